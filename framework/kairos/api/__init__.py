@@ -1,0 +1,1 @@
+"""Operations written once; gRPC, JSON and Chronos's routes only translate."""

@@ -1,0 +1,1 @@
+"""Every decision. No I/O, no clock and no randomness of its own."""

@@ -1,0 +1,78 @@
+"""What the core asks for. Calls leave in order, after the changes made with them are stored.
+
+There is no call that tears the framework down, so no bug can send one.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from kairos.model.run import Run
+from kairos.model.spec import Spec
+
+from .events import Offer
+
+
+class Launch(Struct, gc=False):
+    run: Run  # Gives the task id, due time, attempt, arguments, instance, size and ports.
+    spec: Spec
+
+
+class Accept(Struct, gc=False):
+    """Uses one agent's offers. With no launches, it declines them under one merged filter."""
+
+    offers: list[Offer]
+    launches: list[Launch]
+    refuse_ms: int  # For what is left over.
+
+
+class Decline(Struct):
+    offer_ids: list[str]
+    refuse_ms: int
+
+
+class Suppress(Struct):
+    pass
+
+
+class Revive(Struct):
+    """Answered by `Revived`, or else by `Disconnected`."""
+
+
+class Kill(Struct, gc=False):
+    task_id: str
+    agent_id: str
+
+
+class Acknowledge(Struct, gc=False):
+    task_id: str
+    agent_id: str
+    uuid: bytes
+
+
+class Reconcile(Struct):
+    tasks: list[tuple[str, str]]  # Task id and agent id, which may be empty. None listed means all.
+
+
+class AnswerReclaim(Struct):
+    offer_id: str
+    agree: bool
+    refuse_ms: int
+
+
+Call = Accept | Decline | Suppress | Revive | Kill | Acknowledge | Reconcile | AnswerReclaim
+
+
+class News(StrEnum):
+    """What a job's owners are told."""
+
+    FAILED = "failed"
+    DISABLED = "disabled"  # By --disable_after_failures. It replaces FAILED.
+    SPENT = "spent"
+    DELETED = "deleted"
+    RECOVERED = "recovered"
+    MISSED = "missed"
+    ORPHANED = "orphaned"  # A parent was deleted.
+    UNSATISFIABLE = "unsatisfiable"
+    CRASH_LOOPING = "crash-looping"
+    ROLLOUT_FAILED = "rollout-failed"

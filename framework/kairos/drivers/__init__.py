@@ -1,0 +1,1 @@
+"""Carries the core's calls to Mesos or the embedded agent, and their events back."""

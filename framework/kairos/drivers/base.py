@@ -1,0 +1,46 @@
+"""What the runtime needs of a driver."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, NoReturn, Protocol
+
+from kairos.core.calls import Call
+from kairos.core.events import Event
+from kairos.model.run import Run
+from kairos.model.spec import Spec
+
+
+class Rejected(Exception):
+    """The master will not have us, and trying again cannot help. The message says what can."""
+
+
+class Superseded(Rejected):
+    """Another scheduler has subscribed with our framework id."""
+
+
+class Chunk(NamedTuple):
+    data: bytes
+    size: int  # Of the whole file.
+
+
+class Driver(Protocol):
+    async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
+        """Stays subscribed until cancelled or `Rejected`, and may be run again after either.
+
+        An empty id asks for a new one, which later subscriptions keep. Cancelling only closes
+        the stream: tasks go on. A large batch of offers or agents is told in parts, with a turn
+        of the event loop between them.
+        """
+
+    def send(self, calls: Sequence[Call]) -> None:
+        """Sends in order and without blocking. While there is no stream, calls are dropped."""
+
+    def check(self, spec: Spec) -> None:
+        """Raises `Invalid` for a job that this driver could not run as written."""
+
+    async def read_log(
+        self, run: Run, spec: Spec, stream: str, offset: int, length: int
+    ) -> Chunk:
+        """Reads from a task's "stdout" or "stderr". Raises `NotFound` or `Unavailable`."""
+
+    async def close(self) -> None:
+        """The process is about to exit."""

@@ -1,0 +1,1 @@
+"""Jobs, runs, schedules, resources and constraints: values, validated once."""

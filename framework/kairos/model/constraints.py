@@ -1,0 +1,84 @@
+"""Which agents a job may use."""
+
+from collections.abc import Callable, Mapping
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from .errors import Invalid
+
+# Text, a scalar, a set, or None for ranges, which match nothing.
+Attribute = str | float | frozenset[str] | None
+Attributes = Mapping[str, Attribute]  # Always has "hostname".
+
+
+class Operator(StrEnum):
+    EQUALS = "EQUALS"
+    LIKE = "LIKE"
+    UNLIKE = "UNLIKE"
+    UNIQUE = "UNIQUE"
+    CLUSTER = "CLUSTER"
+    GROUP_BY = "GROUP_BY"
+    MAX_PER = "MAX_PER"
+
+
+class Constraint(NamedTuple):
+    attribute: str
+    operator: Operator
+    value: str = ""
+
+    @property
+    def spreads(self) -> bool:
+        """Whether the answer also depends on where the job's other tasks are."""
+        if self.operator is Operator.CLUSTER:
+            return not self.value
+        return self.operator in (Operator.UNIQUE, Operator.GROUP_BY, Operator.MAX_PER)
+
+    @property
+    def exact(self) -> bool:
+        """Whether only an attribute spelled as `value` can match, so that it can be looked up."""
+        if self.operator is Operator.LIKE:
+            return self.value.replace("-", "").replace("_", "").isalnum()
+        return self.operator in (Operator.EQUALS, Operator.CLUSTER) and not self.spreads
+
+    def admits(self, attributes: Attributes) -> bool:
+        """The part of the answer that depends on the agent alone."""
+        if self.attribute not in attributes:
+            return False
+        attribute = attributes[self.attribute]
+        if self.operator is Operator.LIKE or self.operator is Operator.UNLIKE:
+            if attribute is None:
+                return False
+            found = any(map(matcher(self.value), spellings(attribute)))
+            return found == (self.operator is Operator.LIKE)
+        if self.spreads:
+            return attribute is not None
+        return not isinstance(attribute, frozenset) and self.value in spellings(attribute)
+
+    def __str__(self) -> str:
+        return " ".join(self).rstrip()
+
+
+def spellings(attribute: Attribute) -> tuple[str, ...]:
+    """Mesos reads `rack:1` as a number. Chronos shows it as 1.0 and people write 1."""
+    if isinstance(attribute, str):
+        return (attribute,)
+    if isinstance(attribute, float):
+        return (str(attribute), str(int(attribute))) if attribute.is_integer() else (str(attribute),)
+    return tuple(attribute or ())
+
+
+@lru_cache(maxsize=4096)
+def matcher(pattern: str) -> Callable[[str], object]:
+    """Matches whole values. RE2 takes linear time, so no pattern can stall the scheduler."""
+    import re2  # Slow to load, and most processes never need it.
+
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = 1 << 20
+    try:
+        fullmatch: Callable[[str], object] = re2.compile(pattern, options).fullmatch
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")
+        raise Invalid(f"not an RE2 pattern ({cause})") from None
+    return lru_cache(maxsize=256)(lambda text: fullmatch(text) is not None)

@@ -1,0 +1,117 @@
+"""What is stored besides runs. Times are epoch milliseconds, and 0 means "never".
+
+Records are stored under these field names. Adding a field with a default keeps the format.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Version(Struct, omit_defaults=True, gc=False):
+    job: str
+    number: int
+    submitted: int
+    encoded: bytes  # The `kairos.v1.Job` message.
+
+
+class Halt(StrEnum):
+    """Why Kairos itself disabled a job."""
+
+    NONE = ""
+    SPENT = "spent"
+    FAILURES = "failures"
+
+
+class Standing(Struct, omit_defaults=True, gc=False):
+    """What has happened to a job, as against what was asked of it."""
+
+    job: str
+    task_version: int = 1  # The last version that changed what its tasks run.
+
+    anchor: int = 0  # Stands for the start of a schedule that names none.
+    next_slot: int | None = None
+    fired: int = 0  # Slots of this schedule that have made a run.
+    halt: Halt = Halt.NONE
+
+    success_count: int = 0
+    error_count: int = 0
+    errors_since_last_success: int = 0
+    last_success: int = 0
+    last_error: int = 0
+    last_message: str = ""  # Of the last error.
+    failing: bool = False  # The last run of this version failed for good.
+    unsatisfiable: str = ""  # Why a service or system job cannot be placed.
+
+    cycle: dict[str, int] | None = None  # Of the last run that its parents triggered.
+    failed_origins: tuple[int, ...] = ()  # Unfinished sysbatch rounds in which an agent failed.
+
+
+class Mark(Struct, omit_defaults=True, gc=False):
+    """Successes of a parent that its child has yet to use, oldest first."""
+
+    child: str
+    parent: str
+    cycles: list[dict[str, int]]
+
+
+class RolloutKind(StrEnum):
+    UPDATE = "update"
+    RESTART = "restart"
+    RESCHEDULE = "reschedule"
+
+
+class RolloutPhase(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Rollout(Struct, omit_defaults=True, gc=False):
+    """Replaces a job's tasks in batches. Each job keeps its latest."""
+
+    job: str
+    serial: int  # Its id. A restart replaces the runs with lower serials.
+    kind: RolloutKind
+    version: int
+    began: int
+    total: int
+    batch_size: int
+    batch_wait: int
+    min_healthy: int
+    timeout: int  # For each batch.
+    phase: RolloutPhase = RolloutPhase.RUNNING
+    batch: tuple[str, ...] = ()  # The instances being replaced now.
+    replaced: int = 0  # In earlier batches.
+    skipped: int = 0
+    notes: tuple[str, ...] = ()  # Why, for the first few skipped.
+    deadline: int = 0  # Of this batch, or of the wait before the next.
+    ended: int = 0
+    message: str = ""
+
+
+class Cordon(Struct, omit_defaults=True, gc=False):
+    """An operator has made this host ineligible."""
+
+    hostname: str
+    since: int
+    drain_by: int = 0  # When a drain stops whatever still runs there. 0 is no drain.
+
+
+class Receipt(Struct, omit_defaults=True, gc=False):
+    """Remembers which run an idempotency key made."""
+
+    job: str
+    key: str
+    run_id: str
+    serial: int
+
+
+class Framework(Struct, omit_defaults=True, gc=False):
+    id: str = ""
+    serial_limit: int = 0  # No serial at or above this has been used.
+    revived: int = 0  # When the master last took a REVIVE.
+    reviving: bool = False  # One may have been sent since.
+    taken_over: int = 0  # When Chronos's state was imported.
+    adopting: bool = False  # Chronos's tasks have yet to be listed, so no job may start.

@@ -1,0 +1,1 @@
+"""The single writer that joins the core, the store and the driver."""

@@ -1,0 +1,1 @@
+"""kairos serve: reads the flags and puts the parts together."""

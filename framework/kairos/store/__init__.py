@@ -1,0 +1,1 @@
+"""Loads and commits the core's records."""

@@ -1,0 +1,1 @@
+"""The web UI: static files that call the native API."""

@@ -1,0 +1,1 @@
+"""The native API's messages and client, generated from protos/."""
