@@ -1,6 +1,7 @@
 """What the runtime needs of a store. Keys and values mean nothing to it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 FORMAT = 1
@@ -20,10 +21,30 @@ class StoreUnusable(Exception):
     """Only an operator can help: the state is corrupt, locked, or of a newer format."""
 
 
+def require_known_format(found: int, what: str) -> None:
+    if found > FORMAT:
+        raise StoreUnusable(
+            f"{what} has format {found}, and this Kairos reads up to format {FORMAT}. "
+            "It was left untouched. Use a newer Kairos."
+        )
+
+
+@dataclass(frozen=True)
+class ChronosState:
+    framework_id: str  # Empty if Chronos never registered.
+    jobs: dict[str, bytes]  # Name to raw JSON.
+    unreadable: dict[str, str]  # Name to the reason.
+
+
 class Store(Protocol):
     """No method blocks the event loop. Error messages say what to do, and hold no secrets."""
 
-    async def open(self) -> None: ...
+    @property
+    def connected(self) -> bool:
+        """Whether the state can be reached at this moment."""
+
+    async def open(self, *, read_only: bool = False) -> None:
+        """A read-only store needs no lock or leadership, and can only `load`."""
 
     async def lead(self) -> None:
         """Returns once this process is the only writer, at once if it already is."""
@@ -42,5 +63,8 @@ class Store(Protocol):
 
     async def commit(self, changes: Changes) -> None:
         """Stores all of the changes durably, or none. With none, it still proves a write."""
+
+    async def read_chronos(self) -> ChronosState | None:
+        """What Chronos left in the same place, if anything. Waits while a Chronos is alive."""
 
     async def close(self) -> None: ...

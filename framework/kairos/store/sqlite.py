@@ -1,0 +1,211 @@
+"""The default store: one SQLite database in a directory."""
+
+import asyncio
+import fcntl
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+from kairos.store.base import FORMAT, Changes, StoreError, StoreUnusable, require_known_format
+from kairos.store.files import drafting, sync_directory
+from kairos.store.worker import Worker
+
+T = TypeVar("T")
+
+DATABASE = "state.db"
+LOCK = "state.lock"
+APPLICATION_ID = int.from_bytes(b"Kair")
+ROWS_PER_STATEMENT = 2048
+
+SCHEMA = f"""
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE records (key TEXT PRIMARY KEY NOT NULL, value BLOB NOT NULL, crc INTEGER NOT NULL);
+PRAGMA journal_mode = WAL;
+"""
+
+# Every call into SQLite gives up the GIL and may wait milliseconds to get it back from a busy
+# event loop. Through this view, one statement writes, deletes and commits.
+WRITER = """
+PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;
+PRAGMA journal_size_limit = 8388608;
+PRAGMA secure_delete = FAST;
+PRAGMA temp_store = MEMORY;
+PRAGMA cache_size = -8192;
+CREATE TEMP VIEW changes AS SELECT key, value, crc FROM records;
+CREATE TEMP TRIGGER apply INSTEAD OF INSERT ON changes WHEN new.key IS NOT NULL BEGIN
+    DELETE FROM records WHERE new.value IS NULL AND key = new.key;
+    INSERT INTO records SELECT new.key, new.value, new.crc WHERE new.value IS NOT NULL
+        ON CONFLICT (key) DO UPDATE SET value = excluded.value, crc = excluded.crc;
+END;
+"""
+
+
+class SqliteStore:
+    connected = True
+
+    def __init__(self, state_dir: Path) -> None:
+        self._directory = state_dir.absolute()
+        self._file = self._directory / DATABASE
+        self._worker = Worker("kairos-sqlite")
+        self._held = ExitStack()
+        self._connection: sqlite3.Connection | None = None
+
+    async def open(self, *, read_only: bool = False) -> None:
+        try:
+            await self._run("open", lambda: self._open(read_only))
+        except BaseException:
+            await self.close()
+            raise
+
+    async def lead(self) -> None:
+        """The lock taken by `open` already made this the only writer."""
+
+    async def deposed(self) -> None:
+        await asyncio.Event().wait()
+
+    async def resign(self) -> None:
+        """Nobody stands by, so the lock is kept until `close`."""
+
+    def leader(self) -> None:
+        return None
+
+    async def load(self) -> dict[str, bytes]:
+        return await self._run("read", self._load)
+
+    async def commit(self, changes: Changes) -> None:
+        copy = dict(changes)  # The write outlives a cancelled caller.
+        await self._run("write", lambda: self._commit(copy))
+
+    async def read_chronos(self) -> None:
+        return None
+
+    async def close(self) -> None:
+        await self._worker.run(self._close)
+        self._worker.stop()
+
+    async def _run(self, verb: str, work: Callable[[], T]) -> T:
+        try:
+            return await self._worker.run(work)
+        except (sqlite3.Error, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self._corrupt(str(error)) from error
+            raise (StoreUnusable if verb == "open" else StoreError)(
+                f"Cannot {verb} the state in {self._directory}: {error}. Check that it is a "
+                "directory this user may write, on a disk that is not full."
+            ) from error
+
+    def _corrupt(self, why: str) -> StoreUnusable:
+        return StoreUnusable(
+            f"{self._file} is corrupt: {why}. Move {self._directory} aside, then bring back a "
+            "backup with `kairos state restore`."
+        )
+
+    # Everything below runs on the worker.
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if self._connection is None:
+            raise StoreError(f"The state in {self._directory} is not open.")
+        return self._connection
+
+    def _open(self, read_only: bool) -> None:
+        if not read_only:
+            self._lock()
+            if not self._file.exists():
+                self._create()
+        elif not self._file.exists():
+            raise StoreUnusable(f"There is no Kairos state in {self._directory}.")
+        self._check()
+        if not read_only:
+            for file in self._directory.glob(f"{DATABASE}*"):
+                file.chmod(0o600)
+        self._connection = self._held.enter_context(self._connect("ro" if read_only else "rw"))
+        if not read_only:
+            self._db.executescript(WRITER)
+
+    def _connect(self, mode: str) -> closing[sqlite3.Connection]:
+        uri = f"{self._file.as_uri()}?mode={mode}"
+        return closing(sqlite3.connect(uri, uri=True, isolation_level=None))
+
+    def _lock(self) -> None:
+        self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A directory that others use too, such as /tmp, is not ours to close.
+        if self._directory.stat().st_uid == os.geteuid() and not any(self._directory.iterdir()):
+            self._directory.chmod(0o700)
+        lock = os.open(self._directory / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+        self._held.callback(os.close, lock)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StoreUnusable(
+                f"Another Kairos is using {self._directory}. Stop it, or give this one a "
+                "different --state_dir."
+            ) from None
+
+    def _create(self) -> None:
+        """The file appears complete, so an empty or headless one is always damage."""
+        if self._file.with_name(f"{DATABASE}-wal").exists():
+            raise self._corrupt("it is missing, though its write-ahead log is there")
+        with drafting(self._file) as draft, closing(sqlite3.connect(draft)) as db:
+            db.executescript(SCHEMA)
+        sync_directory(self._directory.parent)
+
+    def _check(self) -> None:
+        # SQLite would take an empty file for a new database, and delete the log beside it.
+        if self._file.stat().st_size == 0:
+            raise self._corrupt("the file is empty")
+        # A connection that may write would fold the log into the file as it closed.
+        with self._connect("ro") as db:
+            if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise self._corrupt("it is not a Kairos database")
+            require_known_format(db.execute("PRAGMA user_version").fetchone()[0], str(self._file))
+
+    def _load(self) -> dict[str, bytes]:
+        """SQLite has no checksums, so each row has one, and the index vouches for their number."""
+        records = {}
+        with self._db as db:
+            db.execute("BEGIN")
+            query = "SELECT CAST(key AS BLOB), value, crc FROM records"
+            with closing(db.execute(query)) as rows:
+                for key, value, crc in rows:
+                    if type(value) is not bytes or crc32(value, crc32(key or b"")) != crc:
+                        raise self._corrupt("a record does not match its checksum")
+                    records[key.decode()] = value
+            if db.execute("SELECT count(*) FROM records").fetchone()[0] != len(records):
+                raise self._corrupt("records are missing")
+        return records
+
+    def _commit(self, changes: Changes) -> None:
+        cells: list[object] = []
+        for key, value in changes.items():
+            cells += (key, value, None if value is None else crc32(value, crc32(key.encode())))
+        if not cells:
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")  # Always rewrites the header.
+        elif len(changes) <= ROWS_PER_STATEMENT:
+            self._apply(cells)
+        else:
+            with self._db as db:
+                db.execute("BEGIN IMMEDIATE")
+                for start in range(0, len(cells), 3 * ROWS_PER_STATEMENT):
+                    self._apply(cells[start : start + 3 * ROWS_PER_STATEMENT])
+
+    def _apply(self, cells: list[object]) -> None:
+        # Padded to a power of two, so that a dozen prepared statements serve every size.
+        rows = 1 << (len(cells) // 3 - 1).bit_length()
+        self._db.execute(
+            "INSERT INTO changes VALUES (?,?,?)" + ",(?,?,?)" * (rows - 1),
+            cells + [None] * (3 * rows - len(cells)),
+        )
+
+    def _close(self) -> None:
+        self._connection = None
+        self._held.close()
