@@ -51,4 +51,4 @@ def _do(work: Callable[[], T], answer: asyncio.Future[T]) -> None:
     except Exception as error:
         settle, outcome = answer.set_exception, error
     with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
-        answer.get_loop().call_soon_threadsafe(lambda: answer.done() or settle(outcome))
+        answer.get_loop().call_soon_threadsafe(lambda: None if answer.done() else settle(outcome))
