@@ -1,0 +1,16 @@
+"""How much input is accepted. docs/jobs.md lists these for users."""
+
+MAX_JOB_BYTES = 256 * 1024  # Encoded.
+MAX_NAME_LENGTH = 200  # With the rest of a task id, it must fit a file name.
+MAX_PARENTS = 10_000
+MAX_INSTANCES = 100_000
+MAX_LIST_LENGTH = 2_000  # Any list or mapping in a job, other than its parents.
+MAX_CONSTRAINTS = 64
+MAX_PATTERN_LENGTH = 4_096
+MAX_SCHEDULE_LENGTH = 512
+MAX_AMOUNT = 10**12  # Of cpus, mem or disk. Its thousandths are still exact as a float.
+MAX_WARNINGS = 20  # For one job.
+
+MAX_NESTING = 32  # Of a JSON or YAML document.
+MAX_ALIASED_VALUES = 5_000_000  # What YAML aliases may add to one file.
+MAX_FILE_BYTES = 512 * 1024 * 1024
