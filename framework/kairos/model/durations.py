@@ -16,7 +16,7 @@ LONGEST = 100 * 365 * DAY  # Mesos counts nanoseconds in 64 bits, which ends at 
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
 _NUMBER = r"(\d{1,15}(?:[.]\d{1,9})?)"
 _PLAIN = "".join(f"(?:{_NUMBER} ?{unit} ?)?" for unit in _UNITS)
-_ISO = f"p(?=.)(?:{_NUMBER}w)?(?:{_NUMBER}d)?(?:t(?=.)(?:{_NUMBER}h)?(?:{_NUMBER}m)?(?:{_NUMBER}s)?)?"
+_ISO = "p(?=.)(?:#w)?(?:#d)?(?:t(?=.)(?:#h)?(?:#m)?(?:#s)?)?".replace("#", _NUMBER)
 
 
 @lru_cache(maxsize=1024)

@@ -59,7 +59,7 @@ def _add_months(wall: int, months: int) -> int:
 
 
 class Interval(Schedule):
-    """Slot n is the start plus n periods, so a short month or a change of clocks shifts only one."""
+    """Slot n is the start plus n periods, so a short month or a clock change shifts only one."""
 
     __slots__ = ("_period", "_period_text", "_wall", "_zone")
 

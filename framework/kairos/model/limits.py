@@ -1,6 +1,7 @@
 """How much input is accepted. docs/jobs.md lists these for users."""
 
 MAX_JOB_BYTES = 256 * 1024  # Encoded.
+MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # What Linux lets one argument or variable hold.
 MAX_NAME_LENGTH = 200  # With the rest of a task id, it must fit a file name.
 MAX_PARENTS = 10_000
 MAX_INSTANCES = 100_000
@@ -12,5 +13,7 @@ MAX_AMOUNT = 10**12  # Of cpus, mem or disk. Its thousandths are still exact as 
 MAX_WARNINGS = 20  # For one job.
 
 MAX_NESTING = 32  # Of a JSON or YAML document.
-MAX_ALIASED_VALUES = 5_000_000  # What YAML aliases may add to one file.
+# With its aliases written out, YAML may grow to the allowance plus this many times its own size.
+ALIAS_FACTOR = 50
+ALIAS_ALLOWANCE = 1_000_000
 MAX_FILE_BYTES = 512 * 1024 * 1024

@@ -1,0 +1,155 @@
+"""A job as a document, in the user's form and in Chronos's, and how two versions differ."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from kairos.v1 import job_pb2
+
+from .job_fields import DEFAULTS
+
+Document = dict[str, Any]
+
+_FIRST_OWN_FIELD = job_pb2.Job.TYPE_FIELD_NUMBER  # Chronos knows none from here on.
+# Chronos leaves these out when they are unset, and shows every other field.
+_OPTIONAL = {
+    "Fetch.output_file",
+    "Container.network_name",
+    "Network.protocol",
+    "PortMapping.protocol",
+    "Volume.host_path",
+    "Volume.external",
+    "Job.container",
+    "Job.parents",
+}
+
+
+def job_document(message: job_pb2.Job) -> Document:
+    """What a user would write: only the fields that are set."""
+    return _sparse(message)
+
+
+def chronos_document(message: job_pb2.Job, mirror: bool = False) -> Document:
+    """As Chronos's GET shows a job. `mirror` repeats `fetch` in `uris`, as its listing does.
+
+    An unset `epsilon` shows as "", since any duration would set it when posted back.
+    """
+    document = _filled(message)
+    if "parents" in document:
+        del document["schedule"], document["scheduleTimeZone"]
+    # Entries with no options may have been sent in either field, so they show in both.
+    if document["fetch"] and (mirror or all(len(f.ListFields()) == 1 for f in message.fetch)):
+        document["uris"] = [entry.uri for entry in message.fetch]
+    return document
+
+
+def _sparse(message: Any) -> Document:
+    document = {}
+    for field, value in message.ListFields():
+        key, convert = _writer(field, False)
+        document[key] = convert(value) if convert else value
+    return document
+
+
+def _filled(message: Any) -> Document:
+    template, lists, optional = _template(message.DESCRIPTOR)
+    document = template.copy()
+    for key in lists:
+        document[key] = []
+    for field, value in message.ListFields():
+        key, convert = _writer(field, True)
+        document[key] = convert(value) if convert else value
+    for key in optional:
+        if document[key] is None:
+            del document[key]
+    return document
+
+
+@cache
+def _template(message: Any) -> tuple[Document, list[str], list[str]]:
+    """Chronos's keys in order with their defaults; those that are lists; those that may go."""
+    template = {}
+    for field in message.fields:
+        name = f"{message.name}.{field.name}"
+        if field.number < _FIRST_OWN_FIELD:
+            default = None if name in _OPTIONAL else DEFAULTS.get(name, field.default_value)
+            template[field.json_name] = "0" if name == "PortMapping.host_port" else default
+    if message.name == "Job":  # It is declared beside the other counters, but numbered in place.
+        order = {field.json_name: field.number for field in message.fields}
+        template = dict(sorted(template.items(), key=lambda item: order[item[0]]))
+    return (
+        template,
+        [key for key, value in template.items() if value == []],
+        [key for key, value in template.items() if value is None],
+    )
+
+
+@cache
+def _writer(field: Any, chronos: bool) -> tuple[str, Callable[[Any], object] | None]:
+    """The field's key, and what turns its value into plain data."""
+    kind, key = field.message_type, field.json_name
+    if not kind:
+        if chronos and field.containing_type.name == "PortMapping":
+            return key, str
+        return key, list if field.is_repeated else None
+    if kind.GetOptions().map_entry:
+        return key, lambda mapping: dict(sorted(mapping.items()))
+    one: Callable[[Any], object] = _sparse
+    if kind.name == "Constraint":
+        one = _constraint
+    elif chronos and field.number < _FIRST_OWN_FIELD:
+        one = _filled
+    return key, (lambda items: [one(item) for item in items]) if field.is_repeated else one
+
+
+def _constraint(constraint: job_pb2.Constraint) -> list[str]:
+    words = [constraint.attribute, constraint.operator]
+    return [*words, constraint.value] if constraint.value else words
+
+
+class Difference(NamedTuple):
+    field: str  # A path, such as `container.image`.
+    before: str  # Empty if it was unset and has no default to show.
+    after: str
+
+
+def differences(old: job_pb2.Job, new: job_pb2.Job) -> list[Difference]:
+    return list(_compare(job_pb2.Job.DESCRIPTOR, job_document(old), job_document(new), ""))
+
+
+def _compare(message: Any, old: Document, new: Document, prefix: str) -> Iterator[Difference]:
+    for field in message.fields:
+        key, kind = field.json_name, field.message_type
+        default = DEFAULTS.get(f"{message.name}.{field.name}")
+        if field.type == field.TYPE_BOOL and default is None:
+            default = False
+        before, after = old.get(key, default), new.get(key, default)
+        if before == after:
+            continue
+        parts: list[Difference] = []
+        if kind and not field.is_repeated:
+            parts += _compare(kind, before or {}, after or {}, f"{prefix}{key}.")
+        elif kind and (kind.name == "Variable" or kind.GetOptions().map_entry):
+            was, now = _by_name(before), _by_name(after)
+            parts += (
+                Difference(f"{prefix}{key}.{name}", _text(was.get(name)), _text(now.get(name)))
+                for name in was | now
+                if was.get(name) != now.get(name)
+            )
+        yield from parts or [Difference(prefix + key, _text(before), _text(after))]
+
+
+def _by_name(items: Any) -> Document:
+    if isinstance(items, list):
+        return {item.get("name", ""): item.get("value", "") for item in items}
+    return items or {}
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return value if value and isinstance(value, str) else msgspec.json.encode(value).decode()
