@@ -1,0 +1,275 @@
+"""The master's part of the embedded agent: offers, the task table and status updates."""
+
+import asyncio
+import logging
+import os
+import uuid
+from collections import deque
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from msgspec import Struct
+
+from kairos.core import events
+from kairos.core.calls import (
+    Accept,
+    Acknowledge,
+    Call,
+    Decline,
+    Kill,
+    Launch,
+    Reconcile,
+    Revive,
+    Suppress,
+)
+from kairos.core.events import Event, TaskState, Update
+from kairos.drivers.base import Chunk, Rejected
+from kairos.model.errors import Invalid, NotFound
+from kairos.model.resources import Size
+from kairos.model.run import Run
+from kairos.model.spec import Spec
+
+from .admission import Admission
+from .allocator import Allocator, Room, machine_size
+from .link import Link
+from .orders import KILL, LAUNCH, Report, abandoned
+from .sandboxes import Sandboxes
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+COLLECT_SECONDS = 60  # Also the wait before the first time: reconciliation needs the records.
+MIN_REFUSAL_MS = 50  # Or declining without a filter would spin.
+_PART = 200  # Events told, records read or sandboxes removed in one go.
+_LIVE = frozenset({TaskState.STAGING, TaskState.RUNNING, TaskState.KILLING})
+_RECONCILIATION = "REASON_RECONCILIATION"
+
+
+class _Task(Struct):
+    """Kept until its last update is acknowledged."""
+
+    room: Room
+    latest: Report
+    unacknowledged: dict[bytes, Update]
+
+    @property
+    def live(self) -> bool:
+        return self.latest.state in _LIVE
+
+
+class LocalDriver:
+    def __init__(
+        self, sandboxes: Path, *, user: str, resources: Size | None = None, hostname: str
+    ) -> None:
+        root = os.path.abspath(sandboxes)
+        self._sandboxes = Sandboxes(root)
+        self._admission = Admission(user)
+        self._link = Link(root, self._on_report, self._on_supervisor_end)
+        self._resources, self._hostname = resources, hostname
+        self._agent: events.AgentFacts | None = None
+        self._agent_id = self._framework_id = ""
+        self._allocator = Allocator(Room())
+        self._tasks: dict[str, _Task] = {}
+        self._closed = False
+
+        self._subscribed = False
+        self._outbox: deque[Event] = deque()
+        self._lookups: deque[tuple[str, str]] = deque()  # Asked about, and not in the table.
+        self._stirred = asyncio.Event()
+
+    async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
+        agent = self._agent = self._agent or await self._open()
+        self._framework_id = framework_id or self._framework_id or f"local-{uuid.uuid4()}"
+        self._allocator.reset()
+        self._subscribed = True
+        self._tell(events.Subscribed(self._framework_id, agent.id, "local"))
+        self._tell(events.Inventory([agent], [], whole=True))
+        for task in self._tasks.values():
+            self._outbox.extend(task.unacknowledged.values())
+        collector = asyncio.create_task(self._collect())
+        try:
+            while True:
+                await self._turn(agent, tell)
+        finally:
+            collector.cancel()
+            self._subscribed = False
+            self._outbox.clear()
+            self._lookups.clear()
+
+    def send(self, calls: Sequence[Call]) -> None:
+        if not self._subscribed or self._closed:
+            return
+        for call in calls:
+            match call:
+                case Acknowledge():
+                    self._acknowledge(call)
+                case Accept():
+                    self._accept([offer.id for offer in call.offers], call.launches, call.refuse_ms)
+                case Decline():
+                    for offer_id in call.offer_ids:
+                        self._accept([offer_id], [], call.refuse_ms)
+                case Suppress():
+                    self._allocator.suppressed = True
+                case Revive():
+                    self._allocator.revive()
+                    self._tell(events.Revived())
+                case Kill() if (task := self._tasks.get(call.task_id)) and task.live:
+                    self._link.send(KILL, call.task_id)
+                case Kill():
+                    self._reconcile([(call.task_id, call.agent_id)])
+                case Reconcile():
+                    self._reconcile(call.tasks or [(task_id, "") for task_id in self._tasks])
+        self._stirred.set()
+
+    def check(self, spec: Spec) -> None:
+        self._admission.check(spec.message)
+
+    async def read_log(self, run: Run, spec: Spec, stream: str, offset: int, length: int) -> Chunk:
+        try:
+            part = await asyncio.to_thread(self._sandboxes.read, run.id, stream, offset, length)
+        except OSError:
+            why = "it has not started, or its sandbox has been cleaned up"
+            raise NotFound(f"run {run.id} has no {stream}: {why}") from None
+        return Chunk(*part)
+
+    async def close(self) -> None:
+        self._closed = True
+        await self._link.close()
+
+    async def _open(self) -> events.AgentFacts:
+        try:
+            self._agent_id = await asyncio.to_thread(self._sandboxes.prepare)
+            await self._link.take_over()
+            total = Room.whole(self._resources or machine_size(self._sandboxes.root))
+        except OSError as error:
+            raise Rejected(f"The embedded agent cannot use its folder: {error}") from error
+        self._allocator = Allocator(total)
+        attributes = {"hostname": self._hostname}
+        return events.AgentFacts(
+            self._agent_id, self._hostname, attributes, total.size, total.ranges()
+        )
+
+    async def _turn(self, agent: events.AgentFacts, tell: Callable[[Event], None]) -> None:
+        """The one place that tells, so never from inside `send`. An offer follows what freed it."""
+        loop = asyncio.get_running_loop()
+        self._stirred.clear()
+        if self._lookups:
+            await self._look_up(_take(self._lookups))
+        if not self._closed and (offered := self._allocator.offer(loop.time())):
+            offer_id, room = offered
+            facts = agent.id, agent.hostname, agent.attributes
+            self._outbox.append(
+                events.Offered([events.Offer(offer_id, *facts, room.size, room.ranges())])
+            )
+        for event in _take(self._outbox):
+            tell(event)
+        await asyncio.sleep(0)
+        if self._outbox or self._lookups:
+            return
+        until = 0 if self._closed else self._allocator.hidden_until()
+        timer = loop.call_at(until, self._stirred.set) if until else None
+        try:
+            await self._stirred.wait()
+        finally:
+            if timer:
+                timer.cancel()
+
+    def _tell(self, event: Event) -> None:
+        if self._subscribed:
+            self._outbox.append(event)
+            self._stirred.set()
+
+    def _accept(self, offer_ids: list[str], launches: list[Launch], refuse_ms: int) -> None:
+        taken = [self._allocator.take(offer_id) for offer_id in offer_ids]
+        room = Room()
+        for part in filter(None, taken):
+            room = room.plus(part)
+        if not taken or None in taken:
+            self._allocator.release(room)
+            stale = "Task launched with invalid offers", "REASON_INVALID_OFFERS"
+            for launch in launches:
+                self._tell(self._update(Report(launch.run.id, TaskState.DROPPED, *stale)))
+            return
+        before = room
+        for launch in launches:
+            try:
+                room = room.minus(self._launch(launch, room))
+            except Invalid as error:
+                report = Report(launch.run.id, TaskState.ERROR, str(error), "REASON_TASK_INVALID")
+                self._tell(self._update(report))
+        if room == before:
+            refuse_ms = max(refuse_ms, MIN_REFUSAL_MS)
+        self._allocator.refuse(room, asyncio.get_running_loop().time() + refuse_ms / 1000)
+
+    def _launch(self, launch: Launch, room: Room) -> Room:
+        """Returns the room that the task takes."""
+        run = launch.run
+        order = self._admission.order(run, launch.spec.message)
+        need = Room.of(Size(*run.size), run.ports)
+        if run.id in self._tasks:
+            raise Invalid("Task has duplicate ID")
+        if not room.holds(need):
+            raise Invalid(f"Task uses more resources ({need.size}) or other ports than offered")
+        self._tasks[run.id] = _Task(need, Report(run.id, TaskState.STAGING), {})
+        self._link.send(LAUNCH, *order)
+        return need
+
+    def _on_report(self, report: Report) -> None:
+        task = self._tasks.get(report.task_id)
+        if task is None or not task.live:
+            return
+        task.latest = report
+        if not task.live:
+            self._allocator.release(task.room)
+        update = self._update(report, uuid.uuid4().bytes)
+        task.unacknowledged[update.uuid] = update
+        self._tell(update)
+
+    def _on_supervisor_end(self) -> None:
+        for task_id in self._tasks:
+            self._on_report(abandoned(task_id))
+
+    def _acknowledge(self, call: Acknowledge) -> None:
+        if task := self._tasks.get(call.task_id):
+            update = task.unacknowledged.pop(call.uuid, None)
+            if update and update.state not in _LIVE:
+                del self._tasks[call.task_id]
+
+    def _reconcile(self, asked: list[tuple[str, str]]) -> None:
+        for task_id, agent_id in asked:
+            if task := self._tasks.get(task_id):
+                self._tell(self._update(task.latest._replace(reason=_RECONCILIATION)))
+            else:
+                self._lookups.append((task_id, agent_id))
+
+    async def _look_up(self, asked: list[tuple[str, str]]) -> None:
+        results = await asyncio.to_thread(lambda: [self._sandboxes.result(t) for t, _ in asked])
+        for (task_id, agent_id), result in zip(asked, results, strict=True):
+            if task_id in self._tasks:  # Launched while we were reading.
+                self._reconcile([(task_id, agent_id)])
+            elif result:
+                self._tell(self._update(result._replace(reason=result.reason or _RECONCILIATION)))
+            else:
+                # GONE is taken for "never started", which we can say only of our own agent.
+                state = TaskState.GONE if agent_id == self._agent_id else TaskState.UNKNOWN
+                message = "Reconciliation: Task is unknown"
+                self._tell(Update(task_id, agent_id, state, b"", _RECONCILIATION, message))
+
+    def _update(self, report: Report, key: bytes = b"") -> Update:
+        task_id, state, message, reason, healthy = report
+        return Update(task_id, self._agent_id, TaskState(state), key, reason, message, healthy)
+
+    async def _collect(self) -> None:
+        while True:
+            await asyncio.sleep(COLLECT_SECONDS)
+            try:
+                expired = deque(await asyncio.to_thread(self._sandboxes.expired, self._tasks))
+                while expired:
+                    await asyncio.to_thread(self._sandboxes.remove, _take(expired))
+            except OSError as error:
+                log.warning("Old sandboxes could not be removed: %s", error)
+
+
+def _take(queue: deque[T]) -> list[T]:
+    return [queue.popleft() for _ in range(min(len(queue), _PART))]

@@ -1,0 +1,215 @@
+"""The process that sees one task through, as Mesos's command executor does.
+
+Whatever the task forks stays below its keeper, so all of it can be found and ended.
+"""
+
+import mmap
+import os
+import pwd
+import signal
+import subprocess
+import time
+from math import inf
+
+from . import processes
+from .health import Health
+from .orders import MAX_DRAIN_SECONDS, MAX_MESSAGE, Download, Order, Report, abandoned
+from .sandboxes import Sandboxes
+
+_SWEEP_SECONDS = 2  # A process stuck in the kernel, or raised by sudo, cannot be waited for.
+_TERMINATED = (-signal.SIGTERM, 128 + signal.SIGTERM)
+
+
+class Keeper:
+    def __init__(self, order: Order, sandboxes: Sandboxes, watch: processes.Watch) -> None:
+        self._order, self._sandboxes, self._watch = order, sandboxes, watch
+        self._guest: pwd.struct_passwd | None = None
+        self._children: dict[int, subprocess.Popen[bytes]] = {}
+        self._pid = 0  # Of the fetcher, then of the command.
+        self._started = False
+        self._code: int | None = None
+        self._ending: Report | None = None  # Why we are stopping it.
+        self._deadline = self._sigkill_at = inf
+        self._health: Health | None = None
+
+    def run(self) -> None:
+        try:
+            self._sandboxes.record_start(self._order.task_id)
+        except FileExistsError:
+            self._report("TASK_ERROR", "Task has duplicate ID", "REASON_TASK_INVALID").send()
+            return
+        except OSError as error:
+            not_launched(self._order.task_id, error).send()
+            return
+        try:
+            self._prepare()
+            result = self._fetch() or self._execute()
+        except (OSError, ValueError, KeyError) as error:
+            result = not_launched(self._order.task_id, error)
+        self._sweep()
+        self._sandboxes.record_end(result)
+        result.send()
+
+    def _prepare(self) -> None:
+        order = self._order
+        guest = self._guest = pwd.getpwnam(order.user) if order.user else None
+        owner = (guest.pw_uid, guest.pw_gid) if guest else None
+        self._sandbox, self._streams = self._sandboxes.create(order.task_id, owner)
+        self._groups = os.getgrouplist(guest.pw_name, guest.pw_gid) if guest else None
+        self._environment = order.environment | {"MESOS_SANDBOX": self._sandbox}
+        os.chdir(self._sandbox)
+
+    def _fetch(self) -> Report | None:
+        """Returns how the task ends, if it ends here."""
+        if not self._order.downloads:
+            return None
+        from .fetch import FetchError, fetch  # Its imports would slow every other fork.
+
+        complaint = mmap.mmap(-1, MAX_MESSAGE)
+
+        def work() -> bool:
+            processes.detach(self._streams)
+            if self._guest:  # It reads and writes only what the task itself could.
+                os.setgroups(self._groups or [])
+                os.setgid(self._guest.pw_gid)
+                os.setuid(self._guest.pw_uid)
+            try:
+                for download in self._order.downloads:
+                    fetch(Download(*download))
+            except FetchError as error:
+                complaint.write(str(error).encode()[:MAX_MESSAGE])
+                os.write(2, f"{error}\n".encode())
+                return False
+            return True
+
+        self._follow(processes.fork(work))
+        if self._ending or not self._code:
+            return self._ending
+        why = complaint[:].rstrip(b"\0").decode(errors="ignore")
+        return not_launched(self._order.task_id, why or "the fetcher was killed")
+
+    def _execute(self) -> Report:
+        order = self._order
+        self._heed(0)
+        if self._ending:
+            return self._ending
+        pid = self._spawn(order.program, order.argv, self._streams[0])
+        processes.tie_to_us(pid)
+        self._started = True
+        self._report("TASK_RUNNING").send()
+        self._deadline = time.monotonic() + (order.time_limit or inf)
+        if order.check:
+            self._health = Health(order.check, self._spawn_check)
+        code = self._follow(pid)
+        result = self._ending or self._report("TASK_FAILED" if code else "TASK_FINISHED")
+        return result._replace(message=result.message or _exit_message(code))
+
+    def _spawn(self, program: str, argv: list[str], output: int) -> int:
+        child = subprocess.Popen(
+            argv,
+            executable=program,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=self._streams[1],
+            start_new_session=True,
+            user=self._guest.pw_uid if self._guest else None,
+            group=self._guest.pw_gid if self._guest else None,
+            extra_groups=self._groups,
+        )
+        self._children[child.pid] = child  # Or `subprocess` would reap it behind our back.
+        return child.pid
+
+    def _spawn_check(self, command: str) -> int:
+        return self._spawn("/bin/sh", ["sh", "-c", command], subprocess.DEVNULL)
+
+    def _follow(self, pid: int) -> int:
+        """Waits for a child and returns its exit code. While stopping, all share the grace."""
+        self._pid, self._code = pid, None
+        while True:
+            wake = min(self._deadline, self._sigkill_at, self._health.wake if self._health else inf)
+            any_left = self._heed(min(max(wake - time.monotonic(), 0), 3600))
+            now = time.monotonic()
+            if self._code is None and now >= self._deadline:
+                self._stop(self._report("TASK_FAILED", "", "REASON_MAX_COMPLETION_TIME_REACHED"), 0)
+            if now >= self._sigkill_at:
+                self._sweep()
+                return -signal.SIGKILL if self._code is None else self._code
+            if self._code is not None and not (self._ending and any_left):
+                return self._code
+            if self._health and now >= self._health.wake:
+                self._judge(self._health.advance())
+
+    def _heed(self, seconds: float) -> bool:
+        """Waits for news and acts on it. Returns whether any child is left."""
+        orphaned, signals = self._watch.wait(seconds)
+        any_left = self._reap()
+        # A command that has already ended keeps its result, unless the same SIGTERM ended it.
+        live = self._code is None or self._ending or not self._started
+        grace = self._order.kill_grace
+        if processes.KILL_SIGNAL in signals and live:
+            self._stop(self._report("TASK_KILLED"), grace)
+        if processes.DRAIN_SIGNAL in signals and (live or self._code in _TERMINATED):
+            drained = self._report("TASK_KILLED", "Kairos was shut down", "REASON_AGENT_DRAINING")
+            self._stop(drained, min(grace, MAX_DRAIN_SECONDS))
+        if orphaned and live:
+            self._stop(abandoned(self._order.task_id), 0)
+        return any_left
+
+    def _reap(self) -> bool:
+        codes, any_left = processes.reap()
+        for pid, code in codes.items():
+            if child := self._children.pop(pid, None):
+                child.returncode = code
+        if self._code is None:
+            self._code = codes.get(self._pid)
+        if self._health and self._health.probe in codes and self._code is None:
+            self._judge(self._health.conclude(codes[self._health.probe] == 0))
+        return any_left
+
+    def _judge(self, healthy: bool | None) -> None:
+        if healthy is None or not self._health:
+            return
+        self._report("TASK_RUNNING", "", "REASON_TASK_HEALTH_CHECK_STATUS_UPDATED", healthy).send()
+        if self._health.hopeless:
+            self._stop(self._report("TASK_KILLED", healthy=False), self._order.kill_grace)
+
+    def _stop(self, ending: Report, grace: float) -> None:
+        """The first reason stands. A later one can only shorten the wait."""
+        self._sigkill_at = min(self._sigkill_at, time.monotonic() + grace)
+        if self._ending:
+            return
+        self._ending, self._deadline, self._health = ending, inf, None
+        if grace:
+            self._report("TASK_KILLING").send()
+            group = self._pid if self._code is None else 0
+            if group:  # At one stroke, so that a process being forked is not missed.
+                processes.signal_group(group, signal.SIGTERM)
+            processes.signal_descendants(signal.SIGTERM, but_group=group)
+
+    def _sweep(self) -> None:
+        """Kills all that is left."""
+        if not processes.LINUX:
+            for group in filter(None, (self._pid, self._health.probe if self._health else 0)):
+                processes.signal_group(group, signal.SIGKILL)
+        self._health = None
+        give_up = time.monotonic() + _SWEEP_SECONDS
+        while self._reap() and time.monotonic() < give_up:
+            processes.signal_descendants(signal.SIGKILL)
+            time.sleep(0.002)
+
+    def _report(
+        self, state: str, message: str = "", reason: str = "", healthy: bool | None = None
+    ) -> Report:
+        return Report(self._order.task_id, state, message, reason, healthy)
+
+
+def not_launched(task_id: str, cause: object) -> Report:
+    message = f"Failed to launch the command: {cause}"
+    return Report(task_id, "TASK_FAILED", message, "REASON_CONTAINER_LAUNCH_FAILED")
+
+
+def _exit_message(code: int) -> str:
+    if code < 0:
+        return f"Command terminated with signal {signal.strsignal(-code)}"
+    return f"Command exited with status {code}"

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.support.embedded import embedded
+
+
+@pytest.fixture
+async def agent(tmp_path):
+    async with embedded(tmp_path / "sandboxes") as started:
+        yield started
