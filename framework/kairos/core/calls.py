@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from kairos.model.records import Standing
 from kairos.model.run import Run
 from kairos.model.spec import Spec
 
@@ -76,3 +77,12 @@ class News(StrEnum):
     UNSATISFIABLE = "unsatisfiable"
     CRASH_LOOPING = "crash-looping"
     ROLLOUT_FAILED = "rollout-failed"
+
+
+class Notice(Struct):
+    news: News
+    spec: Spec
+    standing: Standing  # A copy, taken after the event was counted.
+    time: int
+    detail: str = ""  # Mesos's message, or a sentence of ours.
+    task_id: str = ""

@@ -64,7 +64,9 @@ def spellings(attribute: Attribute) -> tuple[str, ...]:
     if isinstance(attribute, str):
         return (attribute,)
     if isinstance(attribute, float):
-        return (str(attribute), str(int(attribute))) if attribute.is_integer() else (str(attribute),)
+        return (
+            (str(attribute), str(int(attribute))) if attribute.is_integer() else (str(attribute),)
+        )
     return tuple(attribute or ())
 
 

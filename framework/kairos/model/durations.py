@@ -50,3 +50,8 @@ def format_duration(ms: int) -> str:
         if count:
             text += f"{count}{unit}"
     return text or "0s"
+
+
+def duration_or(text: str, default: int) -> int:
+    """For a job's fields, where empty text stands for the default."""
+    return parse_duration(text) if text else default

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from .run import Outcome
+
 
 class Version(Struct, omit_defaults=True, gc=False):
     job: str
@@ -27,11 +29,15 @@ class Standing(Struct, omit_defaults=True, gc=False):
     """What has happened to a job, as against what was asked of it."""
 
     job: str
+    born: int  # A serial. Runs with lower ones belong to a deleted job of the same name.
     task_version: int = 1  # The last version that changed what its tasks run.
 
     anchor: int = 0  # Stands for the start of a schedule that names none.
     next_slot: int | None = None
+    last_slot: int = 0  # The latest that was accounted for, under any schedule.
     fired: int = 0  # Slots of this schedule that have made a run.
+    used_up: bool = False  # `fired` has reached the schedule's count.
+    jitter: int = 0  # How long after `next_slot` its run starts.
     halt: Halt = Halt.NONE
 
     success_count: int = 0
@@ -44,7 +50,7 @@ class Standing(Struct, omit_defaults=True, gc=False):
     unsatisfiable: str = ""  # Why a service or system job cannot be placed.
 
     cycle: dict[str, int] | None = None  # Of the last run that its parents triggered.
-    failed_origins: tuple[int, ...] = ()  # Unfinished sysbatch rounds in which an agent failed.
+    rounds: dict[int, Outcome] | None = None  # The worst so far of each unfinished sysbatch round.
 
 
 class Mark(Struct, omit_defaults=True, gc=False):
@@ -82,6 +88,7 @@ class Rollout(Struct, omit_defaults=True, gc=False):
     min_healthy: int
     timeout: int  # For each batch.
     phase: RolloutPhase = RolloutPhase.RUNNING
+    reached: int = 0  # Runs are taken in order of serial. This is the last one taken.
     batch: tuple[str, ...] = ()  # The instances being replaced now.
     replaced: int = 0  # In earlier batches.
     skipped: int = 0
@@ -114,4 +121,5 @@ class Framework(Struct, omit_defaults=True, gc=False):
     revived: int = 0  # When the master last took a REVIVE.
     reviving: bool = False  # One may have been sent since.
     taken_over: int = 0  # When Chronos's state was imported.
+    not_imported: dict[str, str] | None = None  # Its jobs that could not be read, and why.
     adopting: bool = False  # Chronos's tasks have yet to be listed, so no job may start.

@@ -79,6 +79,7 @@ class Run(Struct, omit_defaults=True, gc=False, eq=False):
     instance: str  # Shared with the runs that replace it: a service's index, an agent id...
     phase: Phase = Phase.DELAYED
     attempt: int = 0  # For a service, the failures since it was last stable.
+    drops: int = 0  # Launches of this attempt that never started.
     arguments: str | None = None  # Given for this run alone.
     cycle: dict[str, int] | None = None  # Which run of each branching ancestor it descends from.
     pin: str = ""  # The only agent id that it may use.

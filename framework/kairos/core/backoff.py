@@ -1,0 +1,28 @@
+"""How long to wait after a failure."""
+
+from kairos.model.durations import duration_or
+from kairos.model.run import Run
+from kairos.model.spec import Spec
+
+from .runs import scatter
+
+CRASH_LOOP = 3  # Failures with no stable run between them.
+
+
+def delay(spec: Spec, failed: Run) -> int:
+    """Jittered by a quarter, so that instances that failed together do not return together."""
+    policy = spec.message.backoff
+    factor = policy.factor if policy.HasField("factor") else 2
+    wait, longest = float(duration_or(policy.initial, 1_000)), duration_or(policy.max, 300_000)
+    for _ in range(min(failed.attempt, 1_000)):
+        wait = min(wait * factor, longest)
+    return max(1, int(min(wait, longest) * (1 - scatter(failed.id) / 4)))
+
+
+def stable_after(spec: Spec) -> int:
+    return duration_or(spec.message.backoff.reset_after, 300_000)
+
+
+def after_drop(dropped: Run) -> int:
+    """A stale offer is bad luck and costs no wait. An agent that drops everything is not."""
+    return 0 if dropped.drops < 2 else min(250 << min(dropped.drops, 8), 60_000)

@@ -1,0 +1,126 @@
+"""The agents that we know of, and which of them may take new tasks."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from kairos.model.constraints import Attributes, spellings
+from kairos.model.records import Cordon
+from kairos.model.resources import PortRanges, Size, pick_ports
+from kairos.model.spec import Shape
+
+from .events import Window
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+@dataclass(slots=True, eq=False)
+class Agent:
+    id: str
+    hostname: str
+    attributes: Attributes
+    total: Size | None  # None when we know of it only from an offer.
+    ports: PortRanges = ()
+    address: str = ""
+    active: bool = True
+    draining: bool = False  # By Mesos, not by us.
+    resting: bool = False
+    failures: dict[str, int] | None = None  # When each job failed here, since the last success.
+    offered: int = 0  # When it was last offered...
+    spare: Size = field(default_factory=Size)  # ...what we left of that offer...
+    window: Window | None = None  # ...and the maintenance that it announced.
+
+    def could_hold(self, shape: Shape) -> bool:
+        """If it were empty. An agent of unknown size gets the benefit of the doubt."""
+        if self.total is not None and not (
+            self.total.holds(shape.size)
+            and (not shape.ports or pick_ports(shape.ports, self.ports))
+        ):
+            return False
+        return shape.admits(self.attributes)
+
+
+def file_under(index: dict[Key, dict[str, Value]], key: Key, name: str, value: Value) -> None:
+    index.setdefault(key, {})[name] = value
+
+
+def unfile(index: dict[Key, dict[str, Value]], key: Key, name: str) -> None:
+    del index[key][name]
+    if not index[key]:
+        del index[key]
+
+
+class Fleet:
+    def __init__(self) -> None:
+        self.agents: dict[str, Agent] = {}
+        self.cordons: dict[str, Cordon] = {}  # By hostname, which outlives an agent's id.
+        self.by_hostname: dict[str, dict[str, Agent]] = {}
+        self.by_total: dict[Size | None, dict[str, Agent]] = {}
+        self._by_attribute: dict[tuple[str, str], dict[str, Agent]] = {}
+        self.listed = False  # The master lists its agents for us.
+        self.closed = ""  # Why it will not.
+        self.current = False  # The list is whole, and comes from the present subscription.
+        self.settling = False  # The master is new, and agents may still be finding it.
+        self.memo: dict[Hashable, Any] = {}  # Answers that hold until the fleet changes.
+
+    @property
+    def trusted(self) -> bool:
+        """Whether an agent's absence proves anything."""
+        return self.listed and self.current and not self.settling and bool(self.agents)
+
+    def add(self, agent: Agent) -> None:
+        self.agents[agent.id] = agent
+        for index, key in self._entries(agent):
+            file_under(index, key, agent.id, agent)
+        self.memo.clear()
+
+    def remove(self, agent: Agent) -> None:
+        del self.agents[agent.id]
+        for index, key in self._entries(agent):
+            unfile(index, key, agent.id)
+        self.memo.clear()
+
+    def remember(self, key: Hashable, answer: Value) -> Value:
+        if len(self.memo) > 4096:
+            self.memo.clear()
+        self.memo[key] = answer
+        return answer
+
+    def barred(self, agent: Agent) -> str:
+        """Why the agent gets no new tasks, or nothing."""
+        if cordon := self.cordons.get(agent.hostname):
+            return "draining" if cordon.drain_by else "ineligible"
+        if agent.draining:
+            return "draining"
+        return "resting" if agent.resting else "" if agent.active else "deactivated"
+
+    def holders(self, shape: Shape) -> Iterator[Agent]:
+        """The agents that could hold this shape, busy or barred though they may be."""
+        pools: Iterable[dict[str, Agent]] = (
+            agents
+            for total, agents in self.by_total.items()
+            if total is None or total.holds(shape.size)
+        )
+        exact = next((each for each in shape.constraints if each.exact), None)
+        if exact and any(pools):
+            pools = [self._by_attribute.get((exact.attribute, exact.value), {})]
+        return (agent for pool in pools for agent in pool.values() if agent.could_hold(shape))
+
+    def usable(self, shape: Shape) -> Iterator[Agent]:
+        return (agent for agent in self.holders(shape) if not self.barred(agent))
+
+    def has_plain_home(self, shape: Shape) -> bool:
+        """Whether some usable agent without GPUs could hold this shape."""
+        known: bool | None = self.memo.get(("plain", shape))
+        if known is not None:
+            return known
+        found = any(agent.total and not agent.total.gpus for agent in self.usable(shape))
+        return self.remember(("plain", shape), found)
+
+    def _entries(self, agent: Agent) -> Iterator[tuple[dict[Any, dict[str, Agent]], Any]]:
+        yield self.by_hostname, agent.hostname
+        yield self.by_total, agent.total
+        for name, value in agent.attributes.items():
+            for text in spellings(value):
+                yield self._by_attribute, (name, text)

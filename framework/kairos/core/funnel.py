@@ -1,0 +1,82 @@
+"""Shows where a run loses its agents: each test in turn, and how many are left after it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kairos.model.constraints import Constraint
+from kairos.model.resources import Size, pick_ports
+from kairos.model.run import Phase, Run
+
+from . import spread
+from .fleet import Agent
+from .job import Job
+from .state import State
+
+
+class Stage(NamedTuple):
+    test: str
+    agents: int
+    detail: str = ""  # Asked against available.
+
+
+def funnel(s: State, job: Job, run: Run | None) -> list[Stage]:
+    shape = (job.spec_of(run) if run else job.spec).shape
+    agents = list(s.fleet.agents.values())
+    unlisted = f"known only from offers: {s.fleet.closed}" if s.fleet.closed else ""
+    stages = [Stage("registered", len(agents), unlisted)]
+
+    def keep(test: str, passes: Callable[[Agent], object], detail: str = "") -> None:
+        if agents:
+            agents[:] = filter(passes, agents)
+            stages.append(Stage(test, len(agents), detail))
+
+    def compare(label: str, size_of: Callable[[Agent], Size]) -> None:
+        for index, (name, asked) in enumerate(zip(Size._fields, shape.size, strict=True)):
+            if asked and agents:
+                most = max(size_of(agent)[index] for agent in agents)
+                unit = " MB" if name in ("mem", "disk") else ""
+                detail = f"asked {asked / 1000:.15g}{unit}, {label} {most / 1000:.15g}{unit}"
+                test = f"{name} {'in total' if label == 'largest' else 'free'}"
+                agents[:] = [agent for agent in agents if size_of(agent)[index] >= asked]
+                stages.append(Stage(test, len(agents), detail))
+
+    if run and run.pin:
+        keep("its own agent", lambda agent: agent.id == run.pin)
+    keep("eligible", lambda agent: not s.fleet.barred(agent))
+    for each in shape.constraints:
+
+        def meets(agent: Agent, each: Constraint = each) -> bool:
+            return each.admits(agent.attributes) and spread.allows(job, each, agent.attributes)
+
+        keep(str(each), meets)
+    if all(agent.total for agent in agents):
+        compare("largest", lambda agent: agent.total or Size())
+        if shape.ports:
+            keep(
+                "ports",
+                lambda agent: pick_ports(shape.ports, agent.ports),
+                f"asked {[*shape.ports]}",
+            )
+    if run is None or run.phase is not Phase.QUEUED:
+        return stages
+    plain = not (shape.size.gpus or run.pin)
+    if plain and any(map(_has_gpus, agents)) and s.fleet.has_plain_home(shape):
+        keep("not kept for GPU jobs", lambda agent: not _has_gpus(agent))
+    if any(agent.window for agent in agents):
+        keep("clear of maintenance", lambda agent: not s.in_maintenance(agent.window, shape))
+    # Until our revive has gone out, what is free is not known. After it, an agent that is not
+    # offered is full, or other frameworks got to it first.
+    if not s.pace.requested or run.queued < s.pace.sent:
+        compare("available", lambda agent: agent.spare if agent.offered >= s.pace.sent else Size())
+        if any(shape.ports):
+            keep("ports free", lambda agent: _ports_free(s, agent, shape.ports))
+    return stages
+
+
+def _ports_free(s: State, agent: Agent, wanted: tuple[int, ...]) -> bool:
+    held = {port for run in s.on_agent.get(agent.id, {}).values() for port in run.ports}
+    return held.isdisjoint(wanted)
+
+
+def _has_gpus(agent: Agent) -> bool:
+    return bool(agent.total and agent.total.gpus)

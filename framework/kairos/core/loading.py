@@ -1,0 +1,78 @@
+"""Rebuilds the core from what was stored. Indexes are never stored."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import Any
+
+from kairos.model.records import (
+    Cordon,
+    Framework,
+    Mark,
+    Receipt,
+    Rollout,
+    RolloutPhase,
+    Standing,
+    Version,
+)
+from kairos.model.run import Phase, Run
+from kairos.model.spec import Spec
+
+from . import rollouts, slots
+from .job import Job
+from .keys import decode
+from .policy import Policy
+from .state import State
+from .timers import Alarm
+
+
+def load(policy: Policy, stored: Mapping[str, bytes], now: int) -> State:
+    s = State(policy, now)
+    records: dict[type, list[Any]] = defaultdict(list)
+    for key, value in stored.items():
+        record = decode(key, value)
+        records[type(record)].append(record)
+
+    for framework in records[Framework]:
+        s.framework, s.serial = framework, framework.serial_limit
+        # A REVIVE that may have left just before the crash counts as leaving now.
+        revived = now if framework.reviving else min(framework.revived, now)
+        s.pace.allowed = revived + policy.min_revive_interval + 1
+
+    _load_jobs(s, records)
+    _load_runs(s, records[Run])
+    for receipt in sorted(records[Receipt], key=attrgetter("serial")):
+        s.receipts[receipt.job, receipt.key] = receipt
+    for cordon in records[Cordon]:
+        s.fleet.cordons[cordon.hostname] = cordon
+        if cordon.drain_by:
+            s.deadlines.set((Alarm.DRAIN, cordon.hostname), cordon.drain_by)
+    for rollout in records[Rollout]:
+        job = s.jobs[rollout.job]
+        job.rollout = rollout
+        if rollout.phase is RolloutPhase.RUNNING:
+            rollouts.resume(s, job, rollout)
+    return s
+
+
+def _load_jobs(s: State, records: dict[type, list[Any]]) -> None:
+    versions: dict[str, list[Version]] = defaultdict(list)
+    for version in sorted(records[Version], key=attrgetter("number")):
+        versions[version.job].append(version)
+    for standing in sorted(records[Standing], key=attrgetter("born")):
+        own = versions[standing.job]
+        job = Job(Spec(own[-1].encoded), own, standing)
+        s.index_job(job)
+        slots.arm(s, job)
+    for mark in records[Mark]:
+        s.jobs[mark.child].marks[mark.parent] = mark
+
+
+def _load_runs(s: State, runs: list[Run]) -> None:
+    for run in sorted(runs, key=attrgetter("ended", "queued", "serial")):
+        if run.phase is Phase.ENDED:
+            s.archive(s.jobs[run.job], run)
+        else:
+            s.enter(run)
+            if run.stop:
+                s.kills[run.id] = run.agent_id, 0

@@ -1,0 +1,42 @@
+"""Everything that one step of the core produces."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from .calls import Call, Notice
+
+
+class Count(StrEnum):
+    REVIVE_REQUESTS = "revive_requests"
+    REVIVES = "revives"
+    SUPPRESSES = "suppresses"
+    OFFERS_RECEIVED = "offers_received"
+    OFFERS_USED = "offers_used"
+    OFFERS_DECLINED = "offers_declined"
+    OFFERS_RESCINDED = "offers_rescinded"
+    LAUNCHES = "launches"
+    SLOTS_MISSED = "slots_missed"
+    STRAYS = "strays"  # Tasks that we had no record of.
+
+
+class Result(NamedTuple):
+    """A success or a final failure, as it was added to the job's counters."""
+
+    job: str
+    succeeded: bool
+    took: int | None  # Milliseconds from queueing to the end, if a task ran to success.
+
+
+@dataclass(slots=True)
+class Output:
+    """`changes` must be stored before anything else here is acted on."""
+
+    changes: dict[str, bytes | None] = field(default_factory=dict)
+    calls: list[Call] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    counts: Counter[Count] = field(default_factory=Counter)
+    results: list[Result] = field(default_factory=list)
+    queue_waits: list[int] = field(default_factory=list)  # From queued to launched.
+    start_delays: list[int] = field(default_factory=list)  # From a slot to its task running.

@@ -1,0 +1,212 @@
+"""The core's front door. Events and commands go in; `step` gives changes and calls back."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from kairos.model.run import PLACED, Phase
+
+from . import (
+    eligibility,
+    inventory,
+    keepalive,
+    kills,
+    pacing,
+    placement,
+    reconciliation,
+    results,
+    rollouts,
+    runs,
+    slots,
+    updates,
+)
+from . import events as ev
+from .keys import encode
+from .loading import load
+from .output import Count, Output
+from .policy import Policy
+from .state import State
+from .timers import Alarm
+
+Answer = TypeVar("Answer")
+
+BUDGET = 200  # Timers or launches in one step, so that a burst cannot stall the API.
+
+
+class Scheduler:
+    """After any exception but `Refused`, throw it away and load another from the store."""
+
+    def __init__(self, policy: Policy, stored: Mapping[str, bytes], now: int) -> None:
+        self.state = load(policy, stored, now)
+
+    def handle(self, event: ev.Event, now: int) -> None:
+        s = self.state
+        s.now = now
+        _HANDLERS[type(event)](s, event)
+        _settle(s)
+
+    def command(self, action: Callable[[State], Answer], now: int) -> Answer:
+        """An action that raises `Refused` must have changed nothing."""
+        self.state.now = now
+        answer = action(self.state)
+        _settle(self.state)
+        return answer
+
+    def step(self, now: int) -> None:
+        """Does some of what is due. Call it again at `next_step`."""
+        s = self.state
+        s.now = now
+        # Offers and revives wait for a burst of due runs, which then share one of each.
+        if _ring(s) and s.subscribed:
+            if s.offers:
+                placement.answer(s, BUDGET)
+            if not s.offers:
+                pacing.decide(s)
+
+    def next_step(self) -> int | None:
+        s = self.state
+        if s.offers:
+            return s.now
+        times = [first[0] for first in (s.slots.first(), s.deadlines.first()) if first]
+        if s.subscribed and (decision := pacing.next_decision(s)) is not None:
+            times.append(decision)
+        return min(times, default=None)
+
+    def take(self) -> Output:
+        """Everything decided since the last time."""
+        s = self.state
+        output, s.out = s.out, Output()
+        output.changes = {
+            key: encode(record) if record else None for key, record in s.dirty.items()
+        }
+        s.dirty = {}
+        return output
+
+
+def _ring(s: State) -> bool:
+    """Fires timers within the budget. Says whether that was all of them."""
+    for _ in range(BUDGET):
+        if alarm := s.deadlines.pop(s.now):
+            _ALARMS[alarm[0]](s, alarm[1])
+        elif name := s.slots.pop(s.now):
+            slots.fire(s, s.jobs[name])
+        else:
+            return True
+        _settle(s)
+    return False
+
+
+def _settle(s: State) -> None:
+    """Draws the consequences of ended runs. A work list, as one end can lead to thousands."""
+    while s.ended:
+        job, run = s.ended.popleft()
+        if run.agent_id:
+            eligibility.on_ended(s, job, run)
+        if job is None or s.job_of(run) is not job:
+            continue
+        rollouts.on_ended(s, job, run)
+        if job.spec.type.kept_alive:
+            keepalive.on_ended(s, job, run)
+        else:
+            results.on_ended(s, job, run)
+        rollouts.check(s, job, run.instance)
+
+
+def _on_subscribed(s: State, event: ev.Subscribed) -> None:
+    if s.subscribed:
+        _on_disconnected(s, ev.Disconnected(""))
+    if event.framework_id != s.framework.id:
+        s.framework.id = event.framework_id
+        s.save(s.framework)
+    if s.master_id and event.master_id != s.master_id:
+        inventory.on_new_master(s)
+    s.subscribed, s.trouble, s.master, s.master_id = True, "", event.master, event.master_id
+    reconciliation.begin_round(s)
+    reconciliation.watch_launches(s)
+    for task_id in s.kills:
+        kills.send(s, task_id)
+    pacing.on_subscribed(s)
+
+
+def _on_disconnected(s: State, event: ev.Disconnected) -> None:
+    s.subscribed, s.trouble, s.fleet.current = False, event.reason, False
+    s.offers.clear()
+    s.out.calls.clear()
+    if s.pace.in_flight:
+        pacing.start_interval(s)
+
+
+def _on_offered(s: State, event: ev.Offered) -> None:
+    s.out.counts[Count.OFFERS_RECEIVED] += len(event.offers)
+    for offer in event.offers:
+        s.offers.setdefault(offer.agent_id, []).append(offer)
+    inventory.learn(s, event.offers)
+
+
+def _on_rescinded(s: State, event: ev.Rescinded) -> None:
+    s.out.counts[Count.OFFERS_RESCINDED] += 1
+    for agent_id, offers in s.offers.items():
+        offers[:] = [offer for offer in offers if offer.id != event.offer_id]
+        if not offers:
+            del s.offers[agent_id]
+            return
+
+
+def _on_clock_jumped(s: State, event: ev.ClockJumped) -> None:
+    """Slots follow the calendar. Every wait keeps the time that it had left."""
+    by, pace = event.by, s.pace
+    s.deadlines.shift(by)
+    pace.allowed, pace.repeat_at, pace.sent = pace.allowed + by, pace.repeat_at + by, pace.sent + by
+    s.framework.revived += by
+    s.save(s.framework)
+    for record in (*s.runs.values(), *(job.rollout for job in s.rolling.values())):
+        if record and record.deadline:
+            record.deadline += by
+            s.save(record)
+    for cordon in s.fleet.cordons.values():
+        if cordon.drain_by:
+            cordon.drain_by += by
+            s.save(cordon)
+
+
+def _on_run_deadline(s: State, run_id: str) -> None:
+    run = s.runs[run_id]
+    if run.phase in PLACED:
+        updates.on_deadline(s, run)
+    elif run.phase is Phase.DELAYED:
+        results.on_delay_over(s, s.jobs[run.job], run)
+    elif run.phase is Phase.UNFIT:
+        runs.on_grace_over(s, s.jobs[run.job], run)
+    else:
+        inventory.on_pin_deadline(s, run)
+
+
+def _on_steady(s: State, run_id: str) -> None:
+    run = s.runs.get(run_id)
+    if run and (job := s.job_of(run)):
+        rollouts.check(s, job, run.instance, steady=s.subscribed and run_id not in s.unheard)
+
+
+_HANDLERS: dict[type, Callable[[State, Any], None]] = {
+    ev.Subscribed: _on_subscribed,
+    ev.Disconnected: _on_disconnected,
+    ev.Offered: _on_offered,
+    ev.Rescinded: _on_rescinded,
+    ev.Reclaimed: eligibility.on_reclaimed,
+    ev.Update: updates.on_update,
+    ev.Revived: lambda s, _: pacing.on_revived(s),
+    ev.Inventory: inventory.on_inventory,
+    ev.InventoryClosed: lambda s, event: inventory.on_closed(s, event.reason),
+    ev.ClockJumped: _on_clock_jumped,
+}
+_ALARMS: dict[Alarm, Callable[[State, str], None]] = {
+    Alarm.RUN: _on_run_deadline,
+    Alarm.KILL: kills.send,
+    Alarm.STEADY: _on_steady,
+    Alarm.ROLLOUT: lambda s, name: rollouts.on_deadline(s, s.jobs[name]),
+    Alarm.DRAIN: eligibility.advance_drain,
+    Alarm.RESTED: eligibility.on_rested,
+    Alarm.RECONCILE: lambda s, _: reconciliation.begin_round(s),
+    Alarm.UNHEARD: lambda s, _: reconciliation.ask(s),
+    Alarm.SILENT: lambda s, _: reconciliation.ask_about_silent_launches(s),
+    Alarm.SETTLED: lambda s, _: inventory.on_settled(s),
+}

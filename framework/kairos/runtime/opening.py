@@ -1,0 +1,43 @@
+"""Builds the core from the store, or from what Chronos left where ours is empty."""
+
+import asyncio
+import logging
+
+import msgspec
+
+from kairos.core import takeover
+from kairos.core.policy import Policy
+from kairos.core.scheduler import Scheduler
+from kairos.model.decoding import decode_json
+from kairos.model.errors import Invalid
+from kairos.model.job_input import JobDefaults, read_job
+from kairos.store.base import Store, StoreUnusable
+
+from . import clock
+
+log = logging.getLogger(__name__)
+
+
+async def open_core(policy: Policy, defaults: JobDefaults, store: Store) -> Scheduler:
+    stored = await store.load()
+    chronos = None if stored else await store.read_chronos()
+    try:
+        core = await asyncio.to_thread(Scheduler, policy, stored, clock.now())
+    except (msgspec.DecodeError, KeyError, IndexError) as error:
+        raise StoreUnusable(
+            f"A stored record is damaged or missing ({error!r}). Nothing was changed. "
+            "Restore a backup with `kairos state restore`."
+        ) from error
+    if chronos:
+        jobs, unread = [], dict(chronos.unreadable)
+        for name, text in chronos.jobs.items():
+            try:
+                jobs.append(read_job(decode_json(text), defaults))
+            except Invalid as error:
+                unread[name] = str(error)
+        core.command(lambda s: takeover.begin(s, chronos.framework_id, jobs, unread), clock.now())
+        await store.commit(core.take().changes)
+        log.info("Took over %d jobs from Chronos", len(jobs))
+        for name, why in unread.items():
+            log.error("Chronos's job %r was not imported: %s", name, why)
+    return core
