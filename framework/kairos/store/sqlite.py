@@ -32,7 +32,7 @@ PRAGMA journal_mode = WAL;
 
 # Every call into SQLite gives up the GIL and may wait milliseconds to get it back from a busy
 # event loop. Through this view, one statement writes, deletes and commits.
-WRITER = """
+SETUP = """
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
 PRAGMA journal_size_limit = 8388608;
@@ -118,6 +118,8 @@ class SqliteStore:
         return self._connection
 
     def _open(self, read_only: bool) -> None:
+        if self._connection is not None:
+            return
         if not read_only:
             self._lock()
             if not self._file.exists():
@@ -129,8 +131,7 @@ class SqliteStore:
             for file in self._directory.glob(f"{DATABASE}*"):
                 file.chmod(0o600)
         self._connection = self._held.enter_context(self._connect("ro" if read_only else "rw"))
-        if not read_only:
-            self._db.executescript(WRITER)
+        self._db.executescript(SETUP)
 
     def _connect(self, mode: str) -> closing[sqlite3.Connection]:
         uri = f"{self._file.as_uri()}?mode={mode}"
