@@ -1,0 +1,20 @@
+"""Where notifications go. The fields are named after the flags that set them."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class NotifySettings:
+    """An empty value turns its channel off. A webhook's URL is as secret as a password."""
+
+    cluster_name: str = ""
+    mail_server: str = ""  # HOST:PORT.
+    mail_from: str = ""
+    mail_user: str = ""
+    mail_password: str = field(default="", repr=False)
+    mail_ssl: bool = False
+    slack_url: str = field(default="", repr=False)
+    mattermost_url: str = field(default="", repr=False)
+    raven_dsn: str = field(default="", repr=False)
+    http_notification_url: str = field(default="", repr=False)
+    http_notification_credentials: str = field(default="", repr=False)  # USER:PASSWORD.
