@@ -1,0 +1,1 @@
+"""Real Mesos, through its v1 HTTP APIs."""

@@ -1,0 +1,109 @@
+"""Plain requests to masters and agents, with our credentials and certificates."""
+
+import ssl
+from base64 import b64encode
+from collections.abc import Mapping
+
+import aiohttp
+from google.protobuf.message import DecodeError
+
+from kairos.drivers import mesos_pb2 as pb
+from kairos.model.errors import Invalid
+
+from .masters import Address
+from .settings import MesosSettings
+from .transport import Broken, Declined
+
+PROTOBUF = "application/x-protobuf"
+TROUBLE = (Broken, OSError, aiohttp.ClientError, DecodeError)  # All that the other end can cause.
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return f"its certificate is not trusted ({error.certificate_error})"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return f"cannot connect ({error.os_error})"
+    if isinstance(error, aiohttp.ClientPayloadError | aiohttp.ServerDisconnectedError):
+        return "the connection was closed"
+    return str(error) or type(error).__name__
+
+
+def wants_credentials(error: BaseException) -> bool:
+    return isinstance(error, Declined) and error.status in (401, 403)
+
+
+async def require_ok(response: aiohttp.ClientResponse) -> None:
+    if response.status != 200:
+        body = (await response.content.read(1000)).decode(errors="replace")
+        raise Declined(response.status, body, response.headers.get("Location", ""))
+
+
+def _login(principal: str, secret: str) -> dict[str, str]:
+    if not principal or not secret:
+        return {}
+    return {"Authorization": "Basic " + b64encode(f"{principal}:{secret}".encode()).decode()}
+
+
+class Client:
+    def __init__(self, settings: MesosSettings, scheme: str) -> None:
+        self.scheme = scheme
+        self.login = _login(settings.principal, settings.secret)
+        self._operator = _login(settings.operator_principal, settings.operator_secret) or self.login
+        self._session: aiohttp.ClientSession | None = None
+        self.tls: ssl.SSLContext | None = None
+        if scheme == "https":
+            try:
+                self.tls = ssl.create_default_context(cafile=settings.ca_file)
+            except OSError as error:
+                message = f"cannot read PEM certificates from {settings.ca_file} ({error})"
+                raise Invalid(message) from None
+
+    @property
+    def session(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(ssl=self.tls or True, use_dns_cache=False),
+                timeout=aiohttp.ClientTimeout(),
+                skip_auto_headers=["Accept-Encoding"],  # Spares the master the compressing.
+            )
+        return self._session
+
+    async def get(self, address: Address, path: str, seconds: float) -> bytes:
+        return await self._fetch(address, path, None, self._operator, seconds, "")
+
+    async def call(
+        self, address: Address, call: pb.OperatorCall, seconds: float, hostname: str = ""
+    ) -> pb.OperatorResponse:
+        """`hostname` is the name on the certificate, where `address` is a number."""
+        headers = {"Content-Type": PROTOBUF, "Accept": PROTOBUF, **self._operator}
+        body = call.SerializeToString()
+        answer = await self._fetch(address, "/api/v1", body, headers, seconds, hostname)
+        return pb.OperatorResponse.FromString(answer)
+
+    async def close(self) -> None:
+        if session := self._session:
+            self._session = None
+            await session.close()
+
+    async def _fetch(
+        self,
+        address: Address,
+        path: str,
+        body: bytes | None,
+        headers: Mapping[str, str],
+        seconds: float,
+        hostname: str,
+    ) -> bytes:
+        async with self.session.request(
+            "GET" if body is None else "POST",
+            address.url(path),
+            data=body,
+            headers=headers,
+            allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(total=seconds),
+            server_hostname=hostname if hostname and self.tls else None,
+        ) as response:
+            await require_ok(response)
+            return await response.read()

@@ -1,0 +1,94 @@
+"""From Mesos's messages to the core's events."""
+
+import sys
+from collections.abc import Iterable
+from typing import cast
+
+from kairos.core.events import AgentFacts, Offer, Reclaimed, TaskState, Update, Window
+from kairos.drivers import mesos_pb2 as pb
+from kairos.model.constraints import Attribute, Attributes
+
+from .resources import measure, open_to
+
+_STATES = {number: TaskState(name) for name, number in pb.TaskStatus.State.items()}
+_REASONS = {number: name for name, number in pb.TaskStatus.Reason.items()}
+
+
+def text(value: str | bytes) -> str:
+    """Mesos passes on what programs print, and protobuf gives bytes where that is not UTF-8."""
+    return value if isinstance(value, str) else value.decode(errors="replace")
+
+
+def offer_of(encoded: bytes) -> Offer:
+    offer = pb.Offer.FromString(encoded)
+    hostname, place = text(offer.hostname), offer.url.address
+    host = place.ip or place.hostname
+    return Offer(
+        offer.id.value,
+        offer.agent_id.value,
+        hostname,
+        _attributes(hostname, offer.attributes),
+        *measure(offer.resources),
+        f"[{host}]:{place.port}" if ":" in host else f"{host}:{place.port}",
+        _window(offer.unavailability) if offer.HasField("unavailability") else None,
+        encoded,
+    )
+
+
+def source_of(offer: Offer) -> pb.Offer:
+    """A fresh copy of the message that `offer_of` read."""
+    return pb.Offer.FromString(cast(bytes, offer.source))
+
+
+def update_of(status: pb.TaskStatus) -> Update:
+    return Update(
+        text(status.task_id.value),
+        status.agent_id.value,
+        _STATES[status.state],
+        status.uuid,
+        _REASONS[status.reason] if status.HasField("reason") else "",
+        text(status.message),
+        status.healthy if status.HasField("healthy") else None,
+        status.container_status.container_id.value,
+    )
+
+
+def reclaim_of(offer: pb.Event.InverseOffer) -> Reclaimed:
+    return Reclaimed(offer.id.value, offer.agent_id.value, _window(offer.unavailability))
+
+
+def facts_of(agent: pb.Agent, role: str) -> AgentFacts:
+    info, draining = agent.agent_info, agent.HasField("drain_info")
+    hostname = text(info.hostname)
+    return AgentFacts(
+        info.id.value,
+        hostname,
+        _attributes(hostname, info.attributes),
+        *measure(entry for entry in agent.total_resources if open_to(role, entry)),
+        agent.pid.rpartition("@")[2],
+        agent.active and not agent.deactivated and not draining,
+        draining,
+    )
+
+
+def _window(unavailability: pb.Unavailability) -> Window:
+    start = unavailability.start.nanoseconds // 1_000_000
+    if not unavailability.HasField("duration"):
+        return Window(start, None)
+    return Window(start, start + unavailability.duration.nanoseconds // 1_000_000)
+
+
+def _attributes(hostname: str, attributes: Iterable[pb.Attribute]) -> Attributes:
+    found: dict[str, Attribute] = {}
+    for attribute in attributes:
+        value: Attribute = None
+        kind = attribute.type
+        if kind == pb.TEXT:
+            value = sys.intern(text(attribute.text.value))
+        elif kind == pb.SCALAR:
+            value = attribute.scalar.value
+        elif kind == pb.SET:
+            value = frozenset(map(text, attribute.set.item))
+        found.setdefault(sys.intern(text(attribute.name)), value)
+    found.setdefault("hostname", hostname)
+    return found

@@ -1,0 +1,108 @@
+"""The master's list of agents. Offers show only what is free, and only while we ask for them."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import NoReturn
+
+import msgspec
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+
+from kairos.core.events import Event, Inventory, InventoryClosed
+from kairos.drivers import mesos_pb2 as pb
+
+from .client import TROUBLE, Client, explain, wants_credentials
+from .incoming import facts_of
+from .masters import Address
+from .transport import Declined
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 3.0
+CLOSED_SECONDS = 60.0
+_REFRESH_SECONDS = 300.0  # For a change that no counter shows.
+_TIMEOUT_SECONDS = 60.0
+_AGENTS_AT_ONCE = 200
+
+# The list is fetched only when one of these has moved. Every drain writes to the registry.
+_SIGNS = (
+    "master/slave_registrations",
+    "master/slave_reregistrations",
+    "master/slave_removals",
+    "master/recovery_slave_removals",
+    "master/slaves_active",
+    "master/slaves_inactive",
+    "master/messages_update_slave",
+    "master/operations/reserve/finished",
+    "master/operations/unreserve/finished",
+    "master/operations/create/finished",
+    "master/operations/destroy/finished",
+    "registrar/state_store_ms",
+)
+
+
+class AgentWatch:
+    def __init__(
+        self, client: Client, address: Address, role: str, tell: Callable[[Event], None]
+    ) -> None:
+        self._client, self._address, self._role, self._tell = client, address, role, tell
+        self._known: dict[str, int] | None = None  # A digest of each agent as last told.
+        self._filling = self._closed = False
+
+    async def run(self) -> NoReturn:
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(TROUBLE),
+            after=self._failed,
+            wait=lambda _: CLOSED_SECONDS if self._closed else POLL_SECONDS,
+        )
+        while True:
+            await retrying(self._poll)
+
+    def _failed(self, state: RetryCallState) -> None:
+        error = state.outcome.exception() if state.outcome else None
+        assert error is not None
+        if not wants_credentials(error):
+            log.warning("Cannot list the agents of %s: %s", self._address, explain(error))
+        elif not self._closed:
+            self._closed, self._known = True, None
+            reason = f"GET_AGENTS got {error}; Kairos needs credentials for the operator API"
+            self._tell(InventoryClosed(reason))
+
+    async def _poll(self) -> NoReturn:
+        clock = asyncio.get_running_loop().time
+        seen, stale_at = None, 0.0
+        while True:
+            began = clock()
+            signs = await self._signs()
+            if signs is None or signs != seen or began >= stale_at:
+                await self._refresh()
+                seen, stale_at = signs, began + _REFRESH_SECONDS
+            # A master that is slow to answer is busy, so it is asked less often.
+            await asyncio.sleep(POLL_SECONDS + min(4 * (clock() - began), 2 * POLL_SECONDS))
+
+    async def _signs(self) -> list[object] | None:
+        """None if the metrics are closed to us: they have credentials of their own."""
+        try:
+            body = await self._client.get(self._address, "/metrics/snapshot", _TIMEOUT_SECONDS)
+            return list(map(msgspec.json.decode(body, type=dict[str, object]).get, _SIGNS))
+        except (Declined, msgspec.DecodeError):
+            return None
+
+    async def _refresh(self) -> None:
+        call = pb.OperatorCall(type=pb.OperatorCall.GET_AGENTS)
+        listing = (await self._client.call(self._address, call, _TIMEOUT_SECONDS)).get_agents
+        before, now, changed = self._known or {}, {}, []
+        for count, encoded in enumerate(listing.agents, 1):
+            agent = pb.Agent.FromString(encoded)
+            agent.DiscardUnknownFields()
+            agent_id, digest = agent.agent_info.id.value, hash(agent.SerializeToString())
+            now[agent_id] = digest
+            if before.get(agent_id) != digest:
+                changed.append(facts_of(agent, self._role))
+            if count % _AGENTS_AT_ONCE == 0:
+                await asyncio.sleep(0)
+        removed = [agent_id for agent_id in before if agent_id not in now]
+        whole, filling = self._known is None, bool(listing.recovered_agents)
+        if whole or changed or removed or filling != self._filling:
+            self._tell(Inventory(changed, removed, whole, filling))
+        self._known, self._filling, self._closed = now, filling, False

@@ -1,0 +1,157 @@
+"""One subscription, from SUBSCRIBE to the end of its stream, over either transport."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from typing import NoReturn
+
+from kairos.core.calls import Call
+from kairos.core.events import Event, Offered, Rescinded, Revived, Subscribed
+from kairos.drivers import mesos_pb2 as pb
+from kairos.drivers.base import Rejected, Superseded
+
+from .client import TROUBLE
+from .incoming import offer_of, reclaim_of, text, update_of
+from .masters import Address
+from .outgoing import Encoder, subscription
+from .settings import MesosSettings
+from .transport import Broken, Transport
+
+log = logging.getLogger(__name__)
+
+SILENT_HEARTBEATS = 4.0  # Before the stream, or the answer to a call, is given up.
+LAST_WORD_SECONDS = 1.0
+_HEARTBEAT_SECONDS = 15.0  # Until the master gives its own figure.
+_TICKS = 16
+_OFFERS_AT_ONCE = 200
+
+
+def _rejection(message: str) -> Rejected:
+    if "failed over" in message:
+        return Superseded(
+            "Another scheduler has subscribed to Mesos with this framework id. Run one Kairos on "
+            "each state, or give them all the same ZooKeeper path so that they elect a leader."
+        )
+    if "has been removed" in message:
+        return Rejected(
+            "Mesos has removed this framework and killed its tasks: it was torn down, or stayed "
+            "away past its failover timeout. Run `kairos state reset-framework`, which keeps "
+            "the jobs, then start Kairos again."
+        )
+    if "principal" in message and "authorized" not in message:
+        advice = "A framework keeps the principal that it first subscribed with, so use that one."
+    else:
+        advice = "Check --mesos_role, the principal and the master's ACLs."
+    return Rejected(f"Mesos refused the framework: {message.rstrip('.')}. {advice}")
+
+
+class Session:
+    """`listen`, `speak` and `guard` run together, and the first to raise ends the session."""
+
+    def __init__(
+        self,
+        transport: Transport,
+        address: Address,
+        settings: MesosSettings,
+        framework_id: str,
+        tell: Callable[[Event], None],
+    ) -> None:
+        self.framework_id = framework_id
+        self.subscribed = asyncio.Event()
+        self._transport, self._address = transport, address
+        self._settings, self._tell = settings, tell
+        self._encoder: Encoder | None = None
+        self._awaited: deque[pb.Call.Type] = deque()
+        self._heartbeat = _HEARTBEAT_SECONDS
+        self._silent_ticks = self._unanswered_ticks = 0
+
+    def send(self, calls: Sequence[Call]) -> None:
+        if self._encoder is not None and calls:
+            types, encoded = self._encoder.encode(calls)
+            self._awaited.extend(types)
+            self._transport.send(encoded)
+
+    async def listen(self) -> NoReturn:
+        subscribe = subscription(self._settings, self.framework_id)
+        try:
+            async with aclosing(self._transport.events(subscribe)) as batches:
+                async for batch in batches:
+                    self._silent_ticks = 0
+                    for event in batch:
+                        if event.type == pb.Event.UPDATE:
+                            self._tell(update_of(event.update.status))
+                        else:
+                            await self._hear(event)
+        finally:
+            self._encoder = None
+        raise Broken("the master closed the stream")
+
+    async def speak(self) -> NoReturn:
+        try:
+            await self._transport.carry(self._answered)
+        except TROUBLE:
+            self._encoder = None
+            # If a successor is the cause, the stream is about to say so. To subscribe again
+            # before hearing it would evict that successor.
+            await asyncio.sleep(LAST_WORD_SECONDS)
+            raise
+
+    async def guard(self) -> NoReturn:
+        """Counts ticks, not time, so that a pause of our own is not taken for the master's."""
+        while True:
+            limit = self._heartbeat * SILENT_HEARTBEATS
+            await asyncio.sleep(limit / _TICKS)
+            self._silent_ticks += 1
+            self._unanswered_ticks = self._unanswered_ticks + 1 if self._awaited else 0
+            if self._silent_ticks > _TICKS:
+                raise Broken(f"the master has been silent for {limit:g} s")
+            if self._unanswered_ticks > _TICKS:
+                raise Broken(f"the master has answered no call for {limit:g} s")
+
+    def _answered(self, status: int, body: str) -> None:
+        kind = self._awaited.popleft()
+        self._unanswered_ticks = 0
+        if status == 202:
+            if kind == pb.Call.REVIVE:
+                self._tell(Revived())
+            return
+        problem = f"{pb.Call.Type.Name(kind)} got HTTP {status} {body[:300]}".strip()
+        # A new stream would meet the same malformed call again. Other refusals need one: they
+        # mean that ours is stale, or they leave offers or a revive unsettled.
+        about_a_task = kind in (pb.Call.ACKNOWLEDGE, pb.Call.KILL, pb.Call.RECONCILE)
+        if not (about_a_task and status == 400 and body.startswith("Failed to")):
+            raise Broken(problem)
+        log.error("%s", problem)
+
+    async def _hear(self, event: pb.Event) -> None:
+        match event.type:
+            case pb.Event.OFFERS:
+                offers = event.offers.offers
+                for at in range(0, len(offers), _OFFERS_AT_ONCE):
+                    if at:
+                        await asyncio.sleep(0)
+                    self._tell(Offered(list(map(offer_of, offers[at : at + _OFFERS_AT_ONCE]))))
+            case pb.Event.RESCIND:
+                self._tell(Rescinded(event.rescind.offer_id.value))
+            case pb.Event.INVERSE_OFFERS:
+                for offer in event.inverse_offers.inverse_offers:
+                    self._tell(reclaim_of(offer))
+            case pb.Event.RESCIND_INVERSE_OFFER:
+                self._tell(Rescinded(event.rescind_inverse_offer.inverse_offer_id.value))
+            case pb.Event.SUBSCRIBED:
+                self._begin(event.subscribed)
+            case pb.Event.ERROR:
+                raise _rejection(text(event.error.message))
+
+    def _begin(self, subscribed: pb.Event.Subscribed) -> None:
+        self.framework_id = subscribed.framework_id.value
+        self._heartbeat = subscribed.heartbeat_interval_seconds or _HEARTBEAT_SECONDS
+        self._encoder = Encoder(self.framework_id, self._settings.user, self._tell_later)
+        self.subscribed.set()
+        self._tell(Subscribed(self.framework_id, subscribed.master_info.id, str(self._address)))
+
+    def _tell_later(self, event: Event) -> None:
+        """For use within `send`, whose caller is in the middle of a step."""
+        asyncio.get_running_loop().call_soon(self._tell, event)
