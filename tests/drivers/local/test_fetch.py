@@ -2,6 +2,7 @@ import asyncio
 import base64
 import gzip
 import io
+import os
 import tarfile
 import zipfile
 
@@ -9,6 +10,7 @@ import pytest
 
 from kairos.core.calls import Kill
 from kairos.core.events import TaskState
+from kairos.drivers.local.sandboxes import Sandboxes
 from tests.support.embedded import until
 
 SCRIPT = b"#!/bin/sh\necho ran $1\n"
@@ -95,3 +97,13 @@ async def test_a_stalled_download_holds_up_nobody_and_can_be_killed(agent, serve
     agent.driver.send([Kill("t", agent.id)])
     assert (await agent.end("t")).state is TaskState.KILLED
     assert await agent.output("t") == ""
+
+
+async def test_another_user_downloads_even_where_it_cannot_read_our_python(agent, server):
+    if os.geteuid():
+        pytest.skip("running as another user needs root")
+    try:
+        end = await agent.complete("t", f"http://{server[0]}/run.sh", run_as_user="nobody")
+        assert end.state is TaskState.FINISHED, end.message
+    finally:
+        Sandboxes(str(agent.folder)).remove(["t"])
