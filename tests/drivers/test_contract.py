@@ -132,12 +132,12 @@ async def test_a_long_decline_or_suppression_stops_offers_until_a_revive(play):
     async with play() as player:
         offer = await player.room(TOTAL)
         for calls in (
-            lambda: [Decline([offer.id], HOUR)],
-            lambda: [Accept([offer], [], HOUR)],
-            lambda: [Suppress(), Decline([offer.id], 0)],
+            lambda offer: [Decline([offer.id], HOUR)],
+            lambda offer: [Accept([offer], [], HOUR)],
+            lambda offer: [Suppress(), Decline([offer.id], 0)],
         ):
             player.unread.clear()
-            player.send(*calls())
+            player.send(*calls(offer))
             await asyncio.sleep(0.15)
             assert not [event for event in player.unread if isinstance(event, Offered)]
 
