@@ -75,7 +75,7 @@ def _read(stream: BinaryIO, name: str) -> list[dict[str, Any]]:
     documents = decode_file(bytes(data), name)
     if not documents:
         raise Invalid("is empty")
-    jobs = []
+    jobs: list[Any] = []
     for document in documents:
         if isinstance(document, dict) and "name" not in document:
             document = document.get("jobs", document)

@@ -5,6 +5,7 @@ Errors give a position but never the text around it, which may hold a secret.
 
 import json
 import re
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -91,7 +92,7 @@ def _check_keys(pairs: list[tuple[str, object]]) -> None:
     values = dict(pairs)
     if len(values) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        twice = next(key for key, other in zip(keys, keys[1:], strict=False) if key == other)
+        twice = next(key for key, other in pairwise(keys) if key == other)
         name = values.get("name")
         where = f" in {quoted(name)}" if isinstance(name, str) else ""
         raise Invalid(f"the key {quoted(twice)} is given twice{where}")

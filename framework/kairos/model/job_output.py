@@ -71,14 +71,11 @@ def _filled(message: Any) -> Document:
 def _template(message: Any) -> tuple[Document, list[str], list[str]]:
     """Chronos's keys in order with their defaults; those that are lists; those that may go."""
     template = {}
-    for field in message.fields:
+    for field in sorted(message.fields, key=lambda field: field.number):
         name = f"{message.name}.{field.name}"
         if field.number < _FIRST_OWN_FIELD:
             default = None if name in _OPTIONAL else DEFAULTS.get(name, field.default_value)
             template[field.json_name] = "0" if name == "PortMapping.host_port" else default
-    if message.name == "Job":  # It is declared beside the other counters, but numbered in place.
-        order = {field.json_name: field.number for field in message.fields}
-        template = dict(sorted(template.items(), key=lambda item: order[item[0]]))
     return (
         template,
         [key for key, value in template.items() if value == []],

@@ -44,6 +44,10 @@ def _refusal(mark: Any, message: str) -> Invalid:
     return Invalid(f"line {mark.line + 1}, column {mark.column + 1}: {message}")
 
 
+def _quoted(event: Any) -> bool:
+    return bool(getattr(event, "style", None))
+
+
 class _Builder:
     def __init__(self, events: Iterator[Any], limit: int) -> None:
         self.events = events
@@ -81,7 +85,7 @@ class _Builder:
     def _node(self, event: Any, depth: int) -> object:
         # Ruby writes a bare "!" before some quoted text. Before a shell command it would be lost.
         tag = event.tag
-        if tag and tag not in _TAGS and not (tag == "!" and getattr(event, "style", "")):
+        if tag and tag not in _TAGS and not (tag == "!" and _quoted(event)):
             raise _refusal(
                 event.start_mark, "tags are not supported; quote text that starts with !"
             )
@@ -107,7 +111,7 @@ class _Builder:
             if key in own:
                 raise _refusal(event.start_mark, f"the key {quoted(key)} is given twice")
             value = self.build(next(self.events), depth)
-            if key != "<<" or getattr(event, "style", ""):
+            if key != "<<" or _quoted(event):
                 own[key] = value
                 continue
             for source in reversed(value) if isinstance(value, list) else [value]:

@@ -1,0 +1,207 @@
+import pytest
+
+from kairos.model import limits
+from kairos.model.errors import Invalid
+from kairos.model.job_fields import DEFAULTS, READERS, REQUIRED
+from kairos.model.job_input import JobDefaults, check_job, read_job
+from kairos.model.job_output import job_document
+from kairos.model.spec import Counters
+from kairos.v1 import job_pb2
+
+SERVICE = {"type": "service"}
+A_IS_1 = {"environmentVariables": [{"name": "A", "value": "1"}]}
+
+
+def read(fields):
+    return read_job({"name": "a", "command": "true", **fields}, JobDefaults())
+
+
+def container(**fields):
+    return {"container": {"image": "i", **fields}}
+
+
+def test_a_bare_job_runs_once_with_the_servers_resources():
+    submission = read_job({"name": "a", "command": "true", "disk": 0}, JobDefaults(1, 2, 3))
+    assert job_document(submission.spec.message) == {
+        "name": "a", "command": "true", "schedule": "R1//PT24H",
+        "cpus": 1, "mem": 2, "disk": 3,
+    }
+    assert (submission.warnings, submission.counters) == ([], Counters())
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"disk": "35", "mem": " 1 ", "retries": "3.0"}, {"disk": 35, "mem": 1, "retries": 3}),
+        (
+            {"disabled": "True", "shell": "no", "async": 1},
+            {"disabled": 1, "shell": 0, "is_async": 1},
+        ),
+        ({"shell": True, "retries": 2, "type": "BATCH", "overlap": "queue", "cpus": ""}, {}),
+        (dict.fromkeys(["shell", "retries", "runAsUser", "parents", "scheduleTimeZone"]), {}),
+        ({"overlap": "Allow"}, {"concurrent": True}),
+        (
+            {"owner_name": 7, "arguments": [1.5, True]},
+            {"ownerName": "7", "arguments": ["1.5", "true"]},
+        ),
+        ({"parents": ["p", "q", "p"]}, {"parents": ["p", "q"]}),
+        ({"killGrace": "PT90S", "epsilon": "15m"}, {"killGrace": "1m30s", "epsilon": "PT15M"}),
+        ({"uris": ["u", "u"], "fetch": [{"uri": "u", "extract": True}]}, {"uris": ["u"]}),
+        ({"environmentVariables": [{"A": "1"}]}, A_IS_1),
+        ({"environmentVariables": {"A": 1}}, A_IS_1),
+        ({"labels": {"a": 1, "b": 2}}, {"labels": {"b": "2", "a": "1"}}),
+        (
+            {"constraints": [["rack", "max_per", "02"]]},
+            {"constraints": [{"attribute": "rack", "operator": "MAX_PER", "value": 2}]},
+        ),
+        (
+            container(
+                type="docker", network="host", volumes=[{"containerPath": "/c", "mode": "rw"}]
+            ),
+            container(volumes=[{"containerPath": "/c"}]),
+        ),
+        ({**SERVICE, "instances": 1, "update": {"timeout": "300s"}, "parents": []}, SERVICE),
+        (
+            {**SERVICE, "healthCheck": {"protocol": "http", "port": 80, "grace": "60s"}},
+            {**SERVICE, "healthCheck": {"port": 80}},
+        ),
+    ],
+)
+def test_equal_jobs_have_equal_bytes(one, other):
+    assert read(one).spec.encoded == read(other).spec.encoded
+    assert read(one).warnings == []
+
+
+def test_zero_and_false_are_kept_where_the_default_is_something_else():
+    job = read({"retries": 0, "shell": False, "backoff": {}}).spec.message
+    assert all(map(job.HasField, ["retries", "shell", "backoff"]))
+    assert read({**SERVICE, "instances": 0}).spec.message.HasField("instances")
+
+
+def test_downloads_keep_their_options_and_a_command_is_never_taken_for_one():
+    fetch = [{"uri": "u", "extract": False}, {"uri": "u", "output_file": "copy"}]
+    job = read({"command": "httpd", "fetch": fetch, "uris": ["u", "v"]}).spec.message
+    assert (job.command, job_document(job)["fetch"]) == ("httpd", [*fetch, {"uri": "v"}])
+
+
+def test_counters_leave_the_job():
+    submission = read({"errorCount": "0", "lastError": "", "lastSuccess": "1970-01-01T00:00:01Z"})
+    assert submission.counters == Counters(error_count=0, last_success=1000, last_error=0)
+    assert submission.spec.encoded == read({}).spec.encoded
+
+
+@pytest.mark.parametrize(
+    ("fields", "warning"),
+    [
+        ({"disable": True}, "unknown field 'disable' is ignored; did you mean disabled?"),
+        (
+            container(volume=[]),
+            "container: unknown field 'volume' is ignored; did you mean volumes?",
+        ),
+        ({"parents": ["p"], "schedule": "x"}, "schedule is ignored, because the job has parents"),
+        (
+            {"environmentVariables": [{"A": "1"}, {"A": "2"}]},
+            "environmentVariables: 'A' is set twice; the first is used",
+        ),
+    ],
+)
+def test_warnings(fields, warning):
+    assert read(fields).warnings == [warning]
+
+
+def test_warnings_are_bounded():
+    assert len(read({f"x{n}": 1 for n in range(500)}).warnings) == limits.MAX_WARNINGS
+
+
+def test_a_refusal_points_out_the_misspelling_behind_it():
+    with pytest.raises(Invalid, match=r"did you mean command\?"):
+        read_job({"name": "a", "comand": "true"}, JobDefaults())
+
+
+@pytest.mark.parametrize(
+    ("fields", "field"),
+    [
+        *[({"name": name}, "name") for name in (None, "..", " ", "a/b", "a\n", "é", "a" * 201)],
+        *[({"command": text}, "command") for text in ("", " ", "a\0", "\ud800", ["ls"])],
+        *[({"cpus": n}, "cpus") for n in (-1, 0.0004, "lots", "1,5", "nan", 1e400, 10**400, True)],
+        ({"cpus": float("nan")}, "cpus"),
+        ({"retries": "2.7"}, "retries"),
+        ({"retries": 2**31}, "retries"),
+        ({"disabled": "maybe"}, "disabled"),
+        ({"lastError": "yesterday"}, "lastError"),
+        ({"epsilon": 60}, "epsilon"),
+        ({"arguments": "-v"}, "arguments"),
+        ({"arguments": ["a", None]}, "arguments[1]"),
+        ({"ownerName": "x", "owner_name": "y"}, "owner_name"),
+        ({"schedule": "R//PT0S"}, "schedule"),
+        ({"schedule": ""}, "schedule"),
+        ({"scheduleTimeZone": "Mars"}, "scheduleTimeZone"),
+        ({"parents": []}, "parents"),
+        ({"parents": ["a"]}, "parents"),
+        ({"parents": ["p"] * (limits.MAX_PARENTS + 1)}, "parents"),
+        ({"overlap": "skip", "concurrent": True}, "overlap"),
+        ({"ports": [80, 80]}, "ports"),
+        ({"ports": [65536]}, "ports[0]"),
+        ({"labels": {"": "x"}}, "labels"),
+        ({"environmentVariables": ["A=1"]}, "environmentVariables[0]"),
+        ({"environmentVariables": [{"key": "A", "value": "1"}]}, "environmentVariables[0].name"),
+        ({"environmentVariables": {"A": "x" * 140_000}}, "environmentVariables"),
+        ({"description": "x" * limits.MAX_JOB_BYTES}, ""),
+        ({"fetch": [{"uri": "u", "output_file": "../x"}]}, "fetch[0].output_file"),
+        ({"constraints": ["rack", "EQUALS", "r1"]}, "constraints[0]"),
+        ({"constraints": [["rack", "IS", "r1"]]}, "constraints[0].operator"),
+        *[
+            ({"constraints": [["rack", *rest]]}, "constraints[0].value")
+            for rest in (["EQUALS"], ["LIKE", "("], ["MAX_PER", "0"], ["UNIQUE", "2"])
+        ],
+        ({"container": {"type": "DOCKER"}}, "container.image"),
+        (container(network="USER"), "container.network"),
+        (container(parameters=[{"key": "name", "value": "x"}]), "container.parameters"),
+        (container(volumes=[{"hostPath": "/h"}]), "container.volumes[0].containerPath"),
+        ({"instances": 2}, "instances"),
+        ({"update": {"batchSize": 2}}, "update"),
+        ({"type": "system", "instances": 2}, "instances"),
+        ({**SERVICE, "schedule": "@daily"}, "schedule"),
+        ({**SERVICE, "parents": ["p"]}, "parents"),
+        ({**SERVICE, "instances": limits.MAX_INSTANCES + 1}, "instances"),
+        ({**SERVICE, "healthCheck": {}}, "healthCheck"),
+        ({**SERVICE, "ports": [0], "healthCheck": {"portIndex": 1}}, "healthCheck"),
+        ({**SERVICE, "healthCheck": {"protocol": "COMMAND"}}, "healthCheck.command"),
+        ({**SERVICE, "healthCheck": {"port": 1, "interval": "0s"}}, "healthCheck.interval"),
+        ({**SERVICE, "backoff": {"factor": 0.5}}, "backoff.factor"),
+        ({**SERVICE, "backoff": {"initial": "1h"}}, "backoff.initial"),
+        ({**SERVICE, "update": {"batchSize": "0"}}, "update.batchSize"),
+        ({**SERVICE, "update": {"minHealthy": "5m"}}, "update.minHealthy"),
+    ],
+)
+def test_refusals_name_the_field(fields, field):
+    with pytest.raises(Invalid) as refusal:
+        read(fields)
+    assert refusal.value.field == field
+
+
+@pytest.mark.parametrize("fields", [container(), {"executor": "./run"}])
+def test_a_container_or_an_executor_needs_no_command(fields):
+    assert read({"command": None, **fields}).spec.message.command == ""
+
+
+def test_a_message_meets_the_same_rules():
+    message = job_pb2.Job(name="a", command="true", shell=True, overlap="ALLOW", error_count=4)
+    submission = check_job(message, JobDefaults())
+    assert submission.spec.encoded == read({"concurrent": True}).spec.encoded
+    assert submission.counters.error_count == 4
+    message.mem = float("nan")
+    with pytest.raises(Invalid, match="mem"):
+        check_job(message, JobDefaults())
+
+
+def test_fields_from_a_newer_client_get_a_warning():
+    message = job_pb2.Job.FromString(read({}).spec.encoded + b"\xf8\x3f\x01")
+    assert "does not know" in check_job(message, JobDefaults()).warnings[0]
+
+
+def test_the_tables_name_only_declared_fields():
+    messages = job_pb2.DESCRIPTOR.message_types_by_name.values()
+    declared = {f"{message.name}.{field.name}" for message in messages for field in message.fields}
+    required = {f"{message}.{name}" for message, names in REQUIRED.items() for name in names}
+    assert {*DEFAULTS, *READERS, *required} <= declared
