@@ -1,27 +1,55 @@
-"""The `kairos` command. A subcommand's module is imported only when that subcommand is used."""
+"""The `kairos` command."""
 
-from importlib import import_module
+import io
+import sys
 
 import click
 
-_COMMANDS = ("serve", "state")
+from kairos import __version__
 
+from .commands import Group
 
-class _Root(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+kairos = Group(
+    "kairos",
+    help="A job scheduler for Apache Mesos.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    members={
+        "serve": "serve:serve",
+        "job": "main:job",
+        "agent": "agents:agent",
+        "cluster": "cluster:cluster",
+        "events": "events:events",
+        "schedule": "schedule:schedule",
+        "state": "state:state",
+        "completion": "completion:completion",
+    },
+)
+click.version_option(__version__, message="%(prog)s %(version)s")(kairos)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"kairos.cli.{cmd_name}"), cmd_name)
-        return command
-
-
-@click.group(cls=_Root)
-def kairos() -> None:
-    """A job scheduler for Apache Mesos."""
+job = Group(
+    "job",
+    help="Submit, inspect and steer jobs.",
+    members={
+        "submit": "submit:submit",
+        "list": "job_views:list_jobs",
+        "show": "job_views:show",
+        "why": "job_views:why",
+        "history": "history:history",
+        "logs": "logs:logs",
+        "run": "run:run",
+        "kill": "job_actions:kill",
+        "restart": "rollouts:restart",
+        "rollout": "rollouts:rollout",
+        "enable": "job_actions:enable",
+        "disable": "job_actions:disable",
+        "mark-success": "job_actions:mark_success",
+        "delete": "job_actions:delete",
+        "export": "export:export",
+    },
+)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a locale that lacks a character.
     kairos(prog_name="kairos")

@@ -1,0 +1,109 @@
+"""Everything that commands print goes through here, so that users' text stays text."""
+
+import os
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import click
+import msgspec
+
+from .text import plain, plain_json
+
+_GAP = "  "
+_NARROWEST = 24  # A last column is never cut to less.
+_COLOURS = {
+    word: colour
+    for colour, words in {
+        "green": "running succeeded success created available healthy done",
+        "yellow": "queued retrying blocked delayed launching updated skipped missed interrupted"
+        " killed cancelled draining ineligible resting disabled unreachable",
+        "red": "crash-looping unsatisfiable unfit failed failure lost deleted unhealthy",
+    }.items()
+    for word in words.split()
+}
+_COLOURED_COLUMNS = ("STATE", "OUTCOME", "LAST RESULT", "CHANGE", "USE")
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _has_colour(stream: TextIO) -> bool:
+    return is_terminal(stream) and not os.environ.get("NO_COLOR")
+
+
+def _write(text: str) -> None:
+    sys.stdout.write(text)
+    sys.stdout.flush()
+
+
+def say(*lines: str, colour: str | None = None) -> None:
+    text = "\n".join(map(plain, lines))
+    _write((click.style(text, fg=colour) if colour and _has_colour(sys.stdout) else text) + "\n")
+
+
+def note(line: str) -> None:
+    """On standard error: progress and advice, which are no part of a command's result."""
+    print(plain(line), file=sys.stderr, flush=True)
+
+
+def warn(line: str) -> None:
+    note(f"Warning: {line}")
+
+
+def print_json(value: object, *, indent: int = 2) -> None:
+    """A negative indent gives one line."""
+    encoded = msgspec.json.format(msgspec.json.encode(value), indent=indent)
+    _write(plain_json(encoded.decode()) + "\n")
+
+
+def print_fields(fields: Iterable[tuple[str, object]]) -> None:
+    """Those that have a value."""
+    shown = [(label, str(value)) for label, value in fields if value not in ("", None)]
+    width = max(len(label) for label, _ in shown)
+    say(*(f"{label:{width}}{_GAP}{value}" for label, value in shown))
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, cut: bool = False
+) -> None:
+    """With `cut`, the last column ends at the edge of a terminal. Piped, nothing is ever cut."""
+    colour = _has_colour(sys.stdout)
+    *columns, last = (_cells(column) for column in zip(headings, *rows, strict=True))
+    padded, used = [], 0
+    for column in columns:
+        widths = list(map(len if "".join(column).isascii() else _width, column))
+        widest = max(widths) + len(_GAP)
+        used += widest
+        cells = _painted(column) if colour else column
+        padded.append([cell + " " * (widest - n) for cell, n in zip(cells, widths, strict=True)])
+    if cut and is_terminal(sys.stdout):
+        room = max(_NARROWEST, shutil.get_terminal_size().columns - used)
+        last = [cell if len(cell) <= room else cell[: room - 3] + "..." for cell in last]
+    lines = list(map("".join, zip(*padded, _painted(last) if colour else last, strict=True)))
+    if colour:
+        lines[0] = click.style(lines[0], bold=True)
+    _write("\n".join(lines) + "\n")
+
+
+def _cells(column: Sequence[str]) -> list[str]:
+    return [plain(cell) if cell else "-" for cell in column]
+
+
+def _painted(column: list[str]) -> list[str]:
+    if column[0] not in _COLOURED_COLUMNS:
+        return column
+    styled = {word: click.style(word, fg=_COLOURS[word]) for word in _COLOURS.keys() & set(column)}
+    return [styled.get(cell, cell) for cell in column]
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells."""
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
+    )

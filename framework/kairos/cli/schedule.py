@@ -1,0 +1,75 @@
+"""`kairos schedule`: when a schedule would run. It needs no server."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+from itertools import islice
+
+import click
+
+from kairos.model.errors import Invalid
+from kairos.model.schedule import Schedule, parse_schedule
+from kairos.model.times import format_time, parse_time
+from kairos.model.zones import parse_zone
+
+from .commands import Command, wants_json
+from .output import note, print_json, print_table
+from .text import now, relative
+
+MAX_COUNT = 100_000
+
+
+@click.command(cls=Command)
+@click.argument("expression")
+@click.option("--zone", default="", metavar="ZONE", help="Such as Europe/Paris. [UTC]")
+@click.option("--after", metavar="TIME", help="ISO 8601; in UTC unless it has an offset. [now]")
+@click.option(
+    "--count", type=click.IntRange(1, MAX_COUNT), default=5, metavar="N", help="How many. [5]"
+)
+def schedule(expression: str, zone: str, after: str | None, count: int) -> None:
+    """Show when a schedule would run.
+
+    EXPRESSION is cron, in quotes, or an ISO 8601 repeating interval:
+
+    \b
+      kairos schedule '30 2 * * mon-fri' --zone America/New_York
+      kairos schedule R3/2030-01-31T06:00:00Z/P1M
+    """
+    present = now()
+    try:
+        clock = parse_zone(zone)
+    except Invalid as error:
+        raise click.BadParameter(str(error), param_hint="--zone") from None
+    try:
+        start = present if after is None else parse_time(after)
+    except Invalid as error:
+        raise click.BadParameter(str(error), param_hint="--after") from None
+    parsed = parse_schedule(expression, zone)
+    slots = list(islice(_slots(parsed, start), count))
+    if parsed.repeats and parsed.start is not None and parsed.start <= start:
+        note("Its start has passed. A new job with this finite schedule would start at once.")
+    if wants_json():
+        print_json([format_time(slot).replace(".000Z", "Z") for slot in slots])
+    elif not slots:
+        note("It has no runs left.")
+    else:
+        zones = [UTC] if clock is UTC else [clock, UTC]
+        print_table(
+            [*map(str, zones), "WHEN"],
+            ([*(_shown(slot, z) for z in zones), relative(slot, present)] for slot in slots),
+        )
+
+
+def _slots(parsed: Schedule, after: int) -> Iterator[int]:
+    """An empty start stands for `after`, and is itself the first slot."""
+    slot = after if parsed.anchored else parsed.after(after, after)
+    left = parsed.repeats
+    if left is not None and parsed.start is not None:
+        left -= parsed.count(parsed.start, after + 1, after)
+    while slot is not None and (left is None or left > 0):
+        yield slot
+        slot, left = parsed.after(slot, after), None if left is None else left - 1
+
+
+def _shown(moment: int, zone: tzinfo) -> str:
+    local = datetime.fromtimestamp(moment // 1000, zone)
+    return local.strftime("%a %Y-%m-%d %H:%M:%S" + ("" if zone is UTC else " %Z"))
