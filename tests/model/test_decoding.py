@@ -32,6 +32,7 @@ def test_yaml_merges_prefer_own_keys_and_then_earlier_ones():
         (b"a: b: c", "line 1, column 5: not valid YAML"),
         (b"a: ! grep x", "quote text that starts with !"),
         (b"a: !!python/name:len", "tags are not supported"),
+        (b"a: !%ed%a0%80 x", "not valid YAML"),
         (b"a: &a [*a]", "unknown alias"),
         (b"a: {{ b }}", "a key must be text"),
         (b"<<: x", "only merge mappings"),

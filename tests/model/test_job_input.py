@@ -23,8 +23,12 @@ def container(**fields):
 def test_a_bare_job_runs_once_with_the_servers_resources():
     submission = read_job({"name": "a", "command": "true", "disk": 0}, JobDefaults(1, 2, 3))
     assert job_document(submission.spec.message) == {
-        "name": "a", "command": "true", "schedule": "R1//PT24H",
-        "cpus": 1, "mem": 2, "disk": 3,
+        "name": "a",
+        "command": "true",
+        "schedule": "R1//PT24H",
+        "cpus": 1,
+        "mem": 2,
+        "disk": 3,
     }
     assert (submission.warnings, submission.counters) == ([], Counters())
 

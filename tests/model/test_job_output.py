@@ -13,14 +13,27 @@ from kairos.v1 import job_pb2
 
 PAIRS = [{"key": "k", "value": "v"}]
 BATCH = {
-    "name": "b", "command": "run", "shell": False, "epsilon": "PT30M", "retries": 0,
-    "cpus": 1.5, "mem": 64, "disk": 1, "schedule": "R//P1D", "scheduleTimeZone": "PST",
-    "overlap": "skip", "jitter": "1m", "arguments": ["", "é"], "labels": {"a": ""},
+    "name": "b",
+    "command": "run",
+    "shell": False,
+    "epsilon": "PT30M",
+    "retries": 0,
+    "cpus": 1.5,
+    "mem": 64,
+    "disk": 1,
+    "schedule": "R//P1D",
+    "scheduleTimeZone": "PST",
+    "overlap": "skip",
+    "jitter": "1m",
+    "arguments": ["", "é"],
+    "labels": {"a": ""},
     "fetch": [{"uri": "u", "extract": False, "output_file": "f"}, {"uri": "v"}],
     "environmentVariables": [{"name": "A", "value": "1"}, {"name": "B"}],
     "constraints": [["rack", "LIKE", "r.*"], ["hostname", "UNIQUE"]],
     "container": {
-        "image": "i", "network": "USER", "parameters": PAIRS,
+        "image": "i",
+        "network": "USER",
+        "parameters": PAIRS,
         "networkInfos": [{"name": "n", "labels": PAIRS, "portMappings": [{"containerPort": 80}]}],
         "volumes": [
             {"containerPath": "/a"},
@@ -29,8 +42,16 @@ BATCH = {
     },
 }
 SERVICE = {
-    "name": "s", "command": "run", "cpus": 1, "mem": 1, "disk": 1, "type": "service",
-    "instances": 0, "ports": [0, 80], "gpus": 1, "killGrace": "0s",
+    "name": "s",
+    "command": "run",
+    "cpus": 1,
+    "mem": 1,
+    "disk": 1,
+    "type": "service",
+    "instances": 0,
+    "ports": [0, 80],
+    "gpus": 1,
+    "killGrace": "0s",
     "healthCheck": {"protocol": "TCP", "portIndex": 1, "maxFailures": 0},
     "backoff": {"factor": 1.5, "max": "1h"},
     "update": {"batchSize": "2", "minHealthy": "1s"},
@@ -104,7 +125,11 @@ def test_mirroring():
 def test_differences():
     changed = {
         **BATCH,
-        "shell": True, "mem": 128, "disabled": True, "arguments": ["x"], "backoff": {},
+        "shell": True,
+        "mem": 128,
+        "disabled": True,
+        "arguments": ["x"],
+        "backoff": {},
         "container": {**BATCH["container"], "image": "j"},
         "environmentVariables": {"A": "2", "B": "", "C": ""},
         "labels": {},

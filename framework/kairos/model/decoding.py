@@ -67,6 +67,8 @@ def _from_json(text: str) -> object:
     except msgspec.DecodeError as error:
         found = re.fullmatch(r"(?:JSON is malformed: )?(.*) \(byte (\d+)\)", str(error))
         cause = found[1] if found else "it ends too early" if text.strip() else "it is empty"
+        if cause == "invalid character":
+            cause += " (JSON has no comments, single quotes, bare words or NaN)"
         where = _position(text.encode()[: int(found[2]) if found else None])
         raise Invalid(f"{where}: not valid JSON: {cause}") from None
     if text.count("[") + text.count("{") > MAX_NESTING:

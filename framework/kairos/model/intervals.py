@@ -84,7 +84,7 @@ class Interval(Schedule):
             self._wall, offset = parse_wall_time(start)
             if offset and not zone:
                 self._zone = fixed_zone(offset)
-            if -DAY < self._wall < END_OF_TIME:
+            if -DAY < self._wall < END_OF_TIME + DAY:
                 # A zone overrides the written offset, which can still tell a repeated hour's two
                 # passes apart.
                 before, after = offsets_around(self._zone, self._wall)

@@ -37,6 +37,8 @@ def read_documents(text: str) -> list[object]:
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
         raise Invalid(f"line {number}: not valid YAML: {error.reason}") from None
+    except UnicodeDecodeError:
+        raise Invalid("not valid YAML: a tag has % escapes that are not UTF-8") from None
     return [document for document in documents if document is not None]
 
 
