@@ -71,7 +71,7 @@ def test_a_json_file_may_not_repeat_a_key():
 def test_nesting_is_limited(decode):
     assert decode(b"[" * MAX_NESTING + b"]" * MAX_NESTING)
     for depth in (MAX_NESTING + 1, 200_000):
-        with pytest.raises(Invalid, match="levels deep|nesting depth"):
+        with pytest.raises(Invalid, match=r"levels deep|nesting depth"):
             decode(b"[" * depth + b"]" * depth)
 
 
