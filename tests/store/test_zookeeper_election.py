@@ -187,9 +187,14 @@ async def test_state_that_vanishes_is_not_replaced_by_an_empty_one(znode, raw):
 
 @pytest.mark.parametrize(
     ("options", "flag"),
-    [({"auth": "hunter2"}, "--zk_auth"), ({"hosts": "127.0.0.1:port"}, "--zk_hosts")],
+    [
+        ({"auth": "hunter2"}, "--zk_auth"),
+        ({"hosts": "127.0.0.1:port"}, "--zk_hosts"),
+        ({"hosts": "kairos:hunter2@{address}"}, "--zk_hosts"),
+    ],
 )
 async def test_a_malformed_setting_is_named(znode, options, flag):
+    options = {name: value.format(address=znode.address) for name, value in options.items()}
     with pytest.raises(StoreUnusable, match=flag) as refusal:
         await znode.leader(**options)
     assert "hunter2" not in str(refusal.value)

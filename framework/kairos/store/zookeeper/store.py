@@ -93,6 +93,8 @@ class ZooKeeperStore:
             raise StoreUnusable("--zk_auth must be USER:PASSWORD.")
         try:
             collect_hosts(self._hosts)
+            if "://" in self._hosts or "@" in self._hosts:  # kazoo would misread these.
+                raise ValueError
         except ValueError:
             raise StoreUnusable("--zk_hosts must be HOST:PORT[,HOST:PORT...].") from None
         try:
