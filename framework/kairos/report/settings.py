@@ -1,6 +1,9 @@
 """Where notifications go. The fields are named after the flags that set them."""
 
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from kairos.model.errors import Invalid
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,3 +21,13 @@ class NotifySettings:
     raven_dsn: str = field(default="", repr=False)
     http_notification_url: str = field(default="", repr=False)
     http_notification_credentials: str = field(default="", repr=False)  # USER:PASSWORD.
+
+
+def split_address(text: str, default_port: int, flag: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//{text}")
+        if parts.hostname and not parts.path and parts.hostname.encode("idna"):
+            return parts.hostname, parts.port or default_port
+    except ValueError:
+        pass
+    raise Invalid("must be HOST:PORT", flag)

@@ -1,0 +1,102 @@
+"""The routes that change something. Each answers once the change is stored."""
+
+import logging
+from contextlib import suppress
+
+from aiohttp import web
+
+from kairos.api import submitting
+from kairos.core import commands, submission
+from kairos.core.state import State
+from kairos.model.errors import Invalid, NotFound
+from kairos.model.job_input import read_job
+from kairos.model.spec import JobType, Submission
+from kairos.runtime.runtime import Runtime
+
+from .messages import done, read_json, read_number
+
+log = logging.getLogger(__name__)
+
+_ELSEWHERE = "use `kairos job submit` or the native API"
+
+
+class Changes:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    async def scheduled(self, request: web.Request) -> web.Response:
+        if "json" not in request.headers.get("Content-Type", "json").lower():
+            raise web.HTTPUnsupportedMediaType(text="Send it with Content-Type: application/json.")
+        job = await self._read(request)
+        if job.spec.parents:
+            raise Invalid("a job with parents goes to /dependency, not to /iso8601", "parents")
+        return await self._submit(job)
+
+    async def dependent(self, request: web.Request) -> web.Response:
+        job = await self._read(request)
+        if not job.spec.parents:
+            raise Invalid("is required here; a job with a schedule goes to /iso8601", "parents")
+        return await self._submit(job)
+
+    async def run(self, request: web.Request) -> web.Response:
+        name, arguments = request.match_info["name"], request.query.get("arguments", "").strip()
+
+        def run_unless_disabled(s: State) -> list[str]:
+            if s.job(name).shown_disabled:
+                return ["The job is disabled, so it was not run."]
+            commands.run_now(s, name, arguments or None)
+            return []
+
+        return done(await self._runtime.change(run_unless_disabled))
+
+    async def delete(self, request: web.Request) -> web.Response:
+        await self._runtime.change(lambda s: submission.delete(s, [request.match_info["name"]]))
+        return done()
+
+    async def kill(self, request: web.Request) -> web.Response:
+        await self._runtime.change(lambda s: commands.kill(s, request.match_info["name"]))
+        return done()
+
+    async def clear_queue(self, request: web.Request) -> web.Response:
+        await self._runtime.change(commands.clear_queue)
+        return done()
+
+    async def mark_success(self, request: web.Request) -> web.Response:
+        name, marked = request.match_info["name"], "false"
+        with suppress(NotFound):
+            await self._runtime.change(lambda s: commands.mark_success(s, name))
+            marked = "true"
+        # It is not JSON, but that is what Chronos sends.
+        text = f"marked job {name} as successful: {marked}"
+        return web.Response(body=text.encode(), content_type="application/json")
+
+    async def report(self, request: web.Request) -> web.Response:
+        task, status = request.match_info["task"], await read_number(request, "statusCode", 32)
+        try:
+            await self._runtime.change(lambda s: commands.report(s, task, status))
+        except NotFound as error:
+            return done([str(error)])
+        return done()
+
+    async def progress(self, request: web.Request) -> web.Response:
+        name, task = request.match_info["name"], request.match_info["task"]
+        elements = await read_number(request, "numAdditionalElementsProcessed", 64)
+        await self._runtime.change(lambda s: commands.add_progress(s, name, task, elements))
+        return done()
+
+    async def _read(self, request: web.Request) -> Submission:
+        job = read_job(await read_json(request), self._runtime.defaults)
+        if job.spec.type.kept_alive:
+            raise Invalid(f"Chronos's routes take no {job.spec.type} job; {_ELSEWHERE}", "type")
+        return job
+
+    async def _submit(self, job: Submission) -> web.Response:
+        name = job.spec.name
+        old = self._runtime.view().jobs.get(name)
+        # A client must not overwrite a job that its listing never showed.
+        if old and old.spec.type not in (JobType.BATCH, job.spec.type):
+            raise Invalid(f"'{name}' is a {old.spec.type} job; to replace it, {_ELSEWHERE}", "name")
+        await submitting.submit(self._runtime, [job], afresh=True)
+        for warning in job.warnings:
+            log.warning("Job %r: %s", name, warning)
+        return done(job.warnings)

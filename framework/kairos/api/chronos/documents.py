@@ -1,0 +1,94 @@
+"""A job as Chronos shows it: what was asked for, together with what has happened since."""
+
+from collections.abc import AsyncIterator
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from kairos.core import slots, status
+from kairos.core.job import Job
+from kairos.model.job_output import Document, chronos_document
+from kairos.model.run import Phase
+from kairos.report.letters import time_or_blank
+from kairos.report.turns import in_turns
+from kairos.v1 import job_pb2
+
+# Everything that `document` reads. While these are equal, so is the document.
+_inputs = attrgetter(
+    *("spec", "standing.success_count", "standing.error_count", "standing.last_success"),
+    *("standing.errors_since_last_success", "standing.last_error", "standing.halt"),
+    *("standing.fired", "standing.next_slot", "standing.anchor"),
+)
+
+
+def document(job: Job, mirror: bool = False) -> Document:
+    shown, standing = chronos_document(job.spec.message, mirror), job.standing
+    shown["successCount"] = standing.success_count
+    shown["errorCount"] = standing.error_count
+    shown["errorsSinceLastSuccess"] = standing.errors_since_last_success
+    shown["lastSuccess"] = time_or_blank(standing.last_success)
+    shown["lastError"] = time_or_blank(standing.last_error)
+    shown["disabled"] = job.shown_disabled
+    if standing.fired and "schedule" in shown:
+        shown["schedule"] = slots.cursor(job)
+    return shown
+
+
+def summary(job: Job) -> Document:
+    return {
+        "name": job.name,
+        "status": status.verdict(job),
+        "state": activity(job),
+        "schedule": slots.cursor(job),
+        "parents": job.spec.parents,
+        "disabled": job.shown_disabled,
+    }
+
+
+def activity(job: Job) -> str:
+    if job.placed:
+        return f"{job.placed} running"
+    return "queued" if any(run.phase is not Phase.DELAYED for run in job.runs.values()) else "idle"
+
+
+class Listing:
+    """Makes GET /jobs quick, by keeping each job's JSON less the defaults that are most of it.
+
+    Decoding that into a struct and encoding it again puts them back, without any Python running.
+    """
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[object, bytes]] = {}
+        self._defaults = chronos_document(job_pb2.Job())
+        del self._defaults["schedule"], self._defaults["scheduleTimeZone"]  # Not in every job.
+        keys = [
+            field.json_name
+            for field in sorted(job_pb2.Job.DESCRIPTOR.fields, key=attrgetter("number"))
+        ]
+        shown = msgspec.defstruct(
+            "Shown", [(key, Any, self._defaults.get(key, msgspec.UNSET)) for key in keys]
+        )
+        self._decode = msgspec.json.Decoder(shown).decode
+
+    async def arrays(self, jobs: list[Job]) -> AsyncIterator[bytes]:
+        async for shown in in_turns(map(self._show, jobs)):
+            yield msgspec.json.encode(shown)
+        if len(self._kept) > len(jobs):
+            await self._keep_only(jobs)
+
+    def _show(self, job: Job) -> object:
+        name, inputs = job.spec.name, _inputs(job)
+        kept = self._kept.get(name)
+        if kept and kept[0] == inputs:
+            return self._decode(kept[1])
+        shown, default = document(job, mirror=True), self._defaults.get
+        own = {key: value for key, value in shown.items() if value != default(key)}
+        self._kept[name] = inputs, msgspec.json.encode(own)
+        return shown
+
+    async def _keep_only(self, jobs: list[Job]) -> None:
+        kept = {}
+        async for entries in in_turns((job.name, self._kept.get(job.name)) for job in jobs):
+            kept.update({name: entry for name, entry in entries if entry})
+        self._kept = kept

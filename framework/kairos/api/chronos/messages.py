@@ -1,0 +1,54 @@
+"""Reads requests and writes short answers."""
+
+from string import punctuation
+from urllib.parse import quote
+
+import msgspec
+from aiohttp import web
+
+from kairos.model.decoding import decode_json
+from kairos.model.errors import Invalid
+from kairos.model.limits import MAX_JOB_BYTES
+
+MAX_BODY = 8 * MAX_JOB_BYTES  # JSON's escapes take up to six bytes for one.
+WARNING_HEADER = "Kairos-Warning"
+_MAX_HEADER = 2_000  # Proxies refuse an answer whose headers outgrow a small buffer.
+_PLAIN = " " + punctuation.replace("%", "")
+
+
+async def read_json(request: web.Request) -> object:
+    body = bytearray()
+    try:
+        while piece := await request.content.readany():
+            body += piece
+            if len(body) > MAX_BODY:
+                why = f"The body is larger than the limit of {MAX_BODY:,} bytes."
+                raise web.HTTPRequestEntityTooLarge(MAX_BODY, len(body), text=why)
+    except (web.RequestPayloadError, ConnectionError):
+        raise Invalid("The body is cut short, or not encoded as its headers say.") from None
+    return decode_json(bytes(body))
+
+
+async def read_number(request: web.Request, field: str, bits: int) -> int:
+    """From a body that is an object with this one field."""
+    body = await read_json(request)
+    value = body.get(field) if isinstance(body, dict) else None
+    try:
+        number = msgspec.convert(value, int, strict=False)
+    except msgspec.ValidationError:
+        raise Invalid("is required, and must be a whole number", field) from None
+    if number.bit_length() >= bits:
+        raise Invalid("is too large", field)
+    return number
+
+
+def json_response(document: object, status: int = 200) -> web.Response:
+    body = msgspec.json.encode(document)
+    return web.Response(body=body, status=status, content_type="application/json")
+
+
+def done(warnings: list[str] | None = None) -> web.Response:
+    response = web.Response(status=204)
+    if warnings:
+        response.headers[WARNING_HEADER] = quote(" | ".join(warnings), _PLAIN)[:_MAX_HEADER]
+    return response

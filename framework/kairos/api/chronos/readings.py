@@ -1,0 +1,115 @@
+"""The routes that only read. A listing fixes its jobs first, and then takes turns."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from aiohttp import web
+
+from kairos.api.streaming import spliced, stream
+from kairos.core.job import Job
+from kairos.model.errors import Invalid
+from kairos.model.job_output import Document
+from kairos.model.spec import JobType
+from kairos.report.turns import collect, in_turns
+from kairos.runtime.runtime import Runtime
+
+from . import documents, graph, statistics
+from .messages import json_response
+
+# Clients expect a schedule or parents, and a sync deletes whatever it finds and does not know.
+_LISTED = (JobType.BATCH,)
+_IN_GRAPH = (JobType.BATCH, JobType.SYSBATCH)
+
+
+class Readings:
+    def __init__(self, runtime: Runtime, leader: str, history_limit: int) -> None:
+        self._runtime, self._leader, self._history_limit = runtime, leader, history_limit
+        self._listing = documents.Listing()
+
+    async def leader(self, request: web.Request) -> web.Response:
+        return json_response({"leader": self._leader})
+
+    async def job(self, request: web.Request) -> web.Response:
+        return json_response(documents.document(self._named(request)))
+
+    async def jobs(self, request: web.Request) -> web.StreamResponse:
+        return await stream(request, spliced(b"[", self._listing.arrays(await self._all()), b"]"))
+
+    async def search(self, request: web.Request) -> web.StreamResponse:
+        terms = [request.query.get(key, "").casefold() for key in ("name", "command", "any")]
+        offset, limit = _count(request, "offset", 0), _count(request, "limit", 10)
+        jobs = await self._all()
+        return await _array(request, _page(jobs, terms, range(offset, offset + limit)))
+
+    async def summary(self, request: web.Request) -> web.StreamResponse:
+        return await _array(request, map(documents.summary, await self._all()), b'{"jobs":[', b"]}")
+
+    async def stat(self, request: web.Request) -> web.Response:
+        job = self._named(request)
+        tasks = statistics.tasks(job, self._history_limit)
+        return json_response({"histogram": statistics.histogram(job), "taskStatHistory": tasks})
+
+    async def stats(self, request: web.Request) -> web.StreamResponse:
+        key = request.match_info["key"]
+        jobs = await self._all() if key in statistics.KEYS else []
+        figures = ((statistics.figure(job, key), job.name) for job in jobs)
+        # Sorting them all at once would be one long turn.
+        parts = [sorted(part, reverse=True) async for part in in_turns(figures)]
+        ranked = heapq.merge(*parts, reverse=True)
+        return await _array(request, ({"jobNameLabel": name, "time": n} for n, name in ranked))
+
+    async def csv(self, request: web.Request) -> web.StreamResponse:
+        return await _text(request, graph.csv(await self._all(_IN_GRAPH)))
+
+    async def dot(self, request: web.Request) -> web.StreamResponse:
+        return await _text(request, graph.dot(await self._all(_IN_GRAPH)))
+
+    def _named(self, request: web.Request) -> Job:
+        return self._runtime.view().job(request.match_info["name"])
+
+    async def _all(self, types: tuple[JobType, ...] = _LISTED) -> list[Job]:
+        jobs = list(self._runtime.view().jobs.values())
+        return await collect(job if job.spec.type in types else None for job in jobs)
+
+
+def _count(request: web.Request, key: str, default: int) -> int:
+    text = request.query.get(key) or str(default)
+    if not (text.isdecimal() and len(text) < 20):
+        raise Invalid("must be a whole number, and not negative", key)
+    return int(text)
+
+
+def _page(jobs: list[Job], terms: list[str], wanted: range) -> Iterator[Document | None]:
+    found = 0
+    for job in jobs:
+        if found >= wanted.stop:
+            return
+        matches = _matches(job, *terms)
+        yield documents.document(job) if matches and found in wanted else None
+        found += matches
+
+
+def _matches(job: Job, in_name: str, in_command: str, in_either: str) -> bool:
+    name = job.name.casefold()
+    command = job.spec.message.command.casefold() if in_command or in_either else ""
+    if in_either and (in_either in name or in_either in command):
+        return True
+    if in_either and not (in_name or in_command):
+        return False
+    return in_name in name and in_command in command
+
+
+async def _array(
+    request: web.Request,
+    work: Iterable[Document | None],
+    opening: bytes = b"[",
+    closing: bytes = b"]",
+) -> web.StreamResponse:
+    parts = (msgspec.json.encode(made) async for made in in_turns(work))
+    return await stream(request, spliced(opening, parts, closing))
+
+
+async def _text(request: web.Request, work: Iterable[str | None]) -> web.StreamResponse:
+    pieces = ("".join(lines).encode() async for lines in in_turns(work))
+    return await stream(request, pieces, "text/plain; charset=utf-8")

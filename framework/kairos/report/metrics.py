@@ -1,0 +1,154 @@
+"""The one registry behind /metrics, Prometheus and Graphite."""
+
+from collections import Counter
+from collections.abc import Iterator
+from time import monotonic
+from typing import NamedTuple
+
+from kairos.core import status
+from kairos.core.calls import News
+from kairos.core.job import Job
+from kairos.core.output import Count, Output
+from kairos.core.status import Activity, Use
+from kairos.model.errors import Unavailable
+from kairos.runtime.runtime import Runtime
+
+from .samples import Histogram, Timer
+from .turns import collect
+
+CHRONOS = "org.apache.mesos.chronos.scheduler"
+
+_COUNTS = {
+    Count.REVIVE_REQUESTS: "Revives asked for, before they are merged.",
+    Count.REVIVES: "REVIVE calls that the master took.",
+    Count.SUPPRESSES: "SUPPRESS calls.",
+    Count.OFFERS_RECEIVED: "Offers received.",
+    Count.OFFERS_USED: "Offers that launched a task.",
+    Count.OFFERS_DECLINED: "Offers declined whole.",
+    Count.OFFERS_RESCINDED: "Offers that the master took back.",
+    Count.LAUNCHES: "Tasks launched.",
+    Count.SLOTS_MISSED: "Slots that passed without a run.",
+    Count.STRAYS: "Tasks found that Kairos had no record of.",
+}
+_CHRONOS_NAMES = {
+    ("revive_requests", ""): f"{CHRONOS}.mesos.MesosOfferReviver.reviveOffersRequestCount",
+    ("revives", ""): f"{CHRONOS}.mesos.MesosOfferReviver.reviveOffersCount",
+    ("runs_queued", "normal"): f"{CHRONOS}.jobs.TaskManager.queueSize",
+    ("runs_queued", "high"): f"{CHRONOS}.jobs.TaskManager.highQueueSize",
+}
+
+
+class Figure(NamedTuple):
+    """A counter or a gauge, perhaps split by one label."""
+
+    name: str
+    meaning: str
+    values: dict[str, int]  # By the label's value, or under "" if there is no label.
+    label: str = ""
+
+    def dotted(self) -> Iterator[tuple[str, int]]:
+        """Under the names that /metrics and Graphite use."""
+        for part, value in self.values.items():
+            ours = f"kairos.{self.name}.{part}".removesuffix(".")
+            yield _CHRONOS_NAMES.get((self.name, part), ours), value
+
+
+class Metrics:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._counts: Counter[str] = Counter()
+        self._news: Counter[str] = Counter()
+        self._results = [0, 0]  # Failures, then successes.
+        self._by_job: dict[str, list[int]] = {}  # The same.
+        self._queue_wait, self._start_delay = Histogram(), Histogram()
+        self.timers: dict[str, Timer] = {}  # By Chronos's name for the route.
+        runtime.listeners.append(self._listen)
+
+    def timer(self, route: str) -> Timer:
+        return self.timers.setdefault(route, Timer(monotonic()))
+
+    def counters(self) -> list[Figure]:
+        outcomes = {"success": self._results[True], "failure": self._results[False]}
+        news = {each.value: self._news[each] for each in News}
+        return [
+            *(
+                _single(each.value, meaning, self._counts[each])
+                for each, meaning in _COUNTS.items()
+            ),
+            Figure("results", "Successes and final failures.", outcomes, "outcome"),
+            Figure("notices", "Events that owners are told of.", news, "news"),
+        ]
+
+    def histograms(self) -> list[tuple[str, str, Histogram]]:
+        return [
+            ("queue_wait", "From queued to launched.", self._queue_wait),
+            ("start_lateness", "From a slot to its task running.", self._start_delay),
+        ]
+
+    async def gauges(self) -> list[Figure]:
+        """A process that holds no state, such as a standby, has only the first few."""
+        health = self._runtime.health()
+        figures = [
+            _single("ready", "Whether /health passes.", health.ready),
+            _single("leader", "Whether this process leads.", health.role == "leader"),
+            _single("store_connected", "Whether it is in reach.", self._runtime.store.connected),
+            _single("store_stalled", "Whether a write is overdue.", "stalled" in health.reason),
+        ]
+        try:
+            return figures + await self._state_gauges()
+        except Unavailable:
+            return figures
+
+    def results_by_job(self) -> Iterator[tuple[Job, int, int] | None]:
+        """Successes and failures since this process started, as work for `in_turns`."""
+        for name in list(self._by_job):
+            try:
+                job = self._runtime.view().jobs.get(name)
+            except Unavailable:
+                return
+            if job and (results := self._by_job.get(name)):
+                yield job, results[True], results[False]
+            else:
+                self._by_job.pop(name, None)  # Another leader deleted it.
+                yield None
+
+    async def _state_gauges(self) -> list[Figure]:
+        view = self._runtime.view
+        agents = list(view().fleet.agents.values())
+        uses = Counter(await collect(status.use(view(), agent) for agent in agents))
+        kept = list(view().kept_alive.values())
+        activities = await collect((job.name, status.activity(view(), job)) for job in kept)
+        unfit = set(await collect(run.job for run in list(view().unfit.values())))
+        unfit.update(name for name, word in activities if word is Activity.UNSATISFIABLE)
+        looping = sum(word is Activity.CRASH_LOOPING for _, word in activities)
+        s = view()
+        queued = {"normal": len(s.queue) - s.queue.high, "high": s.queue.high}
+        return [
+            _single("subscribed", "Whether Kairos is subscribed to Mesos.", s.subscribed),
+            _single("suppressed", "Whether offers are suppressed.", s.pace.suppressed),
+            _single("jobs", "Jobs of every type.", len(s.jobs)),
+            _single("jobs_crash_looping", "Jobs whose tasks keep failing.", looping),
+            _single("jobs_unsatisfiable", "Jobs that no agent could hold.", len(unfit)),
+            Figure("runs_queued", "Runs that wait for an offer.", queued, "priority"),
+            _single("tasks", "Tasks on agents.", sum(map(len, s.on_agent.values()))),
+            Figure("agents", "Agents by use.", {use.value: uses[use] for use in Use}, "use"),
+        ]
+
+    def _listen(self, output: Output) -> None:
+        for count, number in output.counts.items():
+            self._counts[count] += number
+        for name, succeeded, _ in output.results:
+            self._results[succeeded] += 1
+            self._by_job.setdefault(name, [0, 0])[succeeded] += 1
+        for notice in output.notices:
+            self._news[notice.news] += 1
+            if notice.news is News.DELETED:
+                self._by_job.pop(notice.spec.name, None)
+        if output.queue_waits:
+            self._queue_wait.add(output.queue_waits)
+        if output.start_delays:
+            self._start_delay.add(output.start_delays)
+
+
+def _single(name: str, meaning: str, value: int) -> Figure:
+    return Figure(name, meaning, {"": int(value)})

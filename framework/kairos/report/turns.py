@@ -1,0 +1,33 @@
+"""Long work on the event loop, cut into turns so that scheduling never waits for it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from time import monotonic
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+TURN = 0.002  # Seconds.
+
+
+async def in_turns(work: Iterable[Item | None]) -> AsyncIterator[list[Item]]:
+    """Runs a lazy iterable, and gives what each turn made, if anything.
+
+    Work that passes over something yields None for it, so that a long search also takes turns.
+    """
+    made: list[Item] = []
+    until = monotonic() + TURN
+    for item in work:
+        if item is not None:
+            made.append(item)
+        if monotonic() > until:
+            if made:
+                yield made
+            await asyncio.sleep(0)
+            made, until = [], monotonic() + TURN
+    if made:
+        yield made
+
+
+async def collect(work: Iterable[Item | None]) -> list[Item]:
+    return [item async for made in in_turns(work) for item in made]

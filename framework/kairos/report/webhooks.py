@@ -1,0 +1,114 @@
+"""The channels that are one HTTP POST: Slack, Mattermost, Sentry and the operator's own URL."""
+
+import html
+import uuid
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from kairos import __version__
+from kairos.model.errors import Invalid
+
+from .channel import Delivery, Undelivered
+from .letters import Letter
+from .settings import NotifySettings
+
+_TRY_AGAIN = (408, 429)  # Besides the server's own errors.
+_MAX_TAG = 200  # Sentry drops a longer one, or one with a line break.
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Webhook:
+    name: str
+    url: URL
+    payload: Callable[[Letter], Mapping[str, object]]
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def deliveries(self, letter: Letter) -> Iterator[Delivery]:
+        yield partial(self._post, msgspec.json.encode(self.payload(letter)))
+
+    async def _post(self, body: bytes) -> None:
+        headers = {"Content-Type": "application/json", **self.headers}
+        try:
+            async with aiohttp.request(
+                "POST", self.url, data=body, headers=headers, allow_redirects=False
+            ) as response:
+                status = response.status
+        except aiohttp.ClientError as error:
+            raise Undelivered(type(error).__name__, final=False) from None
+        if status >= 300:
+            final = status < 500 and status not in _TRY_AGAIN
+            raise Undelivered(f"the server answered {status}", final=final)
+
+
+def configured(settings: NotifySettings) -> Iterator[Webhook]:
+    if settings.slack_url:
+        yield Webhook("Slack", _url(settings.slack_url, "--slack_url"), _chat)
+    if settings.mattermost_url:
+        yield Webhook("Mattermost", _url(settings.mattermost_url, "--mattermost_url"), _chat)
+    if settings.http_notification_url:
+        url, headers = _url(settings.http_notification_url, "--http_notification_url"), {}
+        if credentials := settings.http_notification_credentials:
+            url = url.with_user(None)
+            headers["Authorization"] = f"Basic {b64encode(credentials.encode()).decode()}"
+        yield Webhook("HTTP", url, _plain, headers)
+    if settings.raven_dsn:
+        yield _sentry(_url(settings.raven_dsn, "--raven_dsn"))
+
+
+def _url(text: str, flag: str) -> URL:
+    try:
+        url = URL(text)
+        if url.scheme in ("http", "https") and url.host:
+            return url
+    except ValueError:
+        pass
+    raise Invalid("must be an http:// or https:// URL", flag)
+
+
+def _sentry(dsn: URL) -> Webhook:
+    folder, _, project = dsn.path.rstrip("/").rpartition("/")
+    if not (dsn.user and project):
+        raise Invalid("must be like https://KEY@HOST/PROJECT", "--raven_dsn")
+    auth = f"Sentry sentry_version=7, sentry_client=kairos/{__version__}, sentry_key={dsn.user}"
+    if dsn.password:
+        auth += f", sentry_secret={dsn.password}"
+    url = dsn.origin().with_path(f"{folder}/api/{project}/store/")
+    return Webhook("Sentry", url, _event, {"X-Sentry-Auth": auth})
+
+
+def _chat(letter: Letter) -> dict[str, str]:
+    text = f"{letter.subject}: {letter.message}" if letter.message else letter.subject
+    # Slack's mentions are <!channel> and Mattermost's are @channel. A zero-width space breaks one.
+    return {"text": html.escape(text, quote=False).replace("@", "@\u200b")}
+
+
+def _plain(letter: Letter) -> dict[str, str]:
+    optional = {"subject": letter.subject, "message": letter.message, "to": ",".join(letter.owners)}
+    return {
+        **{key: text for key, text in optional.items() if text},
+        "job": letter.job.name,
+        "command": letter.job.command,
+        **{
+            key: str(value).lower() if isinstance(value, bool) else str(value)
+            for key, value in letter.facts.items()
+        },
+    }
+
+
+def _event(letter: Letter) -> dict[str, object]:
+    tags = {"owner": letter.job.owner, "job": letter.job.name, "command": letter.job.command}
+    return {
+        "event_id": uuid.uuid4().hex,  # By which Sentry knows a repeat.
+        "timestamp": letter.notice.time / 1000,
+        "platform": "other",
+        "level": "error",
+        "message": f"{letter.subject}\n\n{letter.message}",
+        "tags": {key: " ".join(text.split())[:_MAX_TAG] for key, text in tags.items() if text},
+        "extra": letter.facts,
+    }
