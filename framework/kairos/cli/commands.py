@@ -1,8 +1,8 @@
 """What all commands share: their common options, and how they fail."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -10,6 +10,8 @@ from kairos.model.errors import Invalid, Refused
 from kairos.model.wording import quoted, suggestion
 
 from .text import plain
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 INTERRUPTED = 130  # As a shell reports SIGINT.
@@ -118,3 +120,25 @@ class Duration(click.ParamType):  # type: ignore[type-arg]
         except Invalid as error:
             self.fail(str(error), param, ctx)
         return value
+
+
+def filter_option(*names: str, words: Sequence[str]) -> Callable[[F], F]:
+    """Keeps what has one of the given words, which come repeated or joined by commas."""
+    return click.option(
+        *names,
+        multiple=True,
+        metavar="WORD",
+        help=f"Any of: {', '.join(words)}.",
+        shell_complete=lambda ctx, param, typed: [w for w in words if w.startswith(typed)],
+        callback=lambda ctx, param, values: [
+            word.strip().lower() for value in values for word in value.split(",")
+        ],
+    )
+
+
+if_version_option = click.option(
+    "--if-version",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Refuse unless the job is at this version, or for 0, does not exist.",
+)

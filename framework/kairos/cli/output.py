@@ -10,21 +10,22 @@ from typing import TextIO
 import click
 import msgspec
 
-from .text import plain, plain_json
+from .commands import wants_json
+from .text import plain, plain_json, plain_lines
 
 _GAP = "  "
 _NARROWEST = 24  # A last column is never cut to less.
 _COLOURS = {
     word: colour
     for colour, words in {
-        "green": "running succeeded success created available healthy done",
-        "yellow": "queued retrying blocked delayed launching updated skipped missed interrupted"
+        "green": "running succeeded success available",
+        "yellow": "queued retrying blocked delayed launching skipped missed interrupted"
         " killed cancelled draining ineligible resting disabled unreachable",
-        "red": "crash-looping unsatisfiable unfit failed failure lost deleted unhealthy",
+        "red": "crash-looping unsatisfiable unfit failed failure lost unhealthy",
     }.items()
     for word in words.split()
 }
-_COLOURED_COLUMNS = ("STATE", "OUTCOME", "LAST RESULT", "CHANGE", "USE")
+_COLOURED_COLUMNS = ("STATE", "OUTCOME", "ELIGIBILITY")
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -54,16 +55,35 @@ def warn(line: str) -> None:
     note(f"Warning: {line}")
 
 
+def say_output(text: str) -> None:
+    """A piece of what a task wrote."""
+    _write(plain_lines(text))
+
+
+def report(reply: object, *lines: str) -> None:
+    """What a command did: in words, or as the server's reply with --json."""
+    if wants_json():
+        print_json(reply)
+    else:
+        say(*lines)
+
+
+def print_document(text: str) -> None:
+    """JSON or YAML, which is UTF-8 whatever the locale, since it is read back as that."""
+    sys.stdout.buffer.write(plain_json(text).encode())
+    sys.stdout.buffer.flush()
+
+
 def print_json(value: object, *, indent: int = 2) -> None:
     """A negative indent gives one line."""
     encoded = msgspec.json.format(msgspec.json.encode(value), indent=indent)
-    _write(plain_json(encoded.decode()) + "\n")
+    print_document(encoded.decode() + "\n")
 
 
 def print_fields(fields: Iterable[tuple[str, object]]) -> None:
     """Those that have a value."""
     shown = [(label, str(value)) for label, value in fields if value not in ("", None)]
-    width = max(len(label) for label, _ in shown)
+    width = max(len(label) for label, _ in shown) if shown else 0
     say(*(f"{label:{width}}{_GAP}{value}" for label, value in shown))
 
 

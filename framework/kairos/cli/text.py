@@ -2,6 +2,7 @@
 
 import re
 import time
+from itertools import pairwise
 
 _SECONDS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 # Controls other than tab and line feed; the marks that reorder a line or break it; surrogates.
@@ -38,7 +39,7 @@ def span(ms: int) -> str:
     if ms < 1000:
         return f"{max(ms, 0)}ms"
     seconds = ms // 1000
-    for (unit, size), (lesser, lesser_size) in zip(_SECONDS, _SECONDS[1:], strict=False):
+    for (unit, size), (lesser, lesser_size) in pairwise(_SECONDS):
         if seconds >= size:
             rest = seconds % size // lesser_size
             return f"{seconds // size}{unit}{rest}{lesser}" if rest else f"{seconds // size}{unit}"

@@ -1,0 +1,62 @@
+"""`kairos events`: changes as they happen."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import click
+
+from kairos.model.errors import Unavailable
+
+from . import views
+from .client import Client, Message, connect, patiently
+from .commands import Command, wants_json
+from .completion import job_names
+from .output import note, print_json, say
+
+_SILENCE_SECONDS = 30  # Three heartbeats.
+
+
+@click.command(cls=Command)
+@click.option("--job", metavar="NAME", shell_complete=job_names, help="Only this job's events.")
+@click.option("--cursor", help="Go on from an event that --json printed.")
+def events(job: str | None, cursor: str | None) -> None:
+    """Print changes as they happen, until interrupted."""
+    client = connect()
+    client.timeout = _SILENCE_SECONDS
+    for event in _resuming(client, job, cursor):
+        if event["kind"] == "heartbeat":
+            continue
+        if wants_json():
+            print_json(event, indent=-1)
+        else:
+            say(f"{views.clock(event['time'])}  {event['kind']:7}  {_describe(event)}")
+
+
+def _resuming(client: Client, job: str | None, cursor: str | None) -> Iterator[Message]:
+    def opened() -> Iterator[Message]:
+        stream = client.stream("WatchEvents", name=job, cursor=cursor)
+        return chain([next(stream)], stream)
+
+    stream = opened()
+    note("Watching for events. Times are in UTC.")
+    while True:
+        try:
+            for event in stream:
+                cursor = event["cursor"]
+                yield event
+        except Unavailable:
+            stream = patiently(opened)
+
+
+def _describe(event: Message) -> str:
+    if "run" in event:
+        return f"{event['run']['id']} {views.run_line(event['run'])}"
+    if "rollout" in event:
+        return f"{event['name']}: {views.rollout_line(event['rollout'])}"
+    if "host" in event:
+        return f"{event['host']['hostname']} is {event['host']['eligibility']}"
+    if "job" in event:
+        job = event["job"]
+        upcoming = f", next run {views.when(job['nextRun'])}" if job["nextRun"] else ""
+        return f"{job['name']} is {job['activity']}, version {job['version']}{upcoming}"
+    return f"{event['name']} was deleted" if event["deleted"] else str(event["message"])

@@ -1,0 +1,55 @@
+"""`kairos job export`: jobs in a form that `job submit` takes back."""
+
+from typing import Any
+
+import click
+
+from .client import Message, connect
+from .commands import Command, wants_json
+from .completion import job_names
+from .output import print_document, print_json
+from .text import plain_lines
+
+
+@click.command(cls=Command)
+@click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=job_names)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["json", "yaml"], case_sensitive=False),
+    default="json",
+    help="[json]",
+)
+def export(names: tuple[str, ...], form: str) -> None:
+    """Print jobs as a file that 'job submit' takes.
+
+    Without names: every job, with its counters and what is left of its schedule, to move to
+    another server. With names: those jobs as they were submitted, to edit.
+    """
+    if form == "yaml" and wants_json():
+        raise click.UsageError("Choose one of --json and --format yaml.")
+    client = connect()
+    if names:
+        jobs = [client.call("GetJob", name=name)["job"] for name in dict.fromkeys(names)]
+    else:
+        jobs = client.collect("ExportJobs", "jobs")
+    if form == "yaml":
+        _print_yaml(jobs)
+    else:
+        print_json(jobs)
+
+
+def _print_yaml(jobs: list[Message]) -> None:
+    import yaml  # Slow to load.
+
+    def represent(dumper: Any, text: str) -> Any:
+        # Only in double quotes can a character that a terminal would act on be escaped.
+        style = '"' if plain_lines(text) != text else "|" if "\n" in text else None
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    dumper: Any = type("Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
+    dumper.add_representer(str, represent)
+    documents: list[Any] = jobs or [[]]
+    # One document to a job, so that the emitter never holds more than one.
+    text = yaml.dump_all(documents, Dumper=dumper, sort_keys=False, allow_unicode=True, width=2**30)
+    print_document(text)

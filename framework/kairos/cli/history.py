@@ -1,0 +1,56 @@
+"""`kairos job history`: a job's runs, or its versions."""
+
+import click
+
+from . import views
+from .client import Message, connect
+from .commands import Command, wants_json
+from .completion import job_argument
+from .output import note, print_json, print_table, say
+
+_ROWS = 20
+
+
+@click.command(cls=Command)
+@job_argument
+@click.option("--versions", is_flag=True, help="List its versions instead of its runs.")
+@click.option("--diff", is_flag=True, help="Show what each version changed.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    metavar="N",
+    help=f"The newest N; 0 is all. [{_ROWS}, or all with --json]",
+)
+def history(name: str, versions: bool, diff: bool, limit: int | None) -> None:
+    """List a job's runs or versions, newest first."""
+    if versions or diff:
+        kept = connect().call("ListVersions", name=name)["versions"]
+        return _print_versions(kept[: limit or None], diff)
+    if wants_json():
+        return print_json(connect().collect("ListRuns", "runs", limit or 0, name=name))
+    runs = connect().collect("ListRuns", "runs", _ROWS + 1 if limit is None else limit, name=name)
+    if not runs:
+        return note(f"{name} has not run yet.")
+    views.print_runs(runs[:_ROWS] if limit is None else runs)
+    if limit is None and len(runs) > _ROWS:
+        note("There are older runs. Add --limit 0 to see them all.")
+    return None
+
+
+def _print_versions(versions: list[Message], diff: bool) -> None:
+    if wants_json():
+        print_json(versions)
+    elif diff:
+        for each in versions:
+            say(f"Version {each['version']}, {views.when(each['submitted'])}")
+            views.print_differences(each["differences"])
+    else:
+        rows = (
+            (
+                str(each["version"]),
+                views.when(each["submitted"]),
+                ", ".join(difference["field"] for difference in each["differences"]),
+            )
+            for each in versions
+        )
+        print_table(("VERSION", "SUBMITTED", "CHANGED"), rows, cut=True)

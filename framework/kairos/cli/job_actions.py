@@ -1,0 +1,67 @@
+"""The commands that do one thing to one job, and return at once."""
+
+import click
+
+from . import views
+from .client import connect
+from .commands import Command, if_version_option
+from .completion import job_argument
+from .output import report
+from .text import counted
+
+
+@click.command(cls=Command)
+@job_argument
+@click.option("--run", "run_id", metavar="ID", help="Only this run.")
+def kill(name: str, run_id: str | None) -> None:
+    """Kill a job's running and waiting runs.
+
+    The tasks of a service or system job are replaced. To stop one for good, disable it.
+    """
+    reply = connect().call("KillJob", name=name, runId=run_id)
+    count = len(reply["runIds"])
+    done = f"Stopping {counted(count, 'run')} of {name}."
+    report(reply, done if count else f"{name} has nothing to kill.")
+
+
+@click.command(cls=Command)
+@job_argument
+@if_version_option
+def delete(name: str, if_version: int | None) -> None:
+    """Delete a job and its history, and kill its tasks."""
+    reply = connect().call("DeleteJob", name=name, ifVersion=if_version)
+    lines = [f"Deleted {name}."]
+    if reply["stopped"]:
+        lines.append(f"Stopping {counted(reply['stopped'], 'run')}.")
+    if reply["blocked"]:
+        lines.append(f"Blocked until it exists again: {', '.join(reply['blocked'])}.")
+    report(reply, *lines)
+
+
+@click.command(cls=Command)
+@job_argument
+@if_version_option
+def enable(name: str, if_version: int | None) -> None:
+    """Let a disabled job run again."""
+    summary = connect().call("EnableJob", name=name, ifVersion=if_version)
+    upcoming = f" Next run: {views.when(summary['nextRun'])}." if summary["nextRun"] else ""
+    report(summary, f"Enabled {name}.{upcoming}")
+
+
+@click.command(cls=Command)
+@job_argument
+@if_version_option
+def disable(name: str, if_version: int | None) -> None:
+    """Keep a job from running.
+
+    A batch run that has started goes on. The tasks of a service or system job are stopped.
+    """
+    summary = connect().call("DisableJob", name=name, ifVersion=if_version)
+    report(summary, f"Disabled {name}.")
+
+
+@click.command("mark-success", cls=Command)
+@job_argument
+def mark_success(name: str) -> None:
+    """Count a success without a run, so that children start."""
+    report(connect().call("MarkSuccess", name=name), f"Marked {name} as successful.")
