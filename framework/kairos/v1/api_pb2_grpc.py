@@ -360,7 +360,7 @@ class KairosServicer:
 
     def WatchEvents(self, request, context):
         """Changes, once they are stored. The first event is a "heartbeat" or a "reset", and comes at
-        once. A reader that falls too far behind is dropped, and may resume from its last cursor.
+        once. A reader that takes nothing for 30 s is dropped, and may resume from its last cursor.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

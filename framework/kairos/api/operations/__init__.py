@@ -1,0 +1,47 @@
+"""The native API's methods, written once. gRPC and JSON only translate.
+
+A handler is named after its method in api.proto. It raises `Refused`, or returns a twin of the
+reply (see `messages`).
+"""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from kairos.api.messages import METHODS
+from kairos.runtime.runtime import Runtime
+
+from .agents import Agents
+from .catalog import Catalog
+from .cluster import Cluster
+from .events import Feed
+from .exports import Exports
+from .graph import Graphs
+from .jobs import Jobs
+from .runs import Runs
+from .submissions import Submissions
+from .timeline import Timeline
+
+
+class Operations:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.feed = Feed(runtime)
+        catalog, timeline = Catalog(runtime), Timeline(runtime)
+        parts = (
+            *(Submissions(runtime), catalog, timeline, Agents(runtime)),
+            *(part(runtime, catalog) for part in (Jobs, Runs, Graphs, Exports)),
+            Cluster(runtime, catalog, timeline),
+        )
+        # By method. The one stream, WatchEvents, is `feed.watch`.
+        self.handlers: dict[str, Callable[[Any], Awaitable[Any]]] = {
+            name: _handler(parts, name)
+            for name, method in METHODS.items()
+            if not method.server_streaming
+        }
+
+
+def _handler(parts: tuple[object, ...], method: str) -> Any:
+    name = re.sub(r"\B(?=[A-Z])", "_", method).lower()
+    (handler,) = (getattr(part, name) for part in parts if hasattr(part, name))
+    return handler

@@ -1,0 +1,108 @@
+"""Lists agents, and takes them in and out of use."""
+
+from collections.abc import Callable
+from operator import attrgetter
+
+from kairos.api.messages import api, given, maybe
+from kairos.api.turns import in_turns
+from kairos.core import eligibility, status
+from kairos.core.fleet import Agent
+from kairos.core.state import State
+from kairos.model.constraints import Attribute, spellings
+from kairos.model.errors import Invalid, NotFound
+from kairos.model.wording import quoted
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2
+
+from . import arguments, views
+
+_ELIGIBILITIES = ("eligible", "ineligible", "draining", "resting", "deactivated")
+_MAX_HOSTNAME_LENGTH = 255
+
+
+class Agents:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    async def list_agents(self, request: api_pb2.ListAgentsRequest) -> api_pb2.ListAgentsResponse:
+        size, search = arguments.page_size(request.page_size), request.search.strip().lower()
+        states = arguments.words(request.state, status.Use, "state")
+        standings = arguments.words(request.eligibility, _ELIGIBILITIES, "eligibility")
+        last = request.page_token.partition(" ")[::2]
+        order = attrgetter("hostname", "id")
+        rows: list[api_pb2.Agent] = []
+        total = 0
+        async for some in in_turns(sorted(self._runtime.view().fleet.agents.values(), key=order)):
+            s = self._runtime.view()
+            for agent in some:
+                if (
+                    (not states or status.use(s, agent) in states)
+                    and (not standings or _eligibility(s, agent) in standings)
+                    and (not search or search in _searched(agent))
+                ):
+                    total += 1
+                    if len(rows) <= size and order(agent) > last:
+                        rows.append(_row(s, agent))
+        token = " ".join(order(rows[size - 1])) if len(rows) > size else ""
+        return api.ListAgentsResponse(agents=rows[:size], next_page_token=token, total=total)
+
+    async def get_agent(self, request: api_pb2.GetAgentRequest) -> api_pb2.AgentDetail:
+        s, name = self._runtime.view(), arguments.required(request.hostname, "hostname")
+        # An agent that came back under a new id stands beside its old self for a while.
+        namesakes = s.fleet.by_hostname.get(name, {}).values()
+        agent = s.fleet.agents.get(name) or max(namesakes, key=attrgetter("active"), default=None)
+        if agent is None:
+            raise NotFound(f"Agent {quoted(name)} not found")
+        runs = [views.run(s, run) for run in s.on_agent.get(agent.id, {}).values()]
+        return api.AgentDetail(agent=_row(s, agent), runs=runs)
+
+    async def set_eligibility(self, request: api_pb2.SetEligibilityRequest) -> api_pb2.Host:
+        if given(request, "eligible") is None:
+            raise Invalid("is required", "eligible")
+        command = eligibility.make_eligible if request.eligible else eligibility.make_ineligible
+        return await self._change(request.hostname, command)
+
+    async def drain_agent(self, request: api_pb2.DrainAgentRequest) -> api_pb2.Host:
+        deadline = arguments.duration(request.deadline, "deadline", eligibility.DRAIN_DEADLINE)
+        return await self._change(
+            request.hostname, lambda s, hostname: eligibility.drain(s, hostname, deadline)
+        )
+
+    async def _change(self, hostname: str, command: Callable[[State, str], None]) -> api_pb2.Host:
+        if len(arguments.required(hostname, "hostname")) > _MAX_HOSTNAME_LENGTH:
+            raise Invalid(f"is longer than {_MAX_HOSTNAME_LENGTH} characters", "hostname")
+
+        def change(s: State) -> api_pb2.Host:
+            command(s, hostname)
+            return views.host(s, hostname, s.fleet.cordons.get(hostname))
+
+        return await self._runtime.change(change)
+
+
+def _row(s: State, agent: Agent) -> api_pb2.Agent:
+    cordon = s.fleet.cordons.get(agent.hostname)
+    return api.Agent(
+        id=agent.id,
+        hostname=agent.hostname,
+        state=status.use(s, agent),
+        eligibility=_eligibility(s, agent),
+        drain_by=views.time(cordon.drain_by if cordon else 0),
+        total=maybe(views.resources(agent.total) if agent.total else None),
+        used=views.resources(status.used(s, agent.id)),
+        tasks=len(s.on_agent.get(agent.id, ())),
+        attributes={name: _text(value) for name, value in agent.attributes.items()},
+        last_offer=views.time(agent.offered),
+    )
+
+
+def _eligibility(s: State, agent: Agent) -> str:
+    return s.fleet.barred(agent) or "eligible"
+
+
+def _searched(agent: Agent) -> str:
+    pairs = [f"{name}:{_text(value)}" for name, value in agent.attributes.items()]
+    return "\0".join([agent.hostname, agent.id, *pairs]).lower().replace("\0hostname:", "\0")
+
+
+def _text(value: Attribute) -> str:
+    return spellings(value)[-1] if isinstance(value, str | float) else ",".join(sorted(value or ()))

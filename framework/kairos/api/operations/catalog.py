@@ -1,0 +1,135 @@
+"""Finds jobs: by name, by a mistyped name, and in filtered pages."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from itertools import takewhile
+from string import ascii_letters, digits
+from typing import NamedTuple
+
+from kairos.api.messages import api
+from kairos.api.turns import in_turns
+from kairos.core import status
+from kairos.core.job import Job
+from kairos.core.output import Output
+from kairos.core.state import State
+from kairos.core.status import Activity, Verdict
+from kairos.model.errors import NotFound
+from kairos.model.spec import JobType
+from kairos.model.wording import quoted, suggestion
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2
+
+from . import arguments, views
+
+_NEIGHBOURS = 100  # On each side of a mistyped name.
+_KEPT_TALLIES = 16
+
+
+class Filter(NamedTuple):
+    search: str = ""  # In lower case.
+    types: frozenset[str] = frozenset()
+    verdicts: frozenset[str] = frozenset()
+
+    def apply(self, s: State, names: Iterable[str]) -> Iterable[Job]:
+        jobs: Iterable[Job] = filter(None, map(s.jobs.get, names))
+        if self.types:
+            jobs = [job for job in jobs if job.spec.type in self.types]
+        if self.verdicts:
+            jobs = [job for job in jobs if status.verdict(job) in self.verdicts]
+        if self.search.isascii() and (needle := self.search.encode()):  # Spares decoding most.
+            jobs = [job for job in jobs if needle in job.spec.encoded.lower()]
+        return filter(self._mentions, jobs) if self.search else jobs
+
+    def _mentions(self, job: Job) -> bool:
+        if self.search in job.name.lower():
+            return True
+        message = job.spec.message
+        texts = (message.command, message.description, message.owner, message.owner_name)
+        return self.search in "\0".join(texts).lower()
+
+
+class Catalog:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._term = 0
+        self._names: list[str] = []
+        self._newest = -1  # The birth of the youngest job among them.
+        self._tallies: dict[Filter, Counter[str]] = {}  # Good until the next stored change.
+        runtime.listeners.append(self._on_output)
+
+    def names(self) -> list[str]:
+        """In order. The list is never changed, so it may be held across an await."""
+        jobs = self._runtime.view().jobs
+        if self._term != self._runtime.terms:
+            self._term, self._tallies, self._names = self._runtime.terms, {}, sorted(jobs)
+            self._newest = self._runtime.view().serial
+        # A new job goes to the end of the table, so only the end has to be looked at.
+        born = list(
+            takewhile(lambda job: job.standing.born > self._newest, reversed(jobs.values()))
+        )
+        if born or len(jobs) != len(self._names):
+            kept, new = self._names, {job.name for job in born}
+            if len(kept) + len(new) != len(jobs):
+                kept = [name for name in kept if name in jobs and name not in new]
+            self._names = sorted(kept + [job.name for job in reversed(born)])
+            self._newest = self._runtime.view().serial
+        return self._names
+
+    def after(self, token: str) -> list[str]:
+        names = self.names()
+        return names[bisect_right(names, token) :]
+
+    def find(self, s: State, name: str) -> Job:
+        if job := s.jobs.get(arguments.required(name, "name")):
+            return job
+        names = self.names()
+        at = bisect_right(names, name)
+        # Order brings near the names that start alike. These mend a slip at the very start.
+        mended = [name.lower(), name[1:], name[1:2] + name[0] + name[2:]]
+        mended += [first + rest for first in ascii_letters + digits for rest in (name, name[1:])]
+        near = names[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+        hint = suggestion(name, near + [each for each in mended if each in s.jobs])
+        raise NotFound(f"Job {quoted(name)} not found{hint}")
+
+    async def tally(self, wanted: Filter) -> dict[str, int]:
+        """How many jobs there are of each activity."""
+        names = self.names()
+        tallies = self._tallies
+        if (counts := tallies.get(wanted)) is None:
+            counts = Counter()
+            async for some in in_turns(names, 2_000):
+                s = self._runtime.view()
+                counts.update([status.activity(s, job) for job in wanted.apply(s, some)])
+            if len(tallies) < _KEPT_TALLIES:
+                tallies[wanted] = counts
+        return {activity.value: counts[activity] for activity in Activity}
+
+    async def list_jobs(self, request: api_pb2.ListJobsRequest) -> api_pb2.ListJobsResponse:
+        size = arguments.page_size(request.page_size)
+        activities = arguments.words(request.activity, Activity, "activity")
+        wanted = Filter(
+            request.search.strip().lower(),
+            arguments.words(request.type, JobType, "type"),
+            arguments.words(request.last_outcome, Verdict, "lastOutcome"),
+        )
+        counts = {} if request.omit_totals else await self.tally(wanted)
+        rows: list[api_pb2.JobSummary] = []
+        async for some in in_turns(self.after(request.page_token)):
+            s = self._runtime.view()
+            jobs = list(wanted.apply(s, some))
+            if activities:
+                jobs = [job for job in jobs if status.activity(s, job) in activities]
+            rows += [views.summary(s, job) for job in jobs[: size + 1 - len(rows)]]
+            if len(rows) > size:
+                break
+        return api.ListJobsResponse(
+            jobs=rows[:size],
+            next_page_token=rows[size - 1].name if len(rows) > size else "",
+            total=sum(n for word, n in counts.items() if word in activities or not activities),
+            counts=counts,
+        )
+
+    def _on_output(self, output: Output) -> None:
+        if output.changes:
+            self._tallies = {}

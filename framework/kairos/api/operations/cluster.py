@@ -1,0 +1,103 @@
+"""The cluster as a whole, and the questions that need no job."""
+
+import socket
+import time
+from collections import Counter
+from operator import attrgetter
+
+import kairos
+from kairos.api.messages import api
+from kairos.api.turns import in_turns
+from kairos.core import slots, status
+from kairos.core.output import Count
+from kairos.core.state import State
+from kairos.core.wishlist import wishlist
+from kairos.model.records import Standing
+from kairos.model.resources import Size
+from kairos.model.run import Phase
+from kairos.model.schedule import parse_schedule
+from kairos.model.spec import Spec
+from kairos.model.times import parse_time
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2, job_pb2
+
+from . import arguments, views
+from .catalog import Catalog, Filter
+from .timeline import Timeline
+
+
+class Cluster:
+    def __init__(self, runtime: Runtime, catalog: Catalog, timeline: Timeline) -> None:
+        self._runtime, self._catalog, self._timeline = runtime, catalog, timeline
+
+    async def get_cluster(self, _: api_pb2.GetClusterRequest) -> api_pb2.Cluster:
+        activities = await self._catalog.tally(Filter())
+        used, phases = Size(), Counter[Phase]()
+        async for runs in in_turns(list(self._runtime.view().runs.values()), 5_000):
+            phases.update(map(attrgetter("phase"), runs))
+            sizes = Counter(run.size for run in runs if run.launched and not run.ended)
+            used = used.plus(_sum(sizes))
+        s = self._runtime.view()
+        census = status.census(s)
+        totals = {size: len(agents) for size, agents in s.fleet.by_total.items() if size}
+        return api.Cluster(
+            version=kairos.__version__,
+            now=views.time(s.now),
+            leader=socket.gethostname(),
+            connected=s.subscribed,
+            trouble=self._runtime.health().reason,
+            master=s.master,
+            framework_id=s.framework.id,
+            agents=api.AgentCounts(
+                registered=len(s.fleet.agents), **{use.value: n for use, n in census.items()}
+            ),
+            total=views.resources(_sum(Counter(totals))),
+            used=views.resources(used),
+            jobs=sum(activities.values()),
+            jobs_by_activity=activities,
+            runs_by_phase={each.value: phases[each] for each in Phase if each is not Phase.ENDED},
+            inventory_closed=s.fleet.closed,
+            not_imported=s.framework.not_imported or {},
+            suppressed=s.pace.suppressed,
+            revive_requested=s.pace.requested,
+            next_revive_allowed=views.time(s.pace.allowed if s.pace.allowed > s.now else 0),
+            counters={count.value: self._timeline.totals[count] for count in Count},
+        )
+
+    async def get_wishlist(self, _: api_pb2.GetWishlistRequest) -> api_pb2.Wishlist:
+        s = self._runtime.view()
+        wishes, runs, unhelped = wishlist(s)
+        return api.Wishlist(
+            wishes=[
+                api.Wish(name=node.name, nodes=n, size=views.resources(node.size), price=node.price)
+                for node, n in wishes
+            ],
+            price=round(sum((node.price * n for node, n in wishes), 0.0), 9),
+            runs=runs,
+            unhelped=unhelped,
+            configured=bool(s.policy.node_sizes),
+        )
+
+    async def preview_schedule(
+        self, request: api_pb2.PreviewScheduleRequest
+    ) -> api_pb2.PreviewScheduleResponse:
+        count = arguments.bounded(request.count, "count", 5, 1_000)
+        schedule = parse_schedule(arguments.required(request.schedule, "schedule"), request.zone)
+        after = time.time_ns() // 1_000_000
+        if request.after:
+            after = arguments.parsed(parse_time, request.after, "after")
+        times: list[str] = []
+        spec = Spec.of(job_pb2.Job(schedule=request.schedule, schedule_time_zone=request.zone))
+        standing = Standing("", 0, last_slot=after)
+        slots.begin(State(self._runtime.policy, after), spec, standing)
+        slot = standing.next_slot
+        async for turn in in_turns(range(count), 50):
+            for _ in turn:
+                if slot is not None and len(times) != schedule.repeats:
+                    times.append(views.time(slot))
+                    slot = schedule.after(slot, after)
+        return api.PreviewScheduleResponse(times=times)
+
+
+def _sum(sizes: Counter[tuple[int, int, int, int]]) -> Size:
+    return Size(*(sum(size[i] * n for size, n in sizes.items()) for i in range(len(Size._fields))))

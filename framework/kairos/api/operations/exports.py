@@ -1,0 +1,71 @@
+"""Writes jobs so that submitting them, here or elsewhere, carries on from where they are."""
+
+from kairos.api.messages import api
+from kairos.api.turns import in_turns
+from kairos.core import slots
+from kairos.core.job import Job
+from kairos.model.schedule import Schedule, parse_schedule
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2, job_pb2
+
+from . import arguments, views
+from .catalog import Catalog
+
+_PAGE_BYTES = 2 * 1024 * 1024  # A gRPC client takes 4 MiB unless it is told otherwise.
+_SLOTS_COMPARED = 4  # Enough to reach the next leap day.
+
+
+class Exports:
+    def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
+        self._runtime, self._catalog = runtime, catalog
+
+    async def export_jobs(self, request: api_pb2.ExportJobsRequest) -> api_pb2.ExportJobsResponse:
+        size, room = arguments.page_size(request.page_size), _PAGE_BYTES
+        jobs: list[job_pb2.Job] = []
+        warnings: list[str] = []
+        async for some in in_turns(self._catalog.after(request.page_token)):
+            for job in filter(None, map(self._runtime.view().jobs.get, some)):
+                if len(jobs) == size or room <= 0:
+                    token = jobs[-1].name
+                    return api.ExportJobsResponse(
+                        jobs=jobs, next_page_token=token, warnings=warnings
+                    )
+                jobs.append(_exported(job, warnings))
+                room -= len(job.spec.encoded)
+        return api.ExportJobsResponse(jobs=jobs, warnings=warnings)
+
+
+def _exported(job: Job, warnings: list[str]) -> job_pb2.Job:
+    message, standing = job.spec.message, job.standing
+    message.disabled = not job.enabled
+    for name in ("success_count", "error_count", "errors_since_last_success"):
+        if count := getattr(standing, name):
+            setattr(message, name, count)
+    for name in ("last_success", "last_error"):
+        if moment := getattr(standing, name):
+            setattr(message, name, views.time(moment))
+    if not (standing.fired and (schedule := job.spec.schedule)):
+        return message
+    if schedule.repeats is not None:
+        message.schedule = slots.cursor(job)
+        if _shifts(job, schedule, parse_schedule(message.schedule, message.schedule_time_zone)):
+            warnings.append(
+                f"Job '{job.name}': a short month or a clock change has moved its next run, and "
+                "another server would keep that day and time. Export it again after that run."
+            )
+    elif schedule.anchored:
+        # An endless schedule keeps its first slot, which says that it means the 31st and not the
+        # 28th. Here that slot has yet to be written down.
+        message.schedule = schedule.cursor(standing.anchor, None, standing.anchor)
+    return message
+
+
+def _shifts(job: Job, whole: Schedule, rest: Schedule) -> bool:
+    slot, anchor = job.standing.next_slot, job.standing.anchor
+    for _ in range(min((rest.repeats or 0) - 1, _SLOTS_COMPARED)):
+        if slot is None:
+            break
+        slot, other = whole.after(slot, anchor), rest.after(slot, anchor)
+        if slot != other:
+            return True
+    return False

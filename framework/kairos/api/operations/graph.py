@@ -1,0 +1,74 @@
+"""A job's place among its ancestors and descendants."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from kairos.api.messages import api
+from kairos.api.turns import in_turns
+from kairos.core import status
+from kairos.core.state import State
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2
+
+from . import arguments
+from .catalog import Catalog
+
+_MAX_EDGES = 50_000
+_UP, _DOWN = -1, 1
+
+
+class Graphs:
+    def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
+        self._runtime, self._find = runtime, catalog.find
+
+    async def get_graph(self, request: api_pb2.GetGraphRequest) -> api_pb2.Graph:
+        most = arguments.bounded(request.max_nodes, "maxNodes", 100, arguments.MAX_PAGE_SIZE)
+        depth = arguments.bounded(request.depth, "depth", most, most)
+        s = self._runtime.view()
+        levels, truncated = _walk(s, self._find(s, request.name).name, depth, most)
+        nodes: list[api_pb2.GraphNode] = []
+        edges: list[api_pb2.GraphEdge] = []
+        async for some in in_turns(list(levels)):
+            s = self._runtime.view()
+            for name in some:
+                nodes.append(_node(s, name, levels[name]))
+                if len(edges) <= _MAX_EDGES:
+                    parents = filter(levels.__contains__, _next_to(s, name, _UP))
+                    edges += [api.GraphEdge(parent=parent, child=name) for parent in parents]
+        truncated |= len(edges) > _MAX_EDGES
+        return api.Graph(nodes=nodes, edges=edges[:_MAX_EDGES], truncated=truncated)
+
+
+def _walk(s: State, start: str, depth: int, most: int) -> tuple[dict[str, int], bool]:
+    """Each job's level, and whether any was left out."""
+    levels, truncated = {start: 0}, False
+    todo = deque([(start, _UP), (start, _DOWN)])
+    while todo:
+        name, step = todo.popleft()
+        for other in _next_to(s, name, step):
+            if other in levels:
+                continue
+            if len(levels) == most:
+                return levels, True
+            if abs(levels[name]) == depth:
+                truncated = True
+                break
+            levels[other] = levels[name] + step
+            todo.append((other, step))
+    return levels, truncated
+
+
+def _next_to(s: State, name: str, step: int) -> Iterable[str]:
+    if step == _DOWN:
+        return s.children.get(name, ())
+    return s.jobs[name].spec.parents if name in s.jobs else ()
+
+
+def _node(s: State, name: str, level: int) -> api_pb2.GraphNode:
+    job = s.jobs.get(name)
+    return api.GraphNode(
+        name=name,
+        level=level,
+        activity=status.activity(s, job) if job else "deleted",
+        last_outcome=status.verdict(job) if job else "",
+    )

@@ -1,0 +1,133 @@
+"""Starts, stops and lists runs, and reads their logs."""
+
+from operator import attrgetter
+
+from kairos.api.messages import api, given
+from kairos.api.turns import in_turns
+from kairos.core import commands
+from kairos.core.state import State
+from kairos.drivers.command import split_arguments
+from kairos.model.errors import Invalid, NotFound
+from kairos.model.limits import MAX_ARGUMENT_BYTES
+from kairos.model.run import Outcome, Phase, Run
+from kairos.model.scalars import read_text
+from kairos.model.spec import Spec
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2, job_pb2
+
+from . import arguments, views
+from .catalog import Catalog
+
+_MAX_KEY_LENGTH = 256
+_CHUNK, _MAX_CHUNK = 64 * 1024, 1024 * 1024
+
+
+class Runs:
+    def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
+        self._runtime, self._find = runtime, catalog.find
+
+    async def run_job(self, request: api_pb2.RunJobRequest) -> api_pb2.Run:
+        words, key = given(request, "arguments"), request.idempotency_key
+        if words is not None:
+            if len(arguments.parsed(read_text, words, "arguments").encode()) > MAX_ARGUMENT_BYTES:
+                raise Invalid(f"Linux allows only {MAX_ARGUMENT_BYTES:,} bytes", "arguments")
+            split_arguments(words)
+        if len(key) > _MAX_KEY_LENGTH:
+            raise Invalid(f"is longer than {_MAX_KEY_LENGTH} characters", "idempotencyKey")
+        return await self._runtime.change(
+            lambda s: views.run(
+                s, commands.run_now(s, self._find(s, request.name).name, words, key)
+            )
+        )
+
+    async def kill_job(self, request: api_pb2.KillJobRequest) -> api_pb2.KillJobResponse:
+        def kill(s: State) -> list[Run]:
+            name = self._find(s, request.name).name
+            if request.run_id:
+                _run_of(s, name, request.run_id)
+            return commands.kill(s, name, waiting_too=True, run_id=request.run_id)
+
+        return api.KillJobResponse(run_ids=[run.id for run in await self._runtime.change(kill)])
+
+    async def get_run(self, request: api_pb2.GetRunRequest) -> api_pb2.Run:
+        s = self._runtime.view()
+        return views.run(s, commands.find_run(s, arguments.required(request.run_id, "runId")))
+
+    async def list_runs(self, request: api_pb2.ListRunsRequest) -> api_pb2.ListRunsResponse:
+        size, token = arguments.page_size(request.page_size), request.page_token
+        if token and not (token.isdecimal() and len(token) < 20):
+            raise Invalid("is not one that this method gave", "pageToken")
+        tests: dict[str, frozenset[object]] = {
+            "phase": arguments.words(request.phase, Phase, "phase"),
+            "outcome": arguments.words(request.outcome, Outcome, "outcome"),
+            "hostname": frozenset({request.hostname} - {""}),
+            "origin": frozenset({request.origin} - {0}),
+        }
+        s = self._runtime.view()
+        job = self._find(s, request.name) if request.name else None
+        candidates = list((job.runs if job else s.runs).values())
+        if not request.live:
+            candidates += job.history if job else s.history.values()
+
+        found: list[Run] = []
+        async for some in in_turns(candidates, 10_000):
+            for field, allowed in tests.items():
+                if allowed:
+                    some = [run for run in some if getattr(run, field) in allowed]
+            found += some
+        total = len(found)
+        if before := int(token or 0):
+            found = [run for run in found if run.serial < before]
+        found.sort(key=attrgetter("serial"), reverse=True)
+        rows: list[api_pb2.Run] = []
+        async for some in in_turns(found[:size], 200):
+            s = self._runtime.view()
+            rows += [views.run(s, run) for run in some]
+        token = str(found[size - 1].serial) if len(found) > size else ""
+        return api.ListRunsResponse(runs=rows, next_page_token=token, total=total)
+
+    async def read_log(self, request: api_pb2.ReadLogRequest) -> api_pb2.LogChunk:
+        (stream,) = arguments.words([request.stream], ("stdout", "stderr"), "stream") or ["stdout"]
+        length = arguments.bounded(request.length, "length", _CHUNK, _MAX_CHUNK)
+        run, spec = self._logged(self._runtime.view(), request)
+        phase, offset = run.phase, request.offset
+        read = self._runtime.driver.read_log
+        try:
+            if offset < 0:
+                offset = max(0, (await read(run, spec, stream, 0, 1)).size + offset)
+            data, size = await read(run, spec, stream, offset, length)
+        except NotFound:
+            if phase is not Phase.LAUNCHING:
+                raise
+            offset, data, size = max(0, offset), b"", 0  # Its sandbox is yet to be made.
+        return api.LogChunk(
+            run_id=run.id,
+            data=data,
+            offset=offset,
+            next_offset=offset + len(data),
+            size=size,
+            ended=phase is Phase.ENDED,
+        )
+
+    def _logged(self, s: State, request: api_pb2.ReadLogRequest) -> tuple[Run, Spec]:
+        if request.run_id:
+            run = _run_of(s, request.name, request.run_id)
+            if not run.launched:
+                how = "was never" if run.phase is Phase.ENDED else "has not yet been"
+                raise NotFound(f"Run '{run.id}' {how} launched, so it has no log")
+        else:
+            job = self._find(s, request.name)
+            runs = (*job.runs.values(), *job.history)
+            launched = [run for run in runs if run.launched and run.outcome is not Outcome.DROPPED]
+            if not launched:
+                raise NotFound(f"Job '{job.name}' has no launched run, so it has no log")
+            run = max(launched, key=attrgetter("launched", "serial"))
+        owner = s.job_of(run)
+        return run, owner.spec_of(run) if owner else Spec.of(job_pb2.Job(name=run.job))
+
+
+def _run_of(s: State, name: str, run_id: str) -> Run:
+    run = commands.find_run(s, run_id)
+    if name not in ("", run.job):
+        raise NotFound(f"Run '{run_id}' belongs to job '{run.job}'")
+    return run

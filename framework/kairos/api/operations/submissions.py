@@ -1,0 +1,78 @@
+"""SubmitJobs: reads each job, hands them all to the core, and says what became of them."""
+
+from collections import Counter
+
+from kairos.api import submitting
+from kairos.api.messages import api, given
+from kairos.api.turns import in_turns
+from kairos.core.submission import Change, Plan
+from kairos.model.errors import Invalid
+from kairos.model.job_input import check_job, read_job
+from kairos.model.spec import Submission
+from kairos.runtime.runtime import Runtime
+from kairos.v1 import api_pb2, job_pb2
+
+from . import views
+
+_PLAIN = (Change.CREATED, Change.UNCHANGED)
+
+
+class Submissions:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    async def submit_jobs(self, request: api_pb2.SubmitJobsRequest) -> api_pb2.SubmitJobsResponse:
+        if request.prune and not request.jobs:
+            raise Invalid("is empty, so pruning would delete every job", "jobs")
+        submissions: list[Submission] = []
+        async for some in in_turns(request.jobs, 200):
+            for entry in some:
+                place = f"jobs[{len(submissions)}]" if len(request.jobs) > 1 else ""
+                submissions.append(self._read(entry, place))
+        plans = await submitting.submit(
+            self._runtime, submissions, prune=request.prune, dry_run=request.dry_run
+        )
+        results = []
+        async for numbers in in_turns(range(len(plans))):
+            for number in numbers:
+                plan = plans[number]
+                each = submissions[number] if plan.after else None
+                if not request.brief or plan.change not in _PLAIN or (each and each.warnings):
+                    results.append(_result(plan, each))
+        counts = Counter(plan.change for plan in plans)
+        return api.SubmitJobsResponse(
+            results=results,
+            created=counts[Change.CREATED],
+            updated=counts[Change.UPDATED],
+            unchanged=counts[Change.UNCHANGED],
+            deleted=counts[Change.DELETED],
+        )
+
+    def _read(self, entry: api_pb2.Submission, place: str) -> Submission:
+        job, defaults = given(entry, "job"), self._runtime.defaults
+        try:
+            if job is None:
+                raise Invalid("is required", "job")
+            typed = isinstance(job, job_pb2.Job)
+            submission = check_job(job, defaults) if typed else read_job(job, defaults)
+        except Invalid as error:
+            name = job.get("name") if isinstance(job, dict) else getattr(job, "name", "")
+            raise submitting.located(error, entry.origin or place, name) from None
+        submission.origin, submission.if_version = entry.origin, given(entry, "if_version")
+        return submission
+
+
+def _result(plan: Plan, submission: Submission | None) -> api_pb2.SubmitResult:
+    old, new = plan.before, plan.after
+    return api.SubmitResult(
+        name=plan.name,
+        origin=submission.origin if submission else "",
+        change=plan.change,
+        differences=(
+            views.changes(old.message, new.message)
+            if old and new and plan.change is Change.UPDATED
+            else ()
+        ),
+        next_run=views.time(plan.next_slot),
+        warnings=submission.warnings if submission else (),
+    )

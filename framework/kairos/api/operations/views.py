@@ -1,0 +1,108 @@
+"""The core's records, as the API shows them."""
+
+from kairos.api.messages import api, maybe
+from kairos.core import rollouts, status
+from kairos.core.job import Job
+from kairos.core.state import State
+from kairos.model.job_output import differences
+from kairos.model.records import Cordon, Rollout
+from kairos.model.resources import Size
+from kairos.model.run import Phase, Run
+from kairos.model.times import format_time
+from kairos.v1 import api_pb2, job_pb2
+
+
+def time(ms: int | None) -> str:
+    return format_time(ms) if ms else ""
+
+
+def resources(size: tuple[int, int, int, int] | Size) -> api_pb2.Resources:
+    cpus, mem, disk, gpus = size
+    return api.Resources(cpus=cpus / 1000, mem=mem / 1000, disk=disk / 1000, gpus=gpus / 1000)
+
+
+def summary(s: State, job: Job) -> api_pb2.JobSummary:
+    spec, standing = job.spec, job.standing
+    message = spec.message
+    return api.JobSummary(
+        name=spec.name,
+        type=spec.type,
+        version=job.version,
+        activity=status.activity(s, job),
+        last_outcome=status.verdict(job),
+        last_run=time(max(standing.last_success, standing.last_error)),
+        next_run=time(status.next_run(s, job)),
+        schedule=message.schedule,
+        schedule_time_zone=message.schedule_time_zone,
+        parents=spec.parents,
+        disabled=not job.enabled,
+        running=job.placed,
+        wanted=len(job.runs),
+    )
+
+
+def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api_pb2.Difference]:
+    return [api.Difference(**each._asdict()) for each in differences(old, new)]
+
+
+def run(s: State, run: Run) -> api_pb2.Run:
+    job = s.job_of(run)
+    return api.Run(
+        id=run.id,
+        job=run.job,
+        version=run.version,
+        outdated=job is not None and run.phase is not Phase.ENDED and job.outdated(run),
+        trigger=run.trigger,
+        phase=run.phase,
+        outcome=run.outcome,
+        message=run.message,
+        exit_code=maybe(run.exit_code),
+        attempt=run.attempt,
+        origin=run.origin,
+        instance=run.instance,
+        arguments=maybe(run.arguments),
+        slots=run.slots,
+        due=time(run.due),
+        queued=time(run.queued),
+        launched=time(run.launched),
+        started=time(run.started),
+        ended=time(run.ended),
+        deadline=time(run.deadline),
+        duration_ms=maybe(max(0, run.ended - run.started) if run.started and run.ended else None),
+        agent_id=run.agent_id,
+        hostname=run.hostname,
+        resources=maybe(resources(run.size) if run.launched else None),
+        ports=run.ports,
+        healthy=maybe(run.healthy),
+        stop=run.stop,
+    )
+
+
+def rollout(s: State, rollout: Rollout) -> api_pb2.Rollout:
+    job = s.jobs.get(rollout.job)
+    return api.Rollout(
+        job=rollout.job,
+        id=rollout.serial,
+        kind=rollout.kind,
+        phase=rollout.phase,
+        version=rollout.version,
+        total=rollout.total,
+        replaced=rollouts.replaced(job) if job and job.rollout is rollout else rollout.replaced,
+        skipped=rollout.skipped,
+        notes=rollout.notes,
+        batch_size=rollout.batch_size,
+        began=time(rollout.began),
+        deadline=time(rollout.deadline),
+        ended=time(rollout.ended),
+        message=rollout.message,
+    )
+
+
+def host(s: State, hostname: str, cordon: Cordon | None) -> api_pb2.Host:
+    agents = s.fleet.by_hostname.get(hostname, ())
+    return api.Host(
+        hostname=hostname,
+        eligibility="eligible" if not cordon else "draining" if cordon.drain_by else "ineligible",
+        drain_by=time(cordon.drain_by if cordon else 0),
+        tasks=sum(len(s.on_agent.get(agent_id, ())) for agent_id in agents),
+    )

@@ -1,0 +1,34 @@
+"""How the native API reports a refusal, in gRPC's terms and in HTTP's."""
+
+from typing import NamedTuple
+
+from kairos.model.errors import Conflict, Invalid, NotFound, NotNow, Refused, Unavailable
+
+MAX_REQUEST_BYTES = 256 * 1024 * 1024
+
+
+class TooLarge(Refused):
+    """The request is past `MAX_REQUEST_BYTES`."""
+
+
+class Status(NamedTuple):
+    code: str  # The name of a gRPC status code.
+    http: int
+
+
+STATUSES: dict[type[Refused], Status] = {
+    Invalid: Status("INVALID_ARGUMENT", 400),
+    NotFound: Status("NOT_FOUND", 404),
+    Conflict: Status("ABORTED", 409),
+    NotNow: Status("FAILED_PRECONDITION", 409),
+    TooLarge: Status("RESOURCE_EXHAUSTED", 413),
+    Unavailable: Status("UNAVAILABLE", 503),
+}
+
+
+def status_of(error: Refused) -> Status:
+    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+
+
+def field_of(error: Refused) -> str:
+    return error.field if isinstance(error, Invalid) else ""

@@ -1,0 +1,44 @@
+"""The one way in for jobs, whichever API brought them."""
+
+from collections.abc import Sequence
+
+from kairos.core import submission
+from kairos.core.submission import Plan
+from kairos.model.errors import Invalid
+from kairos.model.spec import Submission
+from kairos.model.wording import quoted
+from kairos.runtime.runtime import Runtime
+
+from .turns import in_turns
+
+
+async def submit(
+    runtime: Runtime,
+    submissions: Sequence[Submission],
+    *,
+    afresh: bool = False,
+    prune: bool = False,
+    dry_run: bool = False,
+) -> list[Plan]:
+    """The plans are in the submissions' order. A job that fits nowhere gains a warning."""
+    async for some in in_turns(submissions):
+        for each in some:
+            try:
+                runtime.driver.check(each.spec)
+            except Invalid as error:
+                raise located(error, each.origin, each.spec.name) from None
+    plans = await runtime.change(
+        lambda s: submission.submit(s, submissions, afresh=afresh, prune=prune, dry_run=dry_run)
+    )
+    for each, plan in zip(submissions, plans, strict=False):
+        if plan.misfit:
+            each.warnings.append(plan.misfit.message)
+    return plans
+
+
+def located(error: Invalid, origin: str, name: object) -> Invalid:
+    """The same refusal, saying which file and job it is about."""
+    job = f"job {quoted(name)}" if name and isinstance(name, str) else ""
+    placed = Invalid(": ".join(filter(None, (origin, job, str(error)))))
+    placed.field = error.field
+    return placed
