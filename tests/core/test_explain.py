@@ -1,0 +1,59 @@
+import pytest
+
+from kairos.core import eligibility
+from kairos.core import events as ev
+from tests.support.bench import ON_DEMAND, Bench, agent
+
+
+@pytest.mark.parametrize(
+    ("job", "expected"),
+    [
+        ({"schedule": "R/2027-01-01T00:00:00Z/P1D"}, ["not_due"]),
+        ({"schedule": ON_DEMAND}, ["on_demand"]),
+        ({"parents": ["root"]}, ["waiting_for_parents"]),
+        ({"disabled": True}, ["disabled"]),
+        ({}, ["revive_interval"]),
+        ({"cpus": 99}, ["unsatisfiable"]),
+        ({"type": "service", "instances": 0}, ["no_instances"]),
+    ],
+)
+def test_a_new_job(job, expected):
+    bench = Bench()
+    bench.submit({"name": "root", "schedule": ON_DEMAND}, {"name": "j", **job})
+    assert bench.why("j") == expected
+
+
+def test_a_job_through_its_life():
+    bench = Bench()
+    bench.submit({"name": "j", "retries": 1})
+    (run,) = bench.offer()
+    assert bench.why("j") == ["launching"]
+    bench.run("j")
+    bench.update(run, "UNREACHABLE", by_agent=False)
+    assert bench.why("j") == ["unreachable", "overlap"]
+    bench.update(run, "FAILED", message="out of memory")
+    bench.tell(ev.Disconnected("the master is silent"))
+    disconnected, retry, _ = bench.explain("j").reasons
+    assert "the master is silent" in disconnected.message
+    assert "out of memory" in retry.message and retry.until == bench.now + 60_000
+
+
+def test_the_funnel_shows_asked_against_available():
+    bench = Bench(agents=[agent(name, rack="r1") for name in "abc"] + ["d"])
+    bench.do(eligibility.make_ineligible, "c")
+    bench.submit({"name": "hog", "type": "service", "instances": 3, "cpus": 3})
+    bench.start()
+    bench.submit({"name": "j", "cpus": 2, "constraints": [["rack", "EQUALS", "r1"]]})
+    bench.wait(5_001)
+    bench.offer()
+    reasons, funnel = bench.explain("j")
+    assert [(stage.test, stage.agents) for stage in funnel] == [
+        ("registered", 4),
+        ("eligible", 3),
+        ("rack EQUALS r1", 2),
+        ("cpus in total", 2),
+        ("mem in total", 2),
+        ("disk in total", 2),
+        ("cpus free", 0),
+    ]
+    assert "asked 2, available 1" in reasons[0].message

@@ -1,0 +1,126 @@
+import pytest
+
+from kairos.core import eligibility, rollouts
+from kairos.core.calls import Kill, News
+from kairos.model.errors import NotNow
+from tests.support.bench import Bench
+
+
+def started(agents="ab", **job):
+    bench = Bench(agents=agents)
+    bench.submit({"name": "j", **job})
+    bench.start()
+    return bench
+
+
+def rollout(bench):
+    return bench.s.jobs["j"].rollout
+
+
+def versions(bench):
+    return sorted(run.version for run in bench.live("j"))
+
+
+def test_an_update_goes_in_batches_and_waits_for_health():
+    job = {"type": "service", "instances": 4, "healthCheck": {"command": "true"}}
+    job["update"] = {"batchSize": "50%", "batchWait": "10s"}
+    bench = started(**job)
+    bench.submit({"name": "j", "command": "v2", **job})
+    for done in (2, 4):
+        assert len(bench.confirm_kills()) == 2
+        fresh = bench.start()
+        bench.wait(60_000)
+        assert not bench.confirm_kills()
+        for run in fresh:
+            bench.update(run, "RUNNING", healthy=True)
+        bench.wait(5_000)
+        assert rollout(bench).replaced == done and not bench.confirm_kills()
+        bench.wait(10_000)
+    assert (rollout(bench).phase, versions(bench)) == ("done", [2] * 4)
+
+
+def test_a_bad_version_stops_the_update_and_the_next_one_reaches_all_seven_agents():
+    bench = started("abcdefg", type="system")
+    bench.submit({"name": "j", "type": "system", "command": "bad"})
+    bench.confirm_kills()
+    bench.update(*bench.start(), "FAILED", message="Command exited with status 1")
+    assert rollout(bench).phase == "failed" and "status 1" in rollout(bench).message
+    assert (News.ROLLOUT_FAILED, "j") in bench.news()
+
+    bench.update(bench.s.jobs["j"].runs["g"], "FAILED")
+    bench.wait(60_000)
+    bench.start()
+    assert versions(bench) == [1] * 6 + [2]
+
+    bench.submit({"name": "j", "type": "system", "command": "good"})
+    progress = []
+    while bench.confirm_kills():
+        bench.start()
+        bench.wait(5_000)
+        progress.append(rollout(bench).replaced)
+    assert progress == [1, 2, 3, 4, 5, 6, 7]
+    assert (rollout(bench).phase, versions(bench)) == ("done", [3] * 7)
+
+
+def test_an_update_that_could_not_be_placed_stops_nothing():
+    bench = started(type="service")
+    bench.submit({"name": "j", "type": "service", "cpus": 99})
+    assert not bench.sent(Kill) and rollout(bench).skipped == 1
+
+
+@pytest.mark.parametrize("kind", ["service", "batch", "system", "sysbatch"])
+def test_a_restart_brings_each_task_back_on_its_own_agent(kind):
+    bench = started(type=kind)
+    before = {run.hostname for run in bench.live("j")}
+    bench.do(rollouts.restart, "j", size="100%")
+    bench.confirm_kills()
+    assert {run.hostname for run in bench.start("b", "a")} == before
+    assert (rollout(bench).phase, rollout(bench).replaced) == ("done", len(before))
+    assert bench.standing("j").error_count == 0
+
+
+@pytest.mark.parametrize(("kind", "host"), [("service", "b"), ("batch", "b"), ("system", "a")])
+def test_rescheduling_replaces_and_survives_a_restart_of_kairos(kind, host):
+    bench = started(type=kind)
+    bench.do(rollouts.restart, "j", reschedule=True)
+    bench.restart(after=3_600_000)
+    bench.confirm_kills()
+    assert [run.hostname for run in bench.start("b", "a")] == [host]
+    bench.confirm_kills()
+    bench.start()
+    assert rollout(bench).phase == "done"
+
+
+def test_rescheduling_sysbatch_is_refused_before_anything_stops():
+    bench = started(type="sysbatch")
+    with pytest.raises(NotNow, match="sysbatch"):
+        bench.do(rollouts.restart, "j", reschedule=True)
+    assert not bench.sent(Kill)
+
+
+def test_a_task_that_could_not_come_back_is_skipped_and_reported():
+    bench = started("a", type="system")
+    bench.do(eligibility.make_ineligible, "a")
+    done = bench.do(rollouts.restart, "j", reschedule=True)
+    assert (done.phase, done.notes) == ("done", ("a: the agent is ineligible",))
+    assert not bench.sent(Kill)
+
+
+def test_a_rollout_ends_at_its_deadline_and_frees_the_task_from_its_agent():
+    bench = started(type="service", instances=2)
+    bench.do(rollouts.restart, "j", timeout=30_000)
+    bench.confirm_kills()
+    assert not bench.offer("b")
+    bench.wait(30_000)
+    assert rollout(bench).phase == "failed"
+    assert bench.offer("b") and not bench.confirm_kills()
+
+
+def test_a_cancelled_rollout_stops_no_more_tasks():
+    bench = started(type="service", instances=3)
+    bench.do(rollouts.restart, "j")
+    with pytest.raises(NotNow):
+        bench.do(rollouts.restart, "j")
+    bench.do(rollouts.cancel, "j")
+    assert len(bench.confirm_kills()) == len(bench.start()) == 1
+    assert not bench.confirm_kills()

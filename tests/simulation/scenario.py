@@ -1,0 +1,204 @@
+"""One simulated life: a mixed load under random faults and operator actions, then a calm."""
+
+from collections import Counter
+
+from kairos.core import commands, eligibility, explain, keys, rollouts, status, submission
+from kairos.core.policy import Policy
+from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.resources import Size
+from kairos.model.run import Phase
+from kairos.model.times import format_time
+from tests.simulation import checks
+from tests.simulation.mesos import Agent
+from tests.simulation.world import EPOCH, World
+
+POLICY = Policy(
+    failure_retry=3_000,
+    reconciliation_interval=60_000,
+    unreachable_grace=20_000,
+    unsatisfiable_grace=15_000,
+    kill_timeout=120_000,
+    rest_after_failures=2,
+    rest_duration=20_000,
+    history_per_job=8,
+    history_total=60,
+)
+FIRST_SLOT = EPOCH + 2_000
+PERIODS = {"quick": 7, "slow": 11, "failing": 13, "root": 17, "huge": 29}
+CHILDREN = {"left": ["root"], "right": ["root"], "join": ["left", "right"]}
+FOR_EVER = "1000000 ok"
+
+
+def submit(*documents):
+    submissions = [read_job({"cpus": 1, **each}, JobDefaults()) for each in documents]
+    return lambda s: submission.submit(s, submissions)
+
+
+def steady_jobs(random):
+    def scheduled(name, command, **more):
+        schedule = f"R/{format_time(FIRST_SLOT)}/PT{PERIODS[name]}S"
+        return {"name": name, "command": command, "schedule": schedule, **more}
+
+    return [
+        scheduled("quick", "0.2 ok", jitter=random.choice(["0s", "3s"])),
+        scheduled("slow", "25 ok", overlap=random.choice(["queue", "skip", "replace", "allow"])),
+        scheduled("failing", "1 fail", retries=1, epsilon="PT5S"),
+        scheduled("root", "1 ok", highPriority=True),
+        scheduled("huge", "1 ok", cpus=100),
+        *({"name": name, "command": "2 ok", "parents": up} for name, up in CHILDREN.items()),
+    ]
+
+
+def changing_job(random):
+    """These are edited, deleted and created again at random."""
+    command = random.choice([FOR_EVER, FOR_EVER, "999999 ok", "3 fail"])
+    common = {"mem": random.choice([64, 128, 128, 1e6]), "disabled": random.random() < 0.1}
+    rules = random.choice([[], [["hostname", "UNIQUE"]], [["rack", "GROUP_BY", "2"]]])
+    on_rack = random.choice([[], [["rack", "EQUALS", "r1"]]])
+    service = {"type": "service", "instances": random.randrange(4), "constraints": rules}
+    sweep = {"type": "sysbatch", "schedule": "R//PT20S", "constraints": on_rack}
+    return common | random.choice(
+        [
+            {"name": "web", "command": command, **service},
+            {"name": "daemon", "command": command, "type": "system", "constraints": on_rack},
+            {"name": "sweep", "command": random.choice(["4 ok", "1 fail"]), **sweep},
+            {"name": "once", "command": random.choice(["9 ok", "30 ok", "1 fail"])},
+            {"name": "after", "command": "1 ok", "parents": random.choice([["once"], ["sweep"]])},
+        ]
+    )
+
+
+def operate(world):
+    random = world.random
+    name = random.choice(["web", "daemon", "sweep", "once", "after", "slow"])
+    host = random.choice(list(world.mesos.agents))
+    far = random.random() < 0.5
+
+    def promise_job(plans):
+        world.promises.append(lambda s: s.job(plans[0].name))
+
+    def promise_run(run):
+        assert run.serial in world.ledger, "a run was acknowledged before it was stored"
+
+    fresh = {"name": f"kept{world.time}", "command": "1 ok", "schedule": "R0//P1D"}
+    world.command(
+        *random.choice(
+            [
+                *[(submit(changing_job(random)),)] * 5,
+                (submit(fresh), promise_job),
+                (lambda s: commands.run_now(s, random.choice(["once", "left"])), promise_run),
+                (lambda s: commands.kill(s, name, waiting_too=far),),
+                (lambda s: submission.delete(s, [name] if name != "slow" else []),),
+                (lambda s: rollouts.restart(s, name, reschedule=far, timeout=30_000),),
+                (lambda s: rollouts.cancel(s, name),),
+                (lambda s: eligibility.make_ineligible(s, host),),
+                (lambda s: eligibility.drain(s, host, 5_000),),
+                *[(lambda s: eligibility.make_eligible(s, host),)] * 2,
+                (look,),
+            ]
+        )
+    )
+
+
+def look(s):
+    assert status.census(s).total() == len(s.fleet.agents)
+    for job in s.jobs.values():
+        assert explain.explain(s, job).reasons, f"nothing explains {job.name}"
+        status.activity(s, job)
+
+
+def break_something(world):
+    random, mesos = world.random, world.mesos
+    agent, duration = random.choice(list(mesos.agents.values())), random.randrange(40_000)
+    match random.randrange(5):
+        case 0:
+            world.crash(duration)
+        case 1:
+            world.disconnect(duration // 4)
+        case 2:
+            mesos.epoch += 1
+            for each in mesos.agents.values():
+                each.filters.clear()
+            world.disconnect(duration // 4)
+        case 3:
+            mesos.partition(agent)
+            world.later(duration, mesos.heal, agent)
+        case 4:
+            world.jump(random.randrange(-60_000, 60_000))
+
+
+def simulate(seed, seconds=150, crash_at=None, faulty=True):
+    agents = [
+        Agent(f"a{n}", Size.of(8, 4096, 9000), {"hostname": f"a{n}", "rack": f"r{n % 2}"})
+        for n in range(4)
+    ]
+    world = World(seed, POLICY, agents, crash_at)
+    random, world.faulty = world.random, faulty
+    steady = steady_jobs(random)
+    while not any(key.startswith("standing/") for key in world.stored):
+        world.command(submit(*steady))
+        world.run_for(10)
+    first = {name: first_slot(world, name) for name in PERIODS}
+    while world.time < seconds * 1000:
+        world.run_for(random.randrange(4_000))
+        (break_something if world.unlucky(0.2) else operate)(world)
+
+    calm_down(world)
+    for name, period in PERIODS.items():
+        checks.every_slot_has_one_outcome(world, name, first[name], period * 1000)
+    for name in (*PERIODS, *CHILDREN):
+        checks.no_attempt_ran_twice(world, name)
+        checks.results_are_true(world, name)
+    checks.revives_keep_their_spacing(world)
+    everything_can_be_freed(world)
+    return world
+
+
+def first_slot(world, name):
+    """Where a crash delayed the submission, the schedule began later."""
+    stored = [run.due for run in world.ledger.values() if run.job == name]
+    key = f"standing/{name}"
+    return min(stored, default=keys.decode(key, world.stored[key]).next_slot)
+
+
+def calm_down(world):
+    """Once the faults stop, all work must finish and every service must be whole."""
+    world.faulty, world.calm = False, True
+    world.run_for(45_000)
+    for host in world.mesos.agents:
+        world.command(lambda s, host=host: eligibility.make_eligible(s, host))
+    for name in (*PERIODS, "sweep"):
+        world.command(lambda s, name=name: submission.set_disabled(s, name, True))
+    world.run_for(420_000)
+    s = world.core.state
+    look(s)
+    assert not s.rolling, "a rollout never ended"
+    live = Counter(task.job for task in world.mesos.live_tasks())
+    assert {task.id for task in world.mesos.live_tasks()} <= set(s.runs), "a stray task lives on"
+    for job in s.jobs.values():
+        message = job.spec.message
+        if not job.spec.type.kept_alive:
+            assert not job.runs, f"{job.name} still has {list(job.runs.values())}"
+        elif job.enabled and message.mem < 1e6 and "fail" not in message.command:
+            agents = [each for each in s.fleet.agents.values() if each.could_hold(job.spec.shape)]
+            wanted = len(agents) if message.type == "system" else message.instances
+            wanted = (
+                1 if message.type == "service" and not message.HasField("instances") else wanted
+            )
+            assert len(job.runs) == wanted, f"{job.name} has {len(job.runs)} of {wanted}"
+            if not job.update_stopped:
+                assert all(run.phase is Phase.RUNNING for run in job.runs.values())
+                assert not any(map(job.outdated, job.runs.values())), f"{job.name} is outdated"
+                assert live[job.name] == wanted
+
+
+def everything_can_be_freed(world):
+    world.promises.clear()
+    world.command(lambda s: submission.delete(s, list(s.jobs)))
+    world.run_for(40_000)
+    s = world.core.state
+    assert not world.mesos.live_tasks(), "tasks outlive their jobs"
+    assert not (s.runs or s.on_agent or s.kills or s.queue), "runs outlive their jobs"
+    assert not (s.history or s.slots.times)
+    assert world.mesos.suppressed
+    assert list(world.stored) == ["framework/"]
