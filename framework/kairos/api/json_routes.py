@@ -21,7 +21,7 @@ from kairos.model.errors import Invalid, NotFound, Refused
 from kairos.model.wording import quoted, suggestion
 from kairos.v1 import api_pb2
 
-from .messages import METHODS, to_json, to_message, twin
+from .messages import METHODS, to_json, to_protobuf, twin
 from .operations import Operations, events
 from .statuses import MAX_REQUEST_BYTES, TooLarge, field_of, status_of
 
@@ -65,11 +65,11 @@ async def _call(operations: Operations, request: web.Request) -> web.StreamRespo
     relayed = request.content_type == PROTOBUF
     message = await _read(request, METHODS[name], relayed)
     if METHODS[name].server_streaming:
-        line = (lambda event: b64encode(_protobuf(event))) if relayed else to_json
+        line = (lambda event: b64encode(to_protobuf(event))) if relayed else to_json
         return await _stream(request, operations.feed, message, line)
     reply = await operations.handlers[name](message)
     return web.Response(
-        body=_protobuf(reply) if relayed else to_json(reply),
+        body=to_protobuf(reply) if relayed else to_json(reply),
         content_type=PROTOBUF if relayed else "application/json",
         headers=_NO_STORE,
     )
@@ -134,11 +134,6 @@ async def _stream(
         except (Refused, ConnectionError):
             pass  # The reader learns why when it comes back.
     return response
-
-
-def _protobuf(reply: Any) -> bytes:
-    encoded: bytes = to_message(reply).SerializeToString()
-    return encoded
 
 
 def _error(status: int, code: str, message: str, field: str = "") -> web.Response:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 
 from kairos.model.job_output import job_document
 from kairos.v1 import api_pb2, job_pb2
 
-__all__ = ["METHODS", "SERVICE", "api", "given", "maybe", "to_json", "to_message", "twin"]
+__all__ = ["METHODS", "SERVICE", "api", "given", "maybe", "to_json", "to_protobuf", "twin"]
 
 SERVICE: Any = api_pb2.DESCRIPTOR.services_by_name["Kairos"]
 METHODS: dict[str, Any] = dict(SERVICE.methods_by_name)
@@ -85,8 +86,9 @@ def given(request: Any, name: str) -> Any:
 to_json: Callable[[object], bytes] = msgspec.json.Encoder(enc_hook=job_document).encode
 
 
-def to_message(reply: Any) -> Any:
-    return getattr(api_pb2, type(reply).__name__)(**_arguments(reply))
+def to_protobuf(reply: Any) -> bytes:
+    message: Message = getattr(api_pb2, type(reply).__name__)(**_arguments(reply))
+    return message.SerializeToString()
 
 
 def _arguments(reply: Any) -> dict[str, Any]:
