@@ -1,0 +1,150 @@
+"""What every HTTP request passes through on its way to a route, and back."""
+
+import asyncio
+import gzip
+import logging
+import re
+from contextlib import suppress
+
+import aiohttp
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from kairos.model.errors import Unavailable
+from kairos.runtime.runtime import Runtime
+
+from .guards import Guard, refusal
+from .proxy import Proxy
+
+log = logging.getLogger(__name__)
+
+MIB = 1024 * 1024
+MAX_BODY = MIB
+MAX_BATCH_BODY = 128 * MIB
+BODY_SECONDS = 30.0
+BATCH_BODY_SECONDS = 600.0
+BATCHES_AT_ONCE = 2  # Of those that may exceed `MAX_BODY`. Others wait their turn.
+COMPRESS_FROM = 32 * 1024
+LOAD_SECONDS = 10.0  # How long a request waits for the state to load.
+ELECTION_SECONDS = 1.0  # And for a leader to be known.
+
+_BATCH_PATH = "/api/v1/SubmitJobs"
+_LOCAL_PATHS = ("/ping", "/metrics/prometheus")
+_TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?![.\d]*[1-9]))", re.IGNORECASE)
+
+
+class Gate:
+    def __init__(
+        self, runtime: Runtime, guard: Guard, proxy: Proxy | None, compression: bool | None
+    ) -> None:
+        """There is a `proxy` if there are elections. No `compression` means for other machines."""
+        self._runtime, self._guard, self._proxy = runtime, guard, proxy
+        self._compression = compression
+        self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
+
+    @web.middleware
+    async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        path = request.path
+        if path == "/health":
+            return await handler(request)
+        if (refused := self._guard.refuse(request)) is not None:
+            return refused
+        try:
+            if path == _BATCH_PATH and not _is_small(request):
+                async with self._batches:
+                    request = request.clone(client_max_size=MAX_BATCH_BODY)
+                    return await self._answer(request, handler, BATCH_BODY_SECONDS)
+            return await self._answer(request, handler, BODY_SECONDS)
+        except web.HTTPRequestEntityTooLarge:
+            return refusal(413, f"The request is larger than {request.client_max_size // MIB} MiB.")
+        except web.RequestPayloadError:
+            return refusal(400, "The body is not encoded as the headers say.")
+        except web.HTTPException as error:
+            if error.status < 400 or error.content_type == "application/json":
+                raise
+            response = refusal(error.status, error.text or error.reason)
+            if "Allow" in error.headers:
+                response.headers["Allow"] = error.headers["Allow"]
+            return response
+        except Exception as error:
+            if not isinstance(error, Unavailable | ConnectionError | aiohttp.ClientError):
+                log.exception("A bug, in answering %s %r", request.method, path)
+            if request.writer.output_size and request.transport:
+                request.transport.close()  # Only this tells the client that the reply is cut short.
+            if isinstance(error, Unavailable):
+                return refusal(503, str(error))
+            return refusal(500, "Kairos hit a bug. See its log.")
+
+    async def _answer(
+        self, request: web.Request, handler: Handler, seconds: float
+    ) -> web.StreamResponse:
+        leader = None
+        if not self._runtime.loaded.is_set() and request.path not in _LOCAL_PATHS:
+            leader = await self._find_leader()
+        body_timer = None
+        if not request.content.is_eof():
+            body_timer = asyncio.get_running_loop().call_later(seconds, _time_out, request, seconds)
+        try:
+            if leader and self._proxy:
+                return await self._forward(self._proxy, request, leader)
+            response = await handler(request)
+        finally:
+            if body_timer:
+                body_timer.cancel()
+        if (
+            isinstance(response, web.Response)
+            and isinstance(body := response.body, bytes | bytearray)
+            and len(body) >= COMPRESS_FROM
+            and self._should_compress(request, response)
+        ):
+            response.body = await asyncio.to_thread(gzip.compress, body, 1)
+            response.headers["Content-Encoding"] = "gzip"
+            response.headers.add("Vary", "Accept-Encoding")
+        return response
+
+    async def _find_leader(self) -> str | None:
+        """None if that is this process, or if nobody is known in time: the route then says why."""
+        runtime, waited = self._runtime, 0.0
+        while not runtime.loaded.is_set():
+            if leader := runtime.store.leader():
+                return leader
+            electing = self._proxy and runtime.health().role == "standby"
+            if waited >= (ELECTION_SECONDS if electing else LOAD_SECONDS):
+                break
+            with suppress(TimeoutError):
+                await asyncio.wait_for(runtime.loaded.wait(), 0.05)
+            waited += 0.05
+        return None
+
+    async def _forward(self, proxy: Proxy, request: web.Request, leader: str) -> web.StreamResponse:
+        """A frozen leader never closes its connections, so this ends when it is replaced."""
+        forwarding = asyncio.create_task(proxy.forward(request, leader))
+        try:
+            while not (await asyncio.wait([forwarding], timeout=ELECTION_SECONDS))[0]:
+                current = self._runtime.store.leader() or leader
+                if current != leader or self._runtime.loaded.is_set():
+                    raise Unavailable("The leader has changed. It may have acted on the request.")
+            return forwarding.result()
+        finally:
+            forwarding.cancel()
+
+    def _should_compress(self, request: web.Request, response: web.Response) -> bool:
+        wanted = self._compression
+        if wanted is None:
+            wanted = not (request.remote or "").startswith(("127.", "::1"))
+        return (
+            wanted
+            and "Content-Encoding" not in response.headers
+            and _TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")) is not None
+        )
+
+
+def _is_small(request: web.Request) -> bool:
+    length = request.content_length
+    return length is not None and length <= MAX_BODY and "Content-Encoding" not in request.headers
+
+
+def _time_out(request: web.Request, seconds: float) -> None:
+    if not request.content.is_eof():
+        text = f"The body took more than {seconds:g} s to arrive."
+        request.content.set_exception(web.HTTPRequestTimeout(text=text))

@@ -1,0 +1,96 @@
+"""Lets a standby answer for the leader."""
+
+import ssl
+from collections.abc import Sequence
+from pathlib import Path
+
+import aiohttp
+from aiohttp import web
+from multidict import CIMultiDict, CIMultiDictProxy
+from yarl import URL
+
+from kairos.model.errors import Unavailable
+
+FORWARDED = "Kairos-Forwarded"
+CONNECT_SECONDS = 5.0
+
+_ONE_HOP = frozenset(
+    ("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect")
+)
+# The standby has judged where the request came from, and has decompressed its body.
+_CONSUMED = _ONE_HOP | {"host", "origin", "sec-fetch-site", "content-length", "content-encoding"}
+
+
+class Proxy:
+    def __init__(self, trusted: Sequence[Path] = ()) -> None:
+        """The leader's certificate may come from `trusted` PEM files, or the system's."""
+        self._trusted = trusted
+        self._tls: ssl.SSLContext | None = None
+        self._session: aiohttp.ClientSession | None = None
+
+    async def forward(self, request: web.Request, leader: str) -> web.StreamResponse:
+        if FORWARDED in request.headers:
+            raise Unavailable(
+                f"The leader's URL, {leader}, led to a standby. Try again. If this lasts, give "
+                "each scheduler an --http_address and --hostname that the others can reach."
+            )
+        headers = _without(request.headers, _CONSUMED)
+        headers[FORWARDED] = "1"
+        body = await request.read()
+        try:
+            reply = await self._client().request(
+                request.method,
+                URL(leader + request.rel_url.raw_path_qs, encoded=True),
+                headers=headers,
+                data=body or None,
+                allow_redirects=False,
+                ssl=self._context() if leader.startswith("https:") else True,
+            )
+        except aiohttp.ClientConnectorCertificateError:
+            raise Unavailable(
+                f"The certificate of the leader at {leader} is not trusted for that name. "
+                "Check --ssl_ca_file and the leader's --hostname."
+            ) from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+            raise Unavailable(f"The leader at {leader} cannot be reached. Try again.") from None
+        except aiohttp.ClientError:
+            raise Unavailable(
+                f"The leader at {leader} did not answer. It may have acted on the request."
+            ) from None
+        async with reply:
+            response = web.StreamResponse(
+                status=reply.status, headers=_without(reply.headers, _ONE_HOP)
+            )
+            await response.prepare(request)
+            async for data in reply.content.iter_any():
+                await response.write(data)
+        return response
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    def _client(self) -> aiohttp.ClientSession:
+        # A new connection each time: on a stale one, aiohttp would send a PUT again, and that
+        # is how Chronos's API starts a run.
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, force_close=True),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            auto_decompress=False,
+        )
+        return self._session
+
+    def _context(self) -> ssl.SSLContext:
+        if self._tls is None:
+            context = ssl.create_default_context()
+            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+            for file in self._trusted:
+                context.load_verify_locations(file)
+            self._tls = context
+        return self._tls
+
+
+def _without(headers: CIMultiDictProxy[str], names: frozenset[str]) -> CIMultiDict[str]:
+    return CIMultiDict((name, text) for name, text in headers.items() if name.lower() not in names)

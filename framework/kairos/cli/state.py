@@ -1,0 +1,95 @@
+"""`kairos state`: works on the store itself, not through a server."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .serve import ServerCommand, one_line_errors
+
+if TYPE_CHECKING:
+    from kairos.server.flags import Flag
+    from kairos.store.base import Store
+
+
+class _StoreCommand(ServerCommand):
+    def groups(self) -> dict[str, tuple["Flag", ...]]:
+        return {"State, as for kairos serve": super().groups()["State"]}
+
+
+def _store(arguments: list[str]) -> tuple["Store", str]:
+    from kairos.server import stores
+    from kairos.server.flags import STORE
+    from kairos.server.reading import Flags
+
+    flags = Flags(arguments, os.environ, only=[flag.name for flag in STORE])
+    for warning in flags.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    return stores.make_store(flags), stores.describe_store(flags)
+
+
+def _file_and_flags(ctx: click.Context) -> tuple[Path, list[str]]:
+    """Each of the store's flags takes a value, so the file is the first word that is not one."""
+    for n, word in enumerate(ctx.args):
+        before = ctx.args[n - 1] if n else ""
+        if not word.startswith("--") and (not before.startswith("--") or "=" in before):
+            return Path(word), ctx.args[:n] + ctx.args[n + 1 :]
+    raise click.UsageError("Missing argument 'FILE'.")
+
+
+@click.group()
+def state() -> None:
+    """Back up, restore or repair the stored state."""
+
+
+@state.command(cls=_StoreCommand, options_metavar="FILE [OPTIONS]")
+@click.pass_context
+def backup(ctx: click.Context) -> None:
+    """Copy the state to FILE. The scheduler may be running."""
+    import asyncio
+
+    from kairos.store import backup
+
+    file, arguments = _file_and_flags(ctx)
+    with one_line_errors():
+        store, place = _store(arguments)
+        count = asyncio.run(backup.backup(store, file))
+    click.echo(f"Backed up {count:,} records from {place} to {file}.")
+
+
+@state.command(cls=_StoreCommand, options_metavar="FILE [OPTIONS]")
+@click.option("--overwrite", is_flag=True, help="Replace whatever the store holds.")
+@click.pass_context
+def restore(ctx: click.Context, overwrite: bool) -> None:
+    """Fill the store from FILE. Stop the scheduler first."""
+    import asyncio
+
+    from kairos.store import backup
+
+    file, arguments = _file_and_flags(ctx)
+    with one_line_errors():
+        store, place = _store(arguments)
+        count = asyncio.run(backup.restore(store, file, overwrite=overwrite))
+    click.echo(f"Restored {count:,} records from {file} to {place}.")
+
+
+@state.command("reset-framework", cls=_StoreCommand)
+@click.pass_context
+def reset_framework(ctx: click.Context) -> None:
+    """Forget the framework id, and keep the jobs. Stop the scheduler first.
+
+    This is for a framework that Mesos has removed. Tasks that still run under the old id are
+    lost to Kairos, and may be started again.
+    """
+    import asyncio
+
+    from kairos.server.repair import forget_framework
+
+    with one_line_errors():
+        store, place = _store(ctx.args)
+        old = asyncio.run(forget_framework(store))
+    if old:
+        click.echo(f"Forgot framework {old}. The jobs are kept, and the next start gets a new id.")
+    else:
+        click.echo(f"The state in {place} has no framework id. Nothing was changed.")

@@ -1,0 +1,91 @@
+"""Serves an application, within limits on how many clients connect and how slow they are."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import cast
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from .addresses import BACKLOG, Listener
+
+MAX_CONNECTIONS = 2048
+MAX_HEADERS = 64
+MAX_LINE_BYTES = 16 * 1024
+IDLE_SECONDS = 75.0  # For a request's headers. Proxies commonly keep connections for 60.
+HANDSHAKE_SECONDS = 10.0
+STOP_SECONDS = 0.1  # aiohttp waits twice this for a stream before it cancels it.
+
+_FULL = b'{"message":"Kairos has too many connections.","status":"Service Unavailable"}'
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with a trace and the line, which may hold a password."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
+
+
+log = logging.getLogger(__name__)
+log.addFilter(_is_our_fault)
+
+
+class _AccessLog(web.AccessLogger):
+    """Leaves out the query, which may hold a run's arguments."""
+
+    def log(self, request: web.BaseRequest, response: web.StreamResponse, time: float) -> None:
+        path = request.rel_url.raw_path
+        log.debug("%s %r: %d in %.1f ms", request.method, path, response.status, time * 1000)
+
+
+class _TurnAway(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        cast(asyncio.Transport, transport).write(
+            b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
+            b"Connection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(_FULL), _FULL)
+        )
+        # Closing with the request unread would reset the connection, and lose the reply.
+        asyncio.get_running_loop().call_later(STOP_SECONDS, transport.close)
+
+
+@asynccontextmanager
+async def serving(app: web.Application, listeners: Sequence[Listener]) -> AsyncIterator[None]:
+    runner = web.AppRunner(
+        app,
+        logger=log,
+        access_log=log if log.isEnabledFor(logging.DEBUG) else None,
+        access_log_class=_AccessLog,
+        handler_cancellation=True,
+        shutdown_timeout=STOP_SECONDS,
+        keepalive_timeout=IDLE_SECONDS,
+        max_headers=MAX_HEADERS,
+        max_line_size=MAX_LINE_BYTES,
+        max_field_size=MAX_LINE_BYTES,
+    )
+    await runner.setup()
+
+    def connect() -> asyncio.Protocol:
+        assert runner.server is not None
+        return runner.server() if len(runner.server.connections) < MAX_CONNECTIONS else _TurnAway()
+
+    servers = []
+    try:
+        for _, sock, tls in listeners:
+            if hasattr(socket, "TCP_USER_TIMEOUT"):  # Drops a client that stops reading.
+                sock.setsockopt(socket.SOL_TCP, socket.TCP_USER_TIMEOUT, int(IDLE_SECONDS * 1000))
+            server = await asyncio.get_running_loop().create_server(
+                connect,
+                sock=sock.dup(),
+                backlog=BACKLOG,
+                ssl=tls,
+                ssl_handshake_timeout=HANDSHAKE_SECONDS if tls else None,
+            )
+            servers.append(server)
+        yield
+    finally:
+        for server, listener in zip(servers, listeners, strict=False):
+            server.close()
+            listener.socket.close()
+        await runner.cleanup()

@@ -1,0 +1,196 @@
+"""Puts the parts together, and runs them until a signal, or a fault that needs an operator."""
+
+import asyncio
+import dataclasses
+import gc
+import importlib
+import logging
+import resource
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any, NoReturn
+
+from aiohttp import web
+
+from kairos import __version__
+from kairos.api import chronos, json_routes, metrics_routes
+from kairos.api.app import make_app
+from kairos.api.guards import Credentials, Guard
+from kairos.api.operations import Operations
+from kairos.api.proxy import Proxy
+from kairos.model.errors import Invalid
+from kairos.report.metrics import Metrics
+from kairos.report.notifier import Notifier
+from kairos.report.settings import NotifySettings
+from kairos.runtime.runtime import Runtime
+from kairos.ui import routes as ui
+
+from . import addresses, settings, stores
+from .connections import serving
+from .narration import Narrated, start_logging
+from .reading import Flags
+
+log = logging.getLogger(__name__)
+
+OPEN_FILES = 65_536  # Tasks inherit this, and some programs are slow with far more.
+WATCH_SECONDS = 0.25
+
+
+async def serve(flags: Flags) -> None:
+    """Raises `Invalid`, `Rejected`, `StoreError` or `StoreUnusable`."""
+    start_logging(flags.log_level)
+    _tune_process()
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    server = _Server(flags)
+    for caution in settings.cautions(flags):
+        log.warning("%s", caution)
+    await server.run(stopping)
+
+
+def _tune_process() -> None:
+    sys.setswitchinterval(0.001)  # The store's thread gets its turn sooner.
+    gc.set_threshold(50_000, 20, 100)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+class _Server:
+    def __init__(self, flags: Flags) -> None:
+        self._flags = flags
+        self._listeners = addresses.open_listeners(flags)
+        self._url = addresses.advertised_url(flags, self._listeners)
+        self._elected = stores.uses_zookeeper(flags)
+        self._credentials = Credentials(flags.http_credentials) if flags.http_credentials else None
+        self._runtime = Runtime(
+            settings.make_policy(flags),
+            settings.make_defaults(flags),
+            stores.make_store(flags, self._url),
+            Narrated(settings.make_driver(flags, self._url)),
+            elected=self._elected,
+        )
+        self._operations = Operations(self._runtime)
+        self._metrics = Metrics(self._runtime)
+        notify = {f.name: getattr(flags, f.name) for f in dataclasses.fields(NotifySettings)}
+        self._notifier = Notifier(self._runtime, NotifySettings(**notify))
+        self._grpc: Any = None
+        self._grpc_port = 0
+        try:
+            self._grpc_port = addresses.grpc_port(flags, self._listeners[0])
+        except Invalid as error:
+            self._go_without_grpc(error)
+
+    async def run(self, stopping: asyncio.Event) -> None:
+        flags, runtime = self._flags, self._runtime
+        await runtime.store.open()
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._close_the_rest)
+            await stack.enter_async_context(serving(self._app(), self._listeners))
+            stack.push_async_callback(runtime.store.close)  # First, so that a standby can lead.
+            log.info(
+                "Kairos %s is at %s, with its state in %s",
+                __version__,
+                " and ".join(each.url(each.host) for each in self._listeners),
+                stores.describe_store(flags),
+            )
+            work: list[Coroutine[Any, Any, object]] = [
+                stopping.wait(),
+                runtime.run(),
+                self._notifier.run(),
+                self._serve_grpc(),
+            ]
+            if self._elected:
+                work.append(self._narrate_elections())
+            if flags.graphite_host_port:
+                from kairos.report.graphite import report_forever
+
+                work.append(
+                    report_forever(
+                        self._metrics,
+                        flags.graphite_host_port,
+                        flags.graphite_group_prefix,
+                        flags.graphite_reporting_interval,
+                    )
+                )
+            await _until_one_ends(work)
+            log.info("Stopping")
+
+    async def _close_the_rest(self) -> None:
+        closing = [self._runtime.driver.close(), self._notifier.close()]
+        await asyncio.gather(*closing, *([self._grpc.stop()] if self._grpc else []))
+
+    def _app(self) -> web.Application:
+        flags, runtime = self._flags, self._runtime
+        guard = Guard(
+            self._credentials,
+            flags.http_realm,
+            own_names=[settings.hostname(flags), *(each.host for each in self._listeners)],
+            allowed_hosts=flags.allowed_hosts,
+        )
+        trusted = [file for file in (flags.ssl_ca_file, flags.ssl_cert_file) if file]
+        proxy = Proxy(trusted) if self._elected else None
+        app = make_app(runtime, guard, proxy=proxy, compression=flags.http_compression)
+        chronos.add_routes(
+            app,
+            runtime,
+            self._metrics,
+            leader=addresses.chronos_leader(flags, self._listeners),
+            history_limit=flags.job_history_limit,
+        )
+        json_routes.add_routes(app, self._operations)
+        metrics_routes.add_routes(app, self._metrics)
+        ui.add_routes(app)
+        return app
+
+    async def _serve_grpc(self) -> None:
+        """It is slow to import, so scheduling and HTTP get a head start."""
+        if self._grpc_port:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._runtime.loaded.wait(), 0.5 if self._elected else 5)
+            await asyncio.sleep(0.05)
+            module = await asyncio.to_thread(importlib.import_module, "kairos.api.grpc_server")
+            address = str(self._listeners[0].ip)
+            try:
+                self._grpc = await module.start(
+                    self._operations,
+                    address=address,
+                    port=self._grpc_port,
+                    credentials=self._credentials,
+                    tls=addresses.tls_files(self._flags),
+                )
+                log.info("gRPC is at %s", addresses.host_port(address, self._grpc_port))
+            except OSError as error:
+                self._go_without_grpc(Invalid(str(error)))
+        await asyncio.Event().wait()
+
+    def _go_without_grpc(self, error: Invalid) -> None:
+        if "grpc_port" in self._flags.given:
+            raise error
+        log.warning("Going on without gRPC. %s", error)
+
+    async def _narrate_elections(self) -> NoReturn:
+        said = None
+        while True:
+            leader = self._url if self._runtime.loaded.is_set() else self._runtime.store.leader()
+            if leader and leader != said:
+                if self._runtime.loaded.is_set():
+                    log.info("This scheduler is the leader")
+                else:
+                    log.info("Standing by. The leader is at %s", leader)
+            said = leader
+            await asyncio.sleep(WATCH_SECONDS)
+
+
+async def _until_one_ends(work: list[Coroutine[Any, Any, object]]) -> None:
+    tasks = [asyncio.create_task(each) for each in work]
+    ended, others = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
+    for task in ended:
+        task.result()
