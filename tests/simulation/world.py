@@ -59,6 +59,9 @@ class World:
 
     def start(self):
         self.core = Scheduler(self.policy, dict(self.stored), self.wall)
+        self.forgotten, erase = [], self.core.state.erase
+        # A full history can drop a run in the very batch that ends it.
+        self.core.state.erase = lambda record: (self.forgotten.append(record), erase(record))
         self.replies, self.committing, self._wake, self.streams = [], False, None, 0
         for promise in self.promises:
             promise(self.core.state)
@@ -137,6 +140,8 @@ class World:
         if self.random.random() < 0.02:
             checks.indexes_equal_a_rebuild(self.core.state, self.stored | output.changes)
         self.committing = True
+        self.leaving = [each for each in self.forgotten if isinstance(each, Run) and each.outcome]
+        self.forgotten.clear()
         self.in_this_life(self.latency(), self.committed, output, replies, self.streams)
 
     def committed(self, output, replies, streams):
@@ -149,6 +154,7 @@ class World:
                 self.stored[key] = value
                 if isinstance(record := keys.decode(key, value), Run):
                     self.ledger[record.serial] = record
+        self.ledger |= {run.serial: run for run in self.leaving}
         if self.crashes_here():
             return
         self.committing = False

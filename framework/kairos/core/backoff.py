@@ -1,6 +1,6 @@
 """How long to wait after a failure."""
 
-from kairos.model.durations import duration_or
+from kairos.model.job_fields import duration, setting
 from kairos.model.run import Run
 from kairos.model.spec import Spec
 
@@ -12,15 +12,15 @@ CRASH_LOOP = 3  # Failures with no stable run between them.
 def delay(spec: Spec, failed: Run) -> int:
     """Jittered by a quarter, so that instances that failed together do not return together."""
     policy = spec.message.backoff
-    factor = policy.factor if policy.HasField("factor") else 2
-    wait, longest = float(duration_or(policy.initial, 1_000)), duration_or(policy.max, 300_000)
+    factor = setting(policy, "factor")
+    wait, longest = float(duration(policy, "initial")), duration(policy, "max")
     for _ in range(min(failed.attempt, 1_000)):
         wait = min(wait * factor, longest)
     return max(1, int(min(wait, longest) * (1 - scatter(failed.id) / 4)))
 
 
 def stable_after(spec: Spec) -> int:
-    return duration_or(spec.message.backoff.reset_after, 300_000)
+    return duration(spec.message.backoff, "reset_after")
 
 
 def after_drop(dropped: Run) -> int:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from math import ceil
 from typing import NamedTuple
 
+from kairos.model.job_fields import setting
 from kairos.model.resources import NodeSize, Size
 from kairos.model.spec import JobType, Shape, Spec
 
@@ -26,10 +27,7 @@ class Misfit(NamedTuple):
 
 
 def instances(spec: Spec) -> int:
-    if spec.type is not JobType.SERVICE:
-        return 1
-    message = spec.message
-    return message.instances if message.HasField("instances") else 1
+    return int(setting(spec.message, "instances")) if spec.type is JobType.SERVICE else 1
 
 
 def judge(s: State, spec: Spec) -> Misfit | None:

@@ -1,5 +1,6 @@
 """What follows when a batch or sysbatch run ends: a retry, or the job's counters and children."""
 
+from kairos.model.job_fields import setting
 from kairos.model.records import Halt
 from kairos.model.run import Outcome, Phase, Run, Stop
 from kairos.model.spec import JobType, Overlap
@@ -92,8 +93,7 @@ def _fail(s: State, job: Job, run: Run) -> None:
 
 def _may_retry(job: Job, run: Run) -> bool:
     """As in Chronos, a job whose last run failed for good gets one attempt until it succeeds."""
-    message = job.spec.message
-    retries = message.retries if message.HasField("retries") else 2
+    retries = setting(job.spec.message, "retries")
     return run.attempt < retries and not (job.standing.failing or rejected(run))
 
 

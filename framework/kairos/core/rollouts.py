@@ -3,8 +3,9 @@
 from collections import deque
 
 from kairos.model.batches import batch_size
-from kairos.model.durations import duration_or, format_duration
+from kairos.model.durations import format_duration
 from kairos.model.errors import NotNow
+from kairos.model.job_fields import duration, setting
 from kairos.model.records import Rollout, RolloutKind, RolloutPhase
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
 from kairos.model.spec import JobType
@@ -51,10 +52,10 @@ def update(s: State, job: Job) -> None:
             s,
             job,
             RolloutKind.UPDATE,
-            policy.batch_size or "10%",
-            duration_or(policy.batch_wait, 0),
-            duration_or(policy.min_healthy, 5_000),
-            duration_or(policy.timeout, DEFAULT_TIMEOUT),
+            setting(policy, "batch_size"),
+            duration(policy, "batch_wait"),
+            duration(policy, "min_healthy"),
+            duration(policy, "timeout"),
         )
 
 

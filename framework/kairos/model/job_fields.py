@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from google.protobuf.message import Message
+
 from . import limits
 from .batches import batch_size
 from .constraints import Operator
@@ -202,3 +204,16 @@ REQUIRED: dict[str, tuple[str, ...]] = {
     "Volume": ("container_path",),
     "ExternalVolume": ("name", "provider"),
 }
+
+
+def setting(message: Message, name: str) -> Any:
+    """The field's value, or its default where it is unset."""
+    field = message.DESCRIPTOR.fields_by_name[name]
+    value = getattr(message, name)
+    given = message.HasField(name) if field.has_presence else value
+    return value if given else DEFAULTS[f"{message.DESCRIPTOR.name}.{name}"]
+
+
+def duration(message: Message, name: str) -> int:
+    """The same for a duration, in milliseconds."""
+    return parse_duration(setting(message, name))
