@@ -19,7 +19,8 @@ class Undelivered(Exception):
 
 
 class Channel(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def deliveries(self, letter: Letter) -> Iterable[Delivery]:
         """Each is tried, and tried again, apart from the others."""

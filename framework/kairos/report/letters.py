@@ -43,7 +43,7 @@ class Letter(NamedTuple):
         return list(dict.fromkeys(filter(None, map(str.strip, self.job.owner.split(",")))))
 
     @property
-    def facts(self) -> dict[str, str | float]:
+    def facts(self) -> dict[str, object]:
         """The job as it stood after the event, under Chronos's keys."""
         job, standing = self.job, self.notice.standing
         return {
@@ -85,5 +85,5 @@ def time_or_blank(time: int) -> str:
     return format_time(time) if time else ""
 
 
-def _retries(job: job_pb2.Job) -> int:
-    return job.retries if job.HasField("retries") else int(DEFAULTS["Job.retries"])
+def _retries(job: job_pb2.Job) -> object:
+    return job.retries if job.HasField("retries") else DEFAULTS["Job.retries"]

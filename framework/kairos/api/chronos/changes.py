@@ -8,6 +8,7 @@ from aiohttp import web
 from kairos.api import submitting
 from kairos.core import commands, submission
 from kairos.core.state import State
+from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.job_input import read_job
 from kairos.model.spec import JobType, Submission
@@ -40,6 +41,9 @@ class Changes:
 
     async def run(self, request: web.Request) -> web.Response:
         name, arguments = request.match_info["name"], request.query.get("arguments", "").strip()
+        if "\0" in arguments:
+            raise Invalid("must not contain a NUL character", "arguments")
+        split_arguments(arguments)  # Refused now, rather than at the launch.
 
         def run_unless_disabled(s: State) -> list[str]:
             if s.job(name).shown_disabled:

@@ -14,6 +14,7 @@ from kairos.report.letters import time_or_blank
 from kairos.report.turns import in_turns
 from kairos.v1 import job_pb2
 
+_FIELDS = job_pb2.Job.DESCRIPTOR.fields_by_number
 # Everything that `document` reads. While these are equal, so is the document.
 _inputs = attrgetter(
     *("spec", "standing.success_count", "standing.error_count", "standing.last_success"),
@@ -62,10 +63,7 @@ class Listing:
         self._kept: dict[str, tuple[object, bytes]] = {}
         self._defaults = chronos_document(job_pb2.Job())
         del self._defaults["schedule"], self._defaults["scheduleTimeZone"]  # Not in every job.
-        keys = [
-            field.json_name
-            for field in sorted(job_pb2.Job.DESCRIPTOR.fields, key=attrgetter("number"))
-        ]
+        keys = [field.json_name for _, field in sorted(_FIELDS.items())]
         shown = msgspec.defstruct(
             "Shown", [(key, Any, self._defaults.get(key, msgspec.UNSET)) for key in keys]
         )

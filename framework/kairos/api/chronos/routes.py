@@ -48,10 +48,11 @@ def add_routes(
     ]
     for method, path, handler, timer in table:
         served = _served(handler, metrics.timer(timer))
+        pattern = path.replace("}", ":[^/]+}")  # Any name at all is a job that is not found.
         # Chronos ignores a slash at the end, and clients have come to send one.
         for ending in ("",) if "{" in path else ("", "/"):
             for prefix in PREFIXES:
-                app.add_routes([web.route(method, prefix + path + ending, served)])
+                app.add_routes([web.route(method, prefix + pattern + ending, served)])
 
 
 def _served(handler: Handler, timer: Timer) -> Handler:
