@@ -6,6 +6,7 @@ from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop, Trigger
 from kairos.model.spec import JobType
 
 from . import dependencies, results, runs, takeover
+from .job import Job
 from .state import State
 
 KEPT_RECEIPTS = 10_000
@@ -15,7 +16,7 @@ def run_now(s: State, name: str, arguments: str | None = None, key: str = "") ->
     """Returns the run, which is already in the history if overlap made it skip."""
     job = s.job(name)
     if key and (receipt := s.receipts.get((name, key))) and receipt.serial > job.standing.born:
-        return find_run(s, receipt.run_id)
+        return _fanned_out(job, receipt.serial) or find_run(s, receipt.run_id)
     if job.spec.type.kept_alive:
         raise NotNow(f"Job '{name}' is a {job.spec.type} job, which always runs. Restart it.")
     if not job.enabled:
@@ -34,7 +35,15 @@ def run_now(s: State, name: str, arguments: str | None = None, key: str = "") ->
         s.save(receipt)
         if len(s.receipts) > KEPT_RECEIPTS:
             s.erase(s.receipts.popitem(last=False)[1])
-    return run
+    return _fanned_out(job, run.origin) or run
+
+
+def _fanned_out(job: Job, origin: int) -> Run | None:
+    """A sysbatch run gives way to one for each agent. The first of those stands for it."""
+    if job.spec.type is not JobType.SYSBATCH:
+        return None
+    same = (run for run in (*job.history, *job.runs.values()) if run.origin == origin)
+    return min(same, key=lambda run: run.serial, default=None)
 
 
 def kill(s: State, name: str, *, waiting_too: bool = False, run_id: str = "") -> list[Run]:
