@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -15,27 +15,30 @@ from grpc_reflection.v1alpha import reflection
 from kairos.model.errors import Refused
 from kairos.v1 import api_pb2
 
+from .gate import MAX_BATCH_BODY
 from .guards import Credentials
 from .messages import METHODS, SERVICE, to_protobuf
 from .operations import Operations, events
 from .relay import Relay, Relayed
-from .statuses import MAX_REQUEST_BYTES, field_of, status_of
+from .statuses import field_of, status_of
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # Or a second Kairos would silently take half of the calls.
-    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.max_receive_message_length", MAX_BATCH_BODY),
 )
 _HEALTH_INTERVAL = 1.0  # Seconds, for those who watch it. A check is always fresh.
 _LONGEST_DETAILS = 2_000  # Bytes. They travel in a header, which clients hold to 8 KiB.
 
 
 class Server:
-    def __init__(self, operations: Operations, credentials: Credentials | None) -> None:
+    def __init__(
+        self, operations: Operations, credentials: Credentials | None, relay: Relay
+    ) -> None:
         self.port = 0
         self._operations = operations
-        self._relay = Relay()
+        self._relay = relay
         self._server = grpc.aio.server(interceptors=[_Guard(credentials)], options=_OPTIONS)
         self._health = _Health(lambda: operations.runtime.health().ready)
         self._following: asyncio.Task[None] | None = None
@@ -122,9 +125,13 @@ async def start(
     port: int,
     credentials: Credentials | None,
     tls: tuple[Path, Path] | None,
+    trusted: Sequence[Path] = (),
 ) -> Server:
-    """`tls` is the certificate chain and its key. An `OSError` has a message for the operator."""
-    server = Server(operations, credentials)
+    """`tls` is the certificate chain and its key. A standby trusts its leader by `trusted`.
+
+    An `OSError` has a message for the operator.
+    """
+    server = Server(operations, credentials, Relay([*trusted, *(tls or ())[:1]]))
     await server.listen(address, port, tls)
     return server
 

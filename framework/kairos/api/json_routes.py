@@ -8,7 +8,7 @@ import asyncio
 import re
 from base64 import b64encode
 from collections.abc import Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 import msgspec
@@ -23,12 +23,11 @@ from kairos.v1 import api_pb2
 
 from .messages import METHODS, to_json, to_protobuf, twin
 from .operations import Operations, events
-from .statuses import MAX_REQUEST_BYTES, TooLarge, field_of, status_of
+from .statuses import field_of, status_of
 
 PREFIX = "/api/v1/"
 PROTOBUF = "application/x-protobuf"
 
-_MAX_SMALL_REQUEST_BYTES = 1024 * 1024  # For every method but SubmitJobs.
 _NO_STORE = {"Cache-Control": "no-store"}
 _READ_ONLY = {
     name
@@ -83,21 +82,13 @@ async def _read(request: web.Request, method: Any, relayed: bool) -> Any:
         return _convert({k: query.getall(k) if k in lists else query[k] for k in query}, kind)
     if request.query:  # Ignoring `?dryRun=true` would do what was only to be tried.
         raise Invalid("A POST takes its fields in the body, and none in the URL.")
-    most = MAX_REQUEST_BYTES if method.name == "SubmitJobs" else _MAX_SMALL_REQUEST_BYTES
-    body = await _body(request, most)
+    body = await request.read()
     if not relayed:
         return _convert(decode_json(body) if body.strip() else {}, kind)
     try:
         return getattr(api_pb2, kind.name).FromString(body)
     except DecodeError:
         raise Invalid(f"The body is not a {kind.name} message.") from None
-
-
-async def _body(request: web.Request, most: int) -> bytes:
-    if (request.content_length or 0) <= most:
-        with suppress(web.HTTPRequestEntityTooLarge):
-            return await request.clone(client_max_size=most).read()
-    raise TooLarge(f"The request is larger than {most >> 20} MiB.")
 
 
 def _convert(document: object, kind: Any) -> Any:

@@ -7,7 +7,7 @@ A Job has no twin: it is a `job_pb2.Job` in a reply, and the user's own document
 
 from collections.abc import Callable
 from functools import cache
-from types import SimpleNamespace
+from types import GenericAlias, SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -32,7 +32,6 @@ _SCALARS: dict[int, Any] = {
     FieldDescriptor.TYPE_INT32: Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)],
     FieldDescriptor.TYPE_INT64: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)],
 }
-_DESCRIPTORS: dict[type, Any] = {}
 
 
 class _Twin(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
@@ -42,9 +41,7 @@ class _Twin(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
 @cache
 def twin(message: Any) -> Any:
     """The class for this descriptor."""
-    kind = msgspec.defstruct(message.name, map(_declare, message.fields), bases=(_Twin,))
-    _DESCRIPTORS[kind] = message
-    return kind
+    return msgspec.defstruct(message.name, map(_declare, message.fields), bases=(_Twin,))
 
 
 def _declare(field: Any) -> tuple[str, Any, Any]:
@@ -53,7 +50,7 @@ def _declare(field: Any) -> tuple[str, Any, Any]:
         return field.name, dict, {}
     kind = _SCALARS[field.type] if not inner else twin(inner) if _has_twin(inner) else Any
     if field.is_repeated:
-        return field.name, list[kind], ()
+        return field.name, GenericAlias(list, kind), ()
     if field.has_presence:
         return field.name, kind if kind is Any else kind | UnsetType, UNSET
     return field.name, kind, field.default_value
@@ -93,7 +90,7 @@ def to_protobuf(reply: Any) -> bytes:
 
 def _arguments(reply: Any) -> dict[str, Any]:
     fields = asdict(reply)
-    for name, repeated, nested in _special(type(reply)):
+    for name, repeated, nested in _special(type(reply).__name__):
         value = fields[name]
         if value is UNSET:
             del fields[name]
@@ -103,11 +100,11 @@ def _arguments(reply: Any) -> dict[str, Any]:
 
 
 @cache
-def _special(kind: type) -> list[tuple[str, bool, bool]]:
+def _special(message: str) -> list[tuple[str, bool, bool]]:
     """The fields that a message's constructor cannot take as they are."""
     return [
         (field.name, field.is_repeated, nested)
-        for field in _DESCRIPTORS[kind].fields
+        for field in api_pb2.DESCRIPTOR.message_types_by_name[message].fields
         if (nested := bool(field.message_type) and _has_twin(field.message_type))
         or field.has_presence
     ]

@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 import msgspec
@@ -11,6 +11,10 @@ from google.protobuf.message import Message
 from kairos.model.errors import Unavailable
 
 from .json_routes import PREFIX, PROTOBUF
+from .proxy import CONNECT_SECONDS, FORWARDED, Proxy
+
+_TIMEOUT = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=60)
+_LONGEST_LINE = 4 * 1024 * 1024  # An event about a job with the most parents.
 
 
 class Relayed(Exception):
@@ -21,10 +25,7 @@ class Relayed(Exception):
         self.code, self.field = code, field
 
 
-class Relay:
-    def __init__(self) -> None:
-        self._session: aiohttp.ClientSession | None = None
-
+class Relay(Proxy):
     async def call(self, leader: str, method: str, request: Message, authorization: str) -> bytes:
         async with self._post(leader, method, request, authorization) as response:
             return await response.read()
@@ -37,33 +38,33 @@ class Relay:
                 yield b64decode(line)
         raise Unavailable(f"The leader at {leader} ended the stream.")
 
-    async def close(self) -> None:
-        if self._session:
-            await self._session.close()
-
     @asynccontextmanager
     async def _post(
         self, leader: str, method: str, request: Message, authorization: str
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        self._session = self._session or aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(sock_connect=5, sock_read=120), read_bufsize=1 << 22
-        )
-        headers = {"Content-Type": PROTOBUF}
-        if authorization:
-            headers["Authorization"] = authorization
-        url, body = f"{leader.rstrip('/')}{PREFIX}{method}", request.SerializeToString()
+        headers = {"Content-Type": PROTOBUF, FORWARDED: "1", "Authorization": authorization}
         try:
-            async with self._session.post(url, data=body, headers=headers) as response:
+            async with self._client().post(
+                leader + PREFIX + method,
+                data=request.SerializeToString(),
+                headers=headers,
+                ssl=self._context() if leader.startswith("https:") else True,
+                timeout=_TIMEOUT,
+                read_bufsize=_LONGEST_LINE,
+            ) as response:
                 if response.status != 200:
                     raise _refusal(leader, response.status, await response.read())
                 yield response
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Unavailable(f"The leader at {leader} did not answer: {error}") from None
+            raise Unavailable(
+                f"The leader at {leader} did not answer ({error}). It may have acted on the call."
+            ) from None
 
 
 def _refusal(leader: str, status: int, body: bytes) -> Exception:
-    try:
+    error: dict[str, str] = {}
+    with suppress(msgspec.DecodeError):
         error = msgspec.json.decode(body, type=dict[str, str])
-        return Relayed(error["code"], error["message"], error["field"])
-    except (msgspec.DecodeError, KeyError):
-        return Unavailable(f"The leader at {leader} answered with HTTP status {status}.")
+    if "code" in error:
+        return Relayed(error["code"], error.get("message", ""), error.get("field", ""))
+    return Unavailable(f"The leader at {leader} answered {status}. {error.get('message', '')}")

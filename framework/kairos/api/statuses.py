@@ -4,12 +4,6 @@ from typing import NamedTuple
 
 from kairos.model.errors import Conflict, Invalid, NotFound, NotNow, Refused, Unavailable
 
-MAX_REQUEST_BYTES = 256 * 1024 * 1024
-
-
-class TooLarge(Refused):
-    """The request is past `MAX_REQUEST_BYTES`."""
-
 
 class Status(NamedTuple):
     code: str  # The name of a gRPC status code.
@@ -21,7 +15,6 @@ STATUSES: dict[type[Refused], Status] = {
     NotFound: Status("NOT_FOUND", 404),
     Conflict: Status("ABORTED", 409),
     NotNow: Status("FAILED_PRECONDITION", 409),
-    TooLarge: Status("RESOURCE_EXHAUSTED", 413),
     Unavailable: Status("UNAVAILABLE", 503),
 }
 

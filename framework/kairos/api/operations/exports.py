@@ -65,7 +65,8 @@ def _shifts(job: Job, whole: Schedule, rest: Schedule) -> bool:
     for _ in range(min((rest.repeats or 0) - 1, _SLOTS_COMPARED)):
         if slot is None:
             break
-        slot, other = whole.after(slot, anchor), rest.after(slot, anchor)
-        if slot != other:
+        following = whole.after(slot, anchor)
+        if following != rest.after(slot, anchor):
             return True
+        slot = following
     return False

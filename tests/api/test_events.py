@@ -1,0 +1,154 @@
+import asyncio
+import itertools
+import socket
+
+import grpc
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from kairos.api import grpc_server, json_routes
+from kairos.api.messages import api
+from kairos.api.operations import events
+from kairos.model.errors import Invalid, Unavailable
+from kairos.v1 import api_pb2, api_pb2_grpc
+from tests.support.native import in_process, job
+
+
+@pytest.fixture
+async def operations(tmp_path):
+    async with in_process(tmp_path) as ready:
+        yield ready
+
+
+async def submit(operations, *jobs):
+    request = api.SubmitJobsRequest(jobs=[api.Submission(job=each) for each in jobs])
+    await operations.handlers["SubmitJobs"](request)
+
+
+async def watch(operations, **fields):
+    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields)):
+        for event in batch:
+            yield event
+
+
+async def take(stream, count):
+    return [await anext(stream) for _ in range(count)]
+
+
+async def test_resuming_from_any_event_gives_exactly_the_rest(operations):
+    stream = watch(operations)
+    await anext(stream)
+    await submit(operations, *(job(f"a{n}") for n in range(150)))
+    await submit(operations, job("b"))
+    seen = await take(stream, 151)
+    assert [event.name for event in seen] == [*(f"a{n}" for n in range(150)), "b"]
+    for last in (0, 99, 100, 149):
+        hello, *rest = await take(watch(operations, cursor=seen[last].cursor), 151 - last)
+        assert (hello.kind, hello.cursor) == ("heartbeat", seen[last].cursor)
+        assert rest == seen[last + 1 :]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("KEPT_CHANGES", 10), ("KEPT_BYTES", 1000)])
+async def test_a_reader_left_behind_is_told_and_goes_on(operations, monkeypatch, limit, value):
+    monkeypatch.setattr(events, limit, value)
+    stream = watch(operations)
+    hello = await anext(stream)
+    for n in range(20):
+        await submit(operations, job(f"a{n}"))
+    for reset in (await anext(stream), await anext(watch(operations, cursor=hello.cursor))):
+        assert reset.kind == "reset" and "no longer kept" in reset.message
+    await submit(operations, job("b"))
+    assert (await anext(stream)).name == "b"
+
+
+async def test_a_cursor_of_another_process_or_term_is_reset(operations, tmp_path):
+    async with in_process(tmp_path / "other") as other:
+        foreign = (await anext(watch(other))).cursor
+    ours = (await anext(watch(operations))).cursor
+    with pytest.raises(Unavailable):
+        await operations.runtime.change(lambda _: 1 / 0)
+    while operations.runtime.terms < 2:
+        await asyncio.sleep(0.01)
+    for cursor in (foreign, ours):
+        event = await anext(watch(operations, cursor=cursor))
+        assert event.kind == "reset" and "restarted" in event.message
+    with pytest.raises(Invalid, match="cursor"):
+        await anext(watch(operations, cursor="yesterday"))
+
+
+async def test_a_quiet_stream_has_heartbeats_until_the_feed_closes(operations, monkeypatch):
+    monkeypatch.setattr(events, "HEARTBEAT", 0.01)
+    stream = watch(operations)
+    assert [event.kind for event in await take(stream, 3)] == ["heartbeat"] * 3
+    operations.feed.close()
+    with pytest.raises(Unavailable):
+        await anext(stream)
+
+
+async def test_eligibility_and_rollouts_are_reported(operations):
+    await submit(operations, job("web", type="service", instances=0))
+    stream = watch(operations)
+    await anext(stream)
+    for eligible in (False, True):
+        request = api.SetEligibilityRequest(hostname="a", eligible=eligible)
+        await operations.handlers["SetEligibility"](request)
+    await operations.handlers["RestartJob"](api.RestartJobRequest(name="web"))
+    off, on, restart = await take(stream, 3)
+    assert (off.kind, off.host.eligibility, on.host.eligibility) == (
+        "agent",
+        "ineligible",
+        "eligible",
+    )
+    assert (restart.kind, restart.name, restart.rollout.phase) == ("rollout", "web", "done")
+
+
+@pytest.fixture
+def readers(operations, monkeypatch):
+    """The streams that the feed has opened."""
+    opened, real = [], operations.feed.watch
+
+    def spy(request):
+        opened.append(real(request))
+        return opened[-1]
+
+    monkeypatch.setattr(operations.feed, "watch", spy)
+    return opened
+
+
+async def flood_until_dropped(operations, readers, monkeypatch):
+    """Every submission returns, though the reader takes nothing."""
+    monkeypatch.setattr(events, "PATIENCE", 0.1)
+    parents = [f"{n:0200}" for n in range(500)]  # They make each event 100 kB.
+    await submit(operations, *map(job, parents))
+    async with asyncio.timeout(60):
+        for n in itertools.count():
+            if readers and readers[0].ag_frame is None:
+                return
+            await submit(operations, job(f"child{n % 5}", f"echo {n}", parents=parents))
+
+
+async def test_a_stalled_json_reader_is_dropped(operations, readers, monkeypatch):
+    app = web.Application()
+    json_routes.add_routes(app, operations)
+    async with TestServer(app) as server:
+        with socket.create_connection((server.host, server.port)) as reader:
+            reader.sendall(b"GET /api/v1/WatchEvents HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            await flood_until_dropped(operations, readers, monkeypatch)
+
+
+async def test_a_stalled_grpc_reader_is_dropped(operations, readers, monkeypatch):
+    server = await grpc_server.start(
+        operations, address="127.0.0.1", port=0, credentials=None, tls=None
+    )
+    try:
+        async with grpc.aio.insecure_channel(f"127.0.0.1:{server.port}") as channel:
+            stream = api_pb2_grpc.KairosStub(channel).WatchEvents(api_pb2.WatchEventsRequest())
+            await stream.read()
+            await flood_until_dropped(operations, readers, monkeypatch)
+            with pytest.raises(grpc.RpcError) as caught:
+                while await stream.read() is not grpc.aio.EOF:
+                    pass
+            assert caught.value.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    finally:
+        await server.stop()

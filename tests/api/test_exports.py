@@ -1,0 +1,71 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from kairos.api.messages import api as twins
+from tests.support.native import in_process, job, serving
+from tests.support.transports import TRANSPORTS, until
+
+
+def exported(api):
+    return [each for page in api.pages("ExportJobs", "jobs", pageSize=2) for each in page]
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS.values())
+def test_an_export_carries_on_where_the_jobs_were(tmp_path, transport):
+    start = (datetime.now(UTC) - timedelta(hours=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    jobs = [
+        job("spent", schedule="R1//PT1H"),
+        job("half-used", schedule=f"R3/{start}/P1D"),
+        job("month-end", schedule="R/2020-01-31T00:00:00Z/P1M", epsilon="1ms"),
+        job("a-child", "false", parents=["spent"], retries=0),
+        job("off", disabled=True, labels={"team": "données"}),
+    ]
+    with serving(tmp_path / "a") as old, transport(old) as source:
+        source.submit(*jobs)
+        for name in ("half-used", "a-child"):
+            source.runs(name, phase=["ended"])
+        export, rows = exported(source), source.call("ListJobs")["jobs"]
+        assert source.submit(*export)["unchanged"] == len(jobs)
+        assert source.call("ListJobs")["jobs"] == rows
+
+    with serving(tmp_path / "b") as new, transport(new) as target:
+        assert target.submit(*export)["created"] == len(jobs)
+        target.submit(job("witness", schedule="R1//PT1H"))
+        until(lambda: target.call("GetJob", name="witness")["successCount"])
+        assert [run["job"] for run in target.call("ListRuns")["runs"]] == ["witness"]
+        for row in rows:
+            moved = target.call("GetJob", name=row["name"])["summary"]
+            for field in ("nextRun", "lastRun", "lastOutcome", "disabled"):
+                assert moved[field] == row[field]
+        half = target.call("GetJob", name="half-used")
+        assert (half["remainingRuns"], half["successCount"]) == (2, 1)
+        assert exported(target)[:-1] == export
+
+
+async def export_after_january(operations, schedule):
+    entry = twins.Submission(job=job("monthly", schedule=schedule, disabled=True))
+    await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]))
+
+    def run_in_january(s):
+        standing = s.jobs["monthly"].standing
+        standing.fired, standing.anchor = 1, 1_896_048_000_000  # 2030-01-31.
+        standing.next_slot = standing.anchor + 28 * 86_400_000
+
+    await operations.runtime.change(run_in_january)
+    return await operations.handlers["ExportJobs"](twins.ExportJobsRequest())
+
+
+@pytest.mark.parametrize("schedule", ["R/2030-01-31T00:00:00.000Z/P1M", "R//P1M"])
+async def test_an_endless_schedule_keeps_the_end_of_the_month(tmp_path, schedule):
+    async with in_process(tmp_path) as operations:
+        export = await export_after_january(operations, schedule)
+    assert export.jobs[0].schedule == "R/2030-01-31T00:00:00.000Z/P1M"
+    assert not export.warnings
+
+
+async def test_a_counted_schedule_that_would_shift_is_named(tmp_path):
+    async with in_process(tmp_path) as operations:
+        export = await export_after_january(operations, "R6/2030-01-31T00:00:00Z/P1M")
+    assert export.jobs[0].schedule == "R5/2030-02-28T00:00:00.000Z/P1M"
+    assert "'monthly'" in export.warnings[0]
