@@ -37,7 +37,7 @@ def list_agents(search: str | None, state: list[str], eligibility: list[str]) ->
         )
         for each in agents
     )
-    sizes = (views.RESOURCES[name].upper() for name in names)
+    sizes = (f"{name.upper()}{' (MB)' if name in ('mem', 'disk') else ''}" for name in names)
     headings = ("HOSTNAME", "STATE", "ELIGIBILITY", "TASKS", *sizes, "ATTRIBUTES")
     return print_table(headings, rows, cut=True)
 

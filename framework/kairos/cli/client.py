@@ -5,7 +5,7 @@ import ssl
 import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote_to_bytes, urlsplit
@@ -13,9 +13,10 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 import click
 import msgspec
 
-from kairos.model.errors import Conflict, Invalid, NotFound, NotNow, Refused, Unavailable
+from kairos.model.errors import Invalid, Refused, Unavailable
 
 from .commands import DEFAULT_URL, given
+from .failures import ApiError
 from .output import note
 
 Message = dict[str, Any]
@@ -25,13 +26,6 @@ CONNECT_SECONDS = 5
 ANSWER_SECONDS = 60
 PATIENCE_SECONDS = 60  # For a server to come back, once a command is following something.
 _LARGEST_PAGE = 10_000
-_REFUSALS: dict[str, type[Refused]] = {
-    "INVALID_ARGUMENT": Invalid,
-    "NOT_FOUND": NotFound,
-    "ABORTED": Conflict,
-    "FAILED_PRECONDITION": NotNow,
-    "UNAVAILABLE": Unavailable,
-}
 
 
 class Client:
@@ -135,21 +129,21 @@ class Client:
 
     def _refusal(self, response: HTTPResponse) -> Refused:
         if response.status == 401:
-            return Refused(
+            return ApiError(
+                "UNAUTHENTICATED",
                 f"The server at {self.url} did not accept the credentials."
                 if "Authorization" in self._headers
-                else f"The server at {self.url} needs --credentials or KAIROS_CREDENTIALS."
+                else f"The server at {self.url} needs --credentials or KAIROS_CREDENTIALS.",
             )
         data = response.read(1 << 20)
-        try:
+        kind = Unavailable if response.status in (502, 503, 504) else Refused
+        with suppress(Refused, KeyError):  # Or it is a proxy's error, or another program's.
             error = self._decode(data)
-            return _REFUSALS.get(str(error.get("code")), Refused)(error["message"])
-        except (Refused, KeyError):
-            pass  # Not the API's own error: a guard's, a proxy's or another program's.
+            refusal = ApiError(error["code"], error["message"], error.get("field", ""))
+            return Unavailable(str(refusal)) if kind is Unavailable else refusal
         said = response.reason
         if response.headers.get_content_type() == "text/plain" and data:
             said = " ".join(data[:300].decode(errors="replace").split())
-        kind = Unavailable if response.status in (502, 503, 504) else Refused
         return kind(f"The server at {self.url} answered with status {response.status}: {said}")
 
 

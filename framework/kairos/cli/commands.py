@@ -9,7 +9,7 @@ import click
 from kairos.model.errors import Invalid, Refused
 from kairos.model.wording import quoted, suggestion
 
-from .text import plain
+from .failures import Failure
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -17,8 +17,15 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 INTERRUPTED = 130  # As a shell reports SIGINT.
 
 
+def not_empty(ctx: click.Context, param: click.Parameter, value: object) -> object:
+    """An unset shell variable must not come to mean another server, or every run."""
+    if value == "":
+        raise click.BadParameter("it is empty.")
+    return value
+
+
 def _remember(ctx: click.Context, option: click.Parameter, value: object) -> None:
-    if value not in (None, False):
+    if not_empty(ctx, option, value):
         ctx.meta[f"kairos.{option.name}"] = value
 
 
@@ -88,8 +95,13 @@ class Group(Command, click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
-        if not ctx.resilient_parsing and self.get_command(ctx, name) is None:
-            ctx.fail(f"There is no command {quoted(name)}{self._hint(ctx, name) or '.'}")
+        command = self.get_command(ctx, name)
+        if not (ctx.resilient_parsing or isinstance(command, Command)):
+            if command is None:
+                ctx.fail(f"There is no command {quoted(name)}{self._hint(ctx, name) or '.'}")
+            for option in _CONNECTION:  # Ignored, --credentials would seem to protect a server.
+                if given(ctx, str(option.name)):
+                    ctx.fail(f"{option.opts[0]} is for client commands, not for {name}.")
         return super().resolve_command(ctx, args)
 
     def _hint(self, ctx: click.Context, name: str) -> str:
@@ -102,7 +114,7 @@ class Group(Command, click.Group):
         try:
             return super().invoke(ctx)
         except Refused as error:
-            raise click.ClickException("\n".join(map(plain, str(error).split("\n")))) from None
+            raise Failure(error, bool(given(ctx, "json"))) from None
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 

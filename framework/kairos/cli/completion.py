@@ -7,7 +7,7 @@ import click
 from kairos.model.errors import Refused
 
 from .client import connect
-from .commands import Command
+from .commands import Command, not_empty
 
 _SECONDS = 1.5  # Someone is waiting at a prompt.
 
@@ -29,7 +29,7 @@ def _from_server(
 
 
 job_names = _from_server("ListJobs", "jobs", "name", omitTotals=True)
-job_argument = click.argument("name", shell_complete=job_names)
+job_argument = click.argument("name", callback=not_empty, shell_complete=job_names)
 hostname_argument = click.argument(
     "hostname", shell_complete=_from_server("ListAgents", "agents", "hostname")
 )

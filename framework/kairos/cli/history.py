@@ -2,12 +2,16 @@
 
 import click
 
+from kairos.model.run import Outcome, Phase
+
 from . import views
 from .client import Message, connect
-from .commands import Command, wants_json
+from .commands import Command, filter_option, wants_json
 from .completion import job_argument
 from .output import note, print_json, print_table, say
 
+OUTCOMES = [outcome.value for outcome in Outcome if outcome]
+PHASES = [phase.value for phase in Phase]
 _ROWS = 20
 
 
@@ -15,22 +19,29 @@ _ROWS = 20
 @job_argument
 @click.option("--versions", is_flag=True, help="List its versions instead of its runs.")
 @click.option("--diff", is_flag=True, help="Show what each version changed.")
+@filter_option("--outcome", words=OUTCOMES)
+@filter_option("--phase", words=PHASES)
 @click.option(
     "--limit",
     type=click.IntRange(0),
     metavar="N",
     help=f"The newest N; 0 is all. [{_ROWS}, or all with --json]",
 )
-def history(name: str, versions: bool, diff: bool, limit: int | None) -> None:
+def history(
+    name: str, versions: bool, diff: bool, outcome: list[str], phase: list[str], limit: int | None
+) -> None:
     """List a job's runs or versions, newest first."""
     if versions or diff:
+        if outcome or phase:
+            raise click.UsageError("--outcome and --phase are for runs, not for versions.")
         kept = connect().call("ListVersions", name=name)["versions"]
         return _print_versions(kept[: limit or None], diff)
+    most = _ROWS + 1 if limit is None and not wants_json() else limit or 0
+    runs = connect().collect("ListRuns", "runs", most, name=name, outcome=outcome, phase=phase)
     if wants_json():
-        return print_json(connect().collect("ListRuns", "runs", limit or 0, name=name))
-    runs = connect().collect("ListRuns", "runs", _ROWS + 1 if limit is None else limit, name=name)
+        return print_json(runs)
     if not runs:
-        return note(f"{name} has not run yet.")
+        return note("No run matches." if outcome or phase else f"{name} has not run yet.")
     views.print_runs(runs[:_ROWS] if limit is None else runs)
     if limit is None and len(runs) > _ROWS:
         note("There are older runs. Add --limit 0 to see them all.")

@@ -4,7 +4,7 @@ import click
 
 from . import views
 from .client import connect
-from .commands import Command, if_version_option
+from .commands import Command, if_version_option, not_empty
 from .completion import job_argument
 from .output import report
 from .text import counted
@@ -12,7 +12,7 @@ from .text import counted
 
 @click.command(cls=Command)
 @job_argument
-@click.option("--run", "run_id", metavar="ID", help="Only this run.")
+@click.option("--run", "run_id", metavar="ID", callback=not_empty, help="Only this run.")
 def kill(name: str, run_id: str | None) -> None:
     """Kill a job's running and waiting runs.
 

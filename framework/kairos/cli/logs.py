@@ -9,7 +9,7 @@ from functools import partial
 import click
 
 from .client import Client, Message, connect, patiently, poll
-from .commands import Command, wants_json
+from .commands import Command, not_empty, wants_json
 from .completion import job_argument
 from .output import note, print_json, say_output
 
@@ -23,7 +23,9 @@ Read = Callable[..., Message]
 @job_argument
 @click.option("--follow", "-f", is_flag=True, help="Go on until the run ends.")
 @click.option("--stderr", is_flag=True, help="Its standard error instead of its standard output.")
-@click.option("--run", "run_id", metavar="ID", help="From 'job history'. [the latest]")
+@click.option(
+    "--run", "run_id", metavar="ID", callback=not_empty, help="From 'job history'. [the latest]"
+)
 @click.option("--tail", "-n", type=click.IntRange(0), metavar="N", help="Only the last N lines.")
 def logs(name: str, follow: bool, stderr: bool, run_id: str | None, tail: int | None) -> None:
     """Print a run's output."""

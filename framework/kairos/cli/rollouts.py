@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from kairos.model.errors import Conflict
+from kairos.model.errors import Refused
 
 from . import views
 from .client import Client, Message, connect, poll
@@ -79,7 +79,7 @@ def _follow(client: Client, first: Message) -> Message:
     with progress_bar() as advance:
         for current in poll(partial(client.call, "GetRollout", name=first["job"])):
             if current["id"] != first["id"]:
-                raise Conflict(
+                raise Refused(
                     f"The rollout has ended and another has begun ({views.rollout_line(current)})"
                     " Follow that with 'kairos job rollout'."
                 )

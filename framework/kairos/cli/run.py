@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from kairos.model.errors import NotFound
+from kairos.model.errors import NotFound, Refused
 
 from . import views
 from .client import Client, Message, connect, patiently, poll
@@ -57,5 +57,5 @@ def _follow(client: Client, first: Message) -> Message:
     if bad := [each for each in last_attempts if each["outcome"] != "succeeded"]:
         return bad[0]
     if summary["lastOutcome"] != "success":  # The history holds fewer runs than a large round has.
-        raise click.ClickException("It failed on an agent whose run has since left the history.")
+        raise Refused("It failed on an agent whose run has since left the history.")
     return runs[0]

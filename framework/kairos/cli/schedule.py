@@ -44,13 +44,14 @@ def schedule(expression: str, zone: str, after: str | None, count: int) -> None:
     except Invalid as error:
         raise click.BadParameter(str(error), param_hint="--after") from None
     parsed = parse_schedule(expression, zone)
-    slots = list(islice(_slots(parsed, start), count))
-    if parsed.repeats and parsed.start is not None and parsed.start <= start:
-        note("Its start has passed. A new job with this finite schedule would start at once.")
+    most = count if parsed.repeats is None else min(count, parsed.repeats)
+    slots = list(islice(_slots(parsed, start), most))
+    if _overdue(parsed, start):
+        note("Its start has passed, so a new job with this finite schedule starts at once.")
     if wants_json():
         print_json([format_time(slot).replace(".000Z", "Z") for slot in slots])
     elif not slots:
-        note("It has no runs left.")
+        note("It has no runs.")
     else:
         zones = [UTC] if clock is UTC else [clock, UTC]
         print_table(
@@ -60,14 +61,15 @@ def schedule(expression: str, zone: str, after: str | None, count: int) -> None:
 
 
 def _slots(parsed: Schedule, after: int) -> Iterator[int]:
-    """An empty start stands for `after`, and is itself the first slot."""
-    slot = after if parsed.anchored else parsed.after(after, after)
-    left = parsed.repeats
-    if left is not None and parsed.start is not None:
-        left -= parsed.count(parsed.start, after + 1, after)
-    while slot is not None and (left is None or left > 0):
+    """Of a job submitted at `after`, leaving its repeat count aside."""
+    slot = after if parsed.anchored or _overdue(parsed, after) else parsed.after(after, after)
+    while slot is not None:
         yield slot
-        slot, left = parsed.after(slot, after), None if left is None else left - 1
+        slot = parsed.after(slot, after)
+
+
+def _overdue(parsed: Schedule, after: int) -> bool:
+    return bool(parsed.repeats) and parsed.start is not None and parsed.start <= after
 
 
 def _shown(moment: int, zone: tzinfo) -> str:

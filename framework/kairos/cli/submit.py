@@ -40,7 +40,7 @@ def submit(paths: tuple[str, ...], dry_run: bool, prune: bool, if_version: int |
             advance("Reading", 0, None)
         jobs = load_job_files(paths)
         if prune and not jobs:
-            raise Invalid("The files hold no jobs, so --prune would delete every job. Refused.")
+            raise Invalid("The files hold no jobs, so --prune would delete every job.")
         if if_version is not None and len(jobs) != 1:
             raise Invalid(f"--if-version is for one job, and the files hold {len(jobs):,}.")
         if advance:

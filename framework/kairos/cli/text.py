@@ -39,6 +39,8 @@ def span(ms: int) -> str:
     if ms < 1000:
         return f"{max(ms, 0)}ms"
     seconds = ms // 1000
+    if seconds >= 10 * 86_400:
+        return f"{seconds // 86_400}d"
     for (unit, size), (lesser, lesser_size) in pairwise(_SECONDS):
         if seconds >= size:
             rest = seconds % size // lesser_size
