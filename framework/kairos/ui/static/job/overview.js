@@ -1,0 +1,87 @@
+// Why a job is waiting, how its rollout is going, and how its runs have gone.
+
+import { read } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { jobHref } from "../lib/route.js";
+import { capital, counted, number, resources } from "../lib/text.js";
+import { bar, card, commas, empty, facts, jobLink, when } from "../parts/blocks.js";
+import { cancelRolloutButton } from "../parts/job-actions.js";
+import { BY_AGENT, runsTable } from "../parts/runs.js";
+import { badge } from "../parts/status.js";
+import { runChart } from "./chart.js";
+import { trigger } from "./summary.js";
+
+const CHARTED = 40;
+const LISTED = 5;
+
+export function overviewTab(name) {
+  return {
+    load: () => Promise.all([read("ExplainJob", { name }), read("ListRuns", { name, pageSize: CHARTED })]),
+    view: ([explanation, { runs, total }], detail) => [
+      detail.rollout && rollout(detail.rollout),
+      h("div.columns", {}, status(explanation), card("Details", details(detail))),
+      card("Recent runs",
+        runs.length
+          ? [runChart(runs), runsTable(runs.slice(0, LISTED), BY_AGENT)]
+          : empty("No runs yet", "Each run appears here with its duration, its outcome and its log."),
+        total > LISTED && h("a", { href: jobHref(name, "runs") }, `All ${counted(total, "run")}`)),
+    ],
+  };
+}
+
+function status({ summary, reasons, funnel }) {
+  const waiting = summary.wanted > summary.running || !summary.running;
+  return card(waiting ? "Why it is waiting" : "Status", [
+    h("ul.reasons", {}, reasons.map(({ message }) => h("li", {}, message))),
+    funnel.length > 0 && stages(funnel),
+  ]);
+}
+
+function stages(funnel) {
+  const stage = ({ test, agents, detail }) =>
+    h("tr", { class: !agents && "dead-end" },
+      h("th", { scope: "row" }, test, detail && h("small", {}, detail)),
+      h("td", {}, bar(agents, funnel[0].agents)),
+      h("td", {}, agents ? number(agents) : "✕ none"));
+  return h("table.funnel", {},
+    h("caption", {}, "Agents left after each test"),
+    h("tbody", {}, funnel.map(stage)));
+}
+
+function details({ job, summary, children, childCount, ...past }) {
+  const more = childCount - children.length;
+  const constraints = job.constraints?.map((words) => h("code", {}, words.join(" ")));
+  const last = (time) => time && h("span.muted", {}, ", last ", when(time));
+  return facts([
+    ["Command", job.command && h("pre.command", { tabindex: 0 }, job.command)],
+    ["Image", job.container?.image && h("code", {}, job.container.image)],
+    ["Type", capital(summary.type)],
+    ["Trigger", trigger(summary, Infinity)],
+    ["Next run", summary.nextRun && when(summary.nextRun)],
+    ["Runs left", past.remainingRuns > 0 && number(past.remainingRuns)],
+    ["Triggers", childCount > 0 && [commas(children.map(jobLink)), more > 0 && ` and ${number(more)} more`]],
+    ["Resources", resources(job)],
+    ["Constraints", constraints && commas(constraints)],
+    ["Owner", [job.ownerName, job.owner].filter(Boolean).join(", ")],
+    ["Successes", [number(past.successCount), last(past.lastSuccess)]],
+    ["Failures", [number(past.errorCount), last(past.lastError)]],
+    ["Version", [summary.version, h("span.muted", {}, ", submitted ", when(past.submitted))]],
+  ]);
+}
+
+function rollout(progress) {
+  const { kind, phase, version, total, replaced, skipped, notes, message } = progress;
+  const title = kind === "update" ? `Update to version ${version}` : capital(kind);
+  return card("Rollout",
+    h("div.padded.stack.close", {},
+      h("p", {}, badge(phase), " ", h("b", {}, title),
+        `: ${number(replaced)} of ${counted(total, "task")} replaced`,
+        skipped > 0 && `, ${number(skipped)} skipped`,
+        h("span.muted", {}, progress.ended
+          ? [" · ended ", when(progress.ended)]
+          : [` · ${number(progress.batchSize)} at a time · began `, when(progress.began)])),
+      phase !== "done" && bar(replaced + skipped, total, phase === "running" ? "busy" : "off"),
+      message && h("p", {}, message),
+      notes.map((note) => h("small", {}, `Skipped ${note}`))),
+    cancelRolloutButton(progress));
+}

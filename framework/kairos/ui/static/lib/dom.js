@@ -1,0 +1,73 @@
+// Views describe elements with `h`, and `render` changes only what differs from last time, so a
+// refresh keeps focus, selection and scroll. Text can enter the page here only, and only as text.
+
+import { plain } from "./text.js";
+
+const SVG = "http://www.w3.org/2000/svg";
+const PROPERTIES = new Set(["value", "checked"]);
+const SPOKEN = new Set(["title", "aria-label"]);
+const shown = new WeakMap();
+
+/** `key` identifies an element among its siblings. `rendered` is called after each render. */
+export function h(selector, props, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const { key, rendered, ...rest } = props ?? {};
+  rest.class = [...classes, rest.class].filter(Boolean).join(" ") || null;
+  return { tag, key, rendered, props: rest, children };
+}
+
+export function render(parent, children) {
+  const before = shown.get(parent) ?? new Map();
+  const after = new Map();
+  for (const [key, view] of keyed([children], "")) {
+    after.set(key, { view, node: before.get(key)?.node ?? create(parent, view) });
+  }
+  // Removal comes first, so that what stays need not move. A node that moves loses focus.
+  for (const [key, { node }] of before) if (!after.has(key)) node.remove();
+  let next = parent.firstChild;
+  for (const [key, { view, node }] of after) {
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+    update(node, before.get(key)?.view, view);
+  }
+  shown.set(parent, after);
+}
+
+// A child that is left out keeps its place, so its siblings keep their keys.
+function* keyed(children, path) {
+  for (const [index, child] of children.entries()) {
+    if (Array.isArray(child)) yield* keyed(child, `${path}${index}.`);
+    else if (child?.tag) yield [`${path}${child.key ?? index}:${child.tag}`, child];
+    else if (child || child === 0) yield [`${path}${index}`, String(child)];
+  }
+}
+
+function create(parent, { tag }) {
+  if (!tag) return document.createTextNode("");
+  const drawn = tag === "svg" || parent.namespaceURI === SVG;
+  return drawn ? document.createElementNS(SVG, tag) : document.createElement(tag);
+}
+
+function update(node, old, view) {
+  if (!view.tag) {
+    if (view !== old) node.data = plain(view);
+    return;
+  }
+  render(node, view.children);
+  for (const name of Object.keys({ ...old?.props, ...view.props })) {
+    const value = view.props[name];
+    if (PROPERTIES.has(name)) {
+      if (node[name] !== value && value !== old?.props[name]) node[name] = value ?? "";
+    } else if (value !== old?.props[name]) {
+      set(node, name, value);
+    }
+  }
+  view.rendered?.(node);
+}
+
+function set(node, name, value) {
+  if (name.startsWith("on")) node[name] = value;
+  else if (name === "style") Object.assign(node.style, value);
+  else if (value == null || value === false) node.removeAttribute(name);
+  else node.setAttribute(name, SPOKEN.has(name) ? plain(value) : value);
+}

@@ -1,0 +1,69 @@
+// Text, numbers and times, made fit to read.
+
+// Controls other than tab and line feed, and the marks that reorder a line or break it.
+const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
+const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
+const MOMENT = new Intl.DateTimeFormat(undefined, {
+  weekday: "short",
+  year: "numeric",
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
+  timeZoneName: "short",
+});
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+
+let skew = 0;
+
+/** Spells out whatever a terminal would act on, as in `\x1b`, in case it is copied into one. */
+export function plain(text) {
+  return text.replace(/\r\n?/g, "\n").replace(UNSAFE, (character) => {
+    const code = character.charCodeAt(0).toString(16).padStart(2, "0");
+    return `\\${code.length > 2 ? "u" : "x"}${code}`;
+  });
+}
+
+export const number = (value) => NUMBER.format(value);
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
+export const moment = (time) => MOMENT.format(new Date(time));
+export const clock = (time) => CLOCK.format(new Date(time));
+
+export function megabytes(size) {
+  const [unit, scale] = size >= 2 ** 20 ? ["TB", 2 ** 20] : size >= 1024 ? ["GB", 1024] : ["MB", 1];
+  return `${number(Math.round((size / scale) * 10) / 10)} ${unit}`;
+}
+
+export function resources({ cpus = 0, mem = 0, disk = 0, gpus = 0 }) {
+  const sizes = [counted(cpus, "CPU"), `${megabytes(mem)} memory`, `${megabytes(disk)} disk`];
+  return [...sizes, ...(gpus ? [counted(gpus, "GPU")] : [])].join(", ");
+}
+
+/** In its two largest units: "3h 20m". */
+export function span(ms) {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`;
+  const seconds = Math.floor(ms / 1000);
+  const index = UNITS.findIndex(([, size]) => seconds >= size);
+  const [[unit, size], [lesser, lesserSize] = []] = UNITS.slice(index);
+  const rest = Math.floor((seconds % size) / lesserSize);
+  return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${lesser}` : ""}`;
+}
+
+/** Relative times follow the server's clock, since the browser's may be wrong. */
+export function setClock(serverTime) {
+  skew = Date.parse(serverTime) - Date.now();
+}
+
+export const now = () => Date.now() + skew;
+
+export function relative(time) {
+  const ahead = Date.parse(time) - now();
+  const distance = Math.abs(ahead);
+  if (distance < 1000) return "now";
+  const text = span(distance < 60000 ? distance : distance - (distance % 60000));
+  return ahead > 0 ? `in ${text}` : `${text} ago`;
+}

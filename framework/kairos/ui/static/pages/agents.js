@@ -1,0 +1,83 @@
+// All agents, and the nodes that would clear the queue.
+
+import { read } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { query } from "../lib/route.js";
+import { capital, counted, number, resources } from "../lib/text.js";
+import { agentButtons } from "../parts/agent-actions.js";
+import { agentLink, card, empty, heading, notice, tile, usage } from "../parts/blocks.js";
+import { filter, noMatch, pager, paging, searchBox, table } from "../parts/lists.js";
+import { badge } from "../parts/status.js";
+import { attributes, eligibility, usageTiles } from "./agent.js";
+
+const FILTERS = ["search", "state", "eligibility"];
+const COUNTS = {
+  registered: "Known to Mesos",
+  available: "No task of ours",
+  occupied: "Running our tasks",
+  assigned: "Tasks are starting",
+  disabled: "Given no new tasks",
+};
+
+const COLUMNS = [
+  ["Host", (agent) => [agentLink(agent.id, agent.hostname), h("small.clamp", {}, attributes(agent))], "lead"],
+  ["State", (agent) => badge(agent.state), "tight"],
+  ["Eligibility", eligibility, "tight"],
+  ["CPUs", (agent) => usage(agent, "cpus")],
+  ["Memory", (agent) => usage(agent, "mem")],
+  ["Tasks", (agent) => number(agent.tasks), "figure"],
+  ["Actions", (agent) => agentButtons(agent, { kind: "quiet", about: agent.hostname }), "tools"],
+];
+const WISH_COLUMNS = [
+  ["Size", (wish) => wish.name, "lead"],
+  ["Nodes", (wish) => number(wish.nodes), "figure"],
+  ["Each has", (wish) => resources(wish.size)],
+  ["Price of each", (wish) => number(wish.price), "figure"],
+];
+
+export function agentsPage() {
+  async function load() {
+    const filters = Object.fromEntries(FILTERS.map((name) => [name, query(name).trim()]));
+    return Promise.all([
+      read("ListAgents", { ...filters, ...paging() }),
+      read("GetWishlist"),
+      read("GetCluster"),
+    ]);
+  }
+  return { title: "Agents", load, view };
+}
+
+function view([list, wishes, cluster]) {
+  const count = ([name, hint]) => tile(capital(name), number(cluster.agents[name]), hint);
+  return [
+    heading("Agents"),
+    cluster.inventoryClosed &&
+      notice("warn", "Agents are known only from their offers. ", cluster.inventoryClosed),
+    h("div.tiles", {}, Object.entries(COUNTS).map(count)),
+    cluster.agents.registered > 0 && usageTiles(cluster),
+    wishlist(wishes),
+    h("div.toolbar", {},
+      searchBox("Search agents", "Search hostname, id or name:value"),
+      filter("state", "state", Object.keys(COUNTS).slice(1)),
+      filter("eligibility", "eligibility", ["eligible", "ineligible", "draining", "resting", "deactivated"])),
+    h("section.card", {},
+      list.agents.length
+        ? table("Agents", COLUMNS, list.agents, (agent) => agent.id)
+        : cluster.agents.registered
+          ? noMatch("agents", FILTERS)
+          : empty("No agents", "Start a Mesos agent. It appears here once it has registered with the master."),
+      pager(list.agents.length, list)),
+  ];
+}
+
+function wishlist({ wishes, price, runs, unhelped, configured }) {
+  const summary = !configured
+    ? ["Start the server with ", h("code", {}, "--node_sizes"), " to see the cheapest nodes that would clear the queue."]
+    : wishes.length
+      ? `These nodes would take ${counted(runs, "waiting run")}, for a price of ${number(price)}.`
+      : !unhelped && "No run is waiting for more nodes.";
+  const rest = configured && unhelped > 0 && ` No node on sale could take ${counted(unhelped, "waiting run")}.`;
+  return card("Wishlist",
+    wishes.length > 0 && table("Wishlist", WISH_COLUMNS, wishes, (wish) => wish.name),
+    h("p.muted", {}, summary, rest));
+}

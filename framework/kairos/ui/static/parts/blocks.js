@@ -1,0 +1,87 @@
+// Small pieces that pages are built from.
+
+import { h } from "../lib/dom.js";
+import { href, jobHref } from "../lib/route.js";
+import { megabytes, moment, number, relative } from "../lib/text.js";
+
+export const NONE = h("span.muted", {}, "–");
+
+export const jobLink = (name) => h("a", { href: jobHref(name) }, name);
+export const agentLink = (id, hostname) => h("a", { href: href(["agents", id]) }, hostname || id);
+export const commas = (items) => items.map((item, index) => [index > 0 && ", ", item]);
+
+export function when(time) {
+  return time ? h("time", { datetime: time, title: moment(time) }, relative(time)) : NONE;
+}
+
+export function heading(title, beside, actions) {
+  return h("div.heading", {}, h("h1", {}, title), beside, h("div.actions", {}, actions));
+}
+
+export function crumb(label, address) {
+  return h("a.crumb", { href: address }, h("span", { "aria-hidden": "true" }, "‹ "), label);
+}
+
+export function card(title, body, tools) {
+  return h("section.card", { "aria-label": title },
+    h("div.card-top", {}, h("h2", {}, title), tools),
+    body);
+}
+
+export function empty(title, text, ...rest) {
+  return h("div.empty", {}, h("h2", {}, title), h("p", {}, text), rest);
+}
+
+export function notice(tone, title, ...text) {
+  return h("div.notice", { class: tone }, h("strong", {}, title), text);
+}
+
+/** Takes [label, value] pairs, and leaves out those without a value. */
+export function facts(pairs) {
+  const fact = ([label, value]) => value && [h("dt", {}, label), h("dd", {}, value)];
+  return h("dl.facts", {}, pairs.map((pair) => fact(pair) || null));
+}
+
+export function tile(label, value, hint) {
+  return h("div.tile", {}, h("span.muted", {}, label), h("b", {}, value), h("small", {}, hint));
+}
+
+export function bar(part, whole, tone = "busy") {
+  const width = `${whole ? Math.min(100, (100 * part) / whole) : 0}%`;
+  return h("span.track", { "aria-hidden": "true" },
+    part > 0 && h("span.fill", { class: tone, style: { width } }));
+}
+
+/** How much of one resource our tasks use. The total is unknown for some agents. */
+export function usage({ used, total }, resource) {
+  const say = resource === "mem" || resource === "disk" ? megabytes : number;
+  const [part, whole] = [used?.[resource] ?? 0, total?.[resource]];
+  return h("span.usage", {},
+    h("span", {}, say(part), h("span.muted", {}, ` of ${total ? say(whole) : "unknown"}`)),
+    bar(part, whole));
+}
+
+/** Stays focusable when it does not apply, so that a change of state never drops the focus. */
+export function button(label, onclick, { off, kind, about } = {}) {
+  const props = {
+    type: "button",
+    class: kind,
+    "aria-disabled": off && "true",
+    "aria-label": about && `${label} ${about}`,
+    onclick: off ? null : onclick,
+  };
+  return h("button", props, label);
+}
+
+/** `options` are [value, label] pairs. */
+export function select(props, options) {
+  return h("select", props, options.map(([value, label]) => h("option", { key: value, value }, label)));
+}
+
+export function toggles(label, options, chosen, choose) {
+  const toggle = ([value, text]) => {
+    const props = { type: "button", key: value, "aria-pressed": String(value === chosen) };
+    return h("button", { ...props, onclick: () => choose(value) }, text);
+  };
+  return h("div.toggles", { role: "group", "aria-label": label }, options.map(toggle));
+}
