@@ -9,9 +9,8 @@ from aiohttp import web
 
 from kairos.report import dropwizard
 from kairos.report.metrics import Metrics
-from kairos.report.turns import in_turns
 
-from .streaming import spliced, stream
+from .streaming import joined, stream
 
 
 def add_routes(app: web.Application, metrics: Metrics) -> None:
@@ -31,7 +30,7 @@ def add_routes(app: web.Application, metrics: Metrics) -> None:
 async def _document(metrics: Metrics) -> AsyncIterator[bytes]:
     yield b'{"version":"3.0.0"'  # Of the layout.
     for kind, section in (await dropwizard.sections(metrics, "seconds")).items():
-        parts = (msgspec.json.encode(dict(entries)) async for entries in in_turns(section))
-        async for piece in spliced(f',"{kind}":{{'.encode(), parts, b"}"):
+        members = (entry and msgspec.json.encode({entry[0]: entry[1]})[1:-1] for entry in section)
+        async for piece in joined(f',"{kind}":{{'.encode(), members, b"}"):
             yield piece
     yield b"}"

@@ -1,9 +1,11 @@
 """Sends a long answer as it is made, so that it never sits whole in memory."""
 
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from contextlib import suppress
 
 from aiohttp import web
+
+from kairos.report.turns import in_turns
 
 
 async def stream(
@@ -18,13 +20,16 @@ async def stream(
     return response
 
 
-async def spliced(
-    opening: bytes, parts: AsyncIterable[bytes], closing: bytes
+async def joined(
+    opening: bytes, members: Iterable[bytes | None], closing: bytes
 ) -> AsyncIterator[bytes]:
-    """One JSON array or object, from smaller ones of which none is empty."""
+    """A JSON array or object, from work for `in_turns`.
+
+    Members come encoded. Objects that lasted a turn would set off full garbage collections.
+    """
     yield opening
     comma = b""
-    async for part in parts:
-        yield comma + part[1:-1]
+    async for made in in_turns(members):
+        yield comma + b",".join(made)
         comma = b","
     yield closing

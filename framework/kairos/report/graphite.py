@@ -23,7 +23,7 @@ async def report_forever(
     metrics: Metrics, host_port: str, prefix: str, interval_ms: int
 ) -> NoReturn:
     """A report that fails is not repeated: counters are cumulative, so the next one covers it."""
-    host, port = split_address(host_port, 2003, "--graphite_host_port")
+    host, port = split_address(host_port, "--graphite_host_port")
     prefix = re.sub(r"\s+", "-", prefix.strip()).strip(".")
     interval, failing = interval_ms / 1000, False
     due = time.monotonic()
@@ -32,7 +32,7 @@ async def report_forever(
         await asyncio.sleep(due - time.monotonic())
         try:
             await _report(metrics, host, port, f"{prefix}." if prefix else "")
-        except OSError as error:
+        except Exception as error:  # No fault in reporting is worth stopping the scheduler.
             if not failing:
                 log.warning("Graphite at %s took no metrics: %r", host_port, error)
             failing = True

@@ -3,6 +3,7 @@
 import re
 import ssl
 from collections.abc import Iterator
+from contextlib import suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
 from functools import partial
@@ -23,9 +24,7 @@ class Mail:
 
     def __init__(self, settings: NotifySettings) -> None:
         self._settings = settings
-        self._host, self._port = split_address(
-            settings.mail_server, 465 if settings.mail_ssl else 25, "--mail_server"
-        )
+        self._host, self._port = split_address(settings.mail_server, "--mail_server")
         self._login = bool(settings.mail_user and settings.mail_password)
         self._sender = parseaddr(settings.mail_from)[1]
         self._tls = ssl.create_default_context() if self._login or settings.mail_ssl else None
@@ -62,6 +61,8 @@ class Mail:
         try:
             await client.connect()
             await client.send_message(mail, sender=self._sender, recipients=[address])
+            with suppress(aiosmtplib.SMTPException):  # The mail has been taken either way.
+                await client.quit(timeout=1)
         except aiosmtplib.SMTPRecipientsRefused as error:
             raise _refused(error.recipients[0].code) from None
         except aiosmtplib.SMTPResponseException as error:

@@ -59,7 +59,7 @@ class Metrics:
         self._counts: Counter[str] = Counter()
         self._news: Counter[str] = Counter()
         self._results = [0, 0]  # Failures, then successes.
-        self._by_job: dict[str, list[int]] = {}  # The same.
+        self._by_job: dict[str, tuple[int, int]] = {}  # The same.
         self._queue_wait, self._start_delay = Histogram(), Histogram()
         self.timers: dict[str, Timer] = {}  # By Chronos's name for the route.
         runtime.listeners.append(self._listen)
@@ -139,7 +139,8 @@ class Metrics:
             self._counts[count] += number
         for name, succeeded, _ in output.results:
             self._results[succeeded] += 1
-            self._by_job.setdefault(name, [0, 0])[succeeded] += 1
+            failures, successes = self._by_job.get(name, (0, 0))
+            self._by_job[name] = failures + (not succeeded), successes + succeeded
         for notice in output.notices:
             self._news[notice.news] += 1
             if notice.news is News.DELETED:

@@ -32,8 +32,6 @@ class Notifier:
             from .mail import Mail  # Its libraries are slow to load.
 
             channels.append(Mail(settings))
-        elif settings.mail_server or settings.mail_from:
-            log.warning("No mail is sent: that takes both --mail_server and --mail_from")
         self._outboxes = [_Outbox(channel, settings.cluster_name) for channel in channels]
         self._workers: list[asyncio.Task[NoReturn]] = []
         self._closed = asyncio.Event()

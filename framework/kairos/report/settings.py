@@ -23,11 +23,11 @@ class NotifySettings:
     http_notification_credentials: str = field(default="", repr=False)  # USER:PASSWORD.
 
 
-def split_address(text: str, default_port: int, flag: str) -> tuple[str, int]:
+def split_address(text: str, flag: str) -> tuple[str, int]:
     try:
         parts = urlsplit(f"//{text}")
-        if parts.hostname and not parts.path and parts.hostname.encode("idna"):
-            return parts.hostname, parts.port or default_port
+        if parts.hostname and parts.port and parts.hostname.encode("idna"):
+            return parts.hostname, parts.port
     except ValueError:
         pass
     raise Invalid("must be HOST:PORT", flag)

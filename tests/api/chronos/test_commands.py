@@ -1,4 +1,4 @@
-from tests.support.chronos_api import job
+from tests.support.chronos_api import job, serving
 from tests.support.embedded import until
 
 
@@ -117,3 +117,46 @@ async def test_progress_adds_up_in_the_task_history(either_api):
     [shown] = (await api.get("/job/stat/a"))["taskStatHistory"]
     assert (shown["numElementsProcessed"], shown["status"]) == (12, "Running")
     assert shown["endTime"] == "N/A" and "duration" not in shown
+
+
+async def test_only_our_own_log_levels_can_be_set(api, caplog):
+    caplog.set_level("INFO", "kairos")  # And put back afterwards.
+    for logger, level, status in [
+        ("kairos", "debug", 200),
+        ("aiohttp", "debug", 400),
+        ("kairos", "<b>", 400),
+    ]:
+        response = await api.client.post("/logging", data={"logger": logger, "level": level})
+        assert response.status == status
+    page = await (await api.client.get("/logging")).text()
+    assert "<td>kairos.runtime.runtime<td>DEBUG" in page and "aiohttp" not in page
+
+
+async def test_a_concurrent_job_without_a_schedule_counts_each_task_once(api):
+    await api.post({"name": "a", "command": "sleep 600", "concurrent": True})
+    await api.run("a")
+    await until(lambda: sum(bool(run.started) for run in api.held("a").runs.values()) == 2)
+    assert await api.text("/graph/csv") == "node,a,fresh,2 running\n"
+
+
+async def test_commands_run_as_written(api, tmp_path):
+    made = tmp_path / ("long" * 60)
+    await api.post(
+        job("plain", "/bin/sh", shell=False, arguments=["sh", "-c", f"touch {made}"]),
+        job("no-url", "http_proxy=none true"),
+    )
+    for name in ("plain", "no-url"):
+        await api.finish(name)
+        assert (await api.get(f"/job/{name}"))["successCount"] == 1
+    assert made.exists()
+
+
+async def test_a_restart_keeps_parents_successes_and_run_times(tmp_path):
+    async with serving(tmp_path) as api:
+        await api.post(job("a"), job("b"), job("join", parents=["a", "b"]))
+        await api.finish("a")
+        before = await api.get("/job/stat/a")
+    async with serving(tmp_path) as api:
+        assert await api.get("/job/stat/a") == before and before["histogram"]["count"] == 1
+        await api.finish("b")
+        await until(lambda: api.held("join").standing.success_count)

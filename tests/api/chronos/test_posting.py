@@ -1,4 +1,5 @@
 import asyncio
+from io import BytesIO
 from urllib.parse import unquote
 
 from tests.support.chronos_api import LATER, job
@@ -56,8 +57,8 @@ async def test_bad_input_names_its_field_and_stores_nothing(api):
 async def test_bodies_of_the_wrong_type_or_size_are_refused_in_json(api):
     wrong = await api.call("POST", "/iso8601", 415, data={"name": "a"})
     assert "application/json" in (await wrong.json())["message"]
-    large = await api.call("POST", "/iso8601", 413, json=job("a", description="x" * 2**21))
-    assert "2,097,152" in (await large.json())["message"]
+    large = await api.call("POST", "/iso8601", 413, data=BytesIO(bytes(2**21)), headers=JSON)
+    assert "size" in (await large.json())["message"]
 
 
 async def test_a_refused_cycle_leaves_the_graph_alone(api):

@@ -1,6 +1,6 @@
 """A job as Chronos shows it: what was asked for, together with what has happened since."""
 
-from collections.abc import AsyncIterator
+from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -11,14 +11,13 @@ from kairos.core.job import Job
 from kairos.model.job_output import Document, chronos_document
 from kairos.model.run import Phase
 from kairos.report.letters import time_or_blank
-from kairos.report.turns import in_turns
 from kairos.v1 import job_pb2
 
-_FIELDS = job_pb2.Job.DESCRIPTOR.fields_by_number
+_FIELDS: Mapping[int, Any] = job_pb2.Job.DESCRIPTOR.fields_by_number
 # Everything that `document` reads. While these are equal, so is the document.
 _inputs = attrgetter(
-    *("spec", "standing.success_count", "standing.error_count", "standing.last_success"),
-    *("standing.errors_since_last_success", "standing.last_error", "standing.halt"),
+    *("spec.encoded", "standing.success_count", "standing.error_count", "standing.last_success"),
+    *("standing.errors_since_last_success", "standing.last_error", "shown_disabled"),
     *("standing.fired", "standing.next_slot", "standing.anchor"),
 )
 
@@ -69,24 +68,23 @@ class Listing:
         )
         self._decode = msgspec.json.Decoder(shown).decode
 
-    async def arrays(self, jobs: list[Job]) -> AsyncIterator[bytes]:
-        async for shown in in_turns(map(self._show, jobs)):
-            yield msgspec.json.encode(shown)
-        if len(self._kept) > len(jobs):
-            await self._keep_only(jobs)
+    def members(self, jobs: list[Job]) -> Iterator[bytes | None]:
+        """As work for `in_turns`."""
+        yield from map(self._encode, jobs)
+        if len(self._kept) > len(jobs):  # Some have been deleted.
+            kept = {}
+            for job in jobs:
+                if entry := self._kept.get(job.name):
+                    kept[job.name] = entry
+                yield None
+            self._kept = kept
 
-    def _show(self, job: Job) -> object:
+    def _encode(self, job: Job) -> bytes:
         name, inputs = job.spec.name, _inputs(job)
         kept = self._kept.get(name)
         if kept and kept[0] == inputs:
-            return self._decode(kept[1])
+            return msgspec.json.encode(self._decode(kept[1]))
         shown, default = document(job, mirror=True), self._defaults.get
         own = {key: value for key, value in shown.items() if value != default(key)}
         self._kept[name] = inputs, msgspec.json.encode(own)
-        return shown
-
-    async def _keep_only(self, jobs: list[Job]) -> None:
-        kept = {}
-        async for entries in in_turns((job.name, self._kept.get(job.name)) for job in jobs):
-            kept.update({name: entry for name, entry in entries if entry})
-        self._kept = kept
+        return msgspec.json.encode(shown)

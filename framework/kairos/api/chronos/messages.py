@@ -8,25 +8,14 @@ from aiohttp import web
 
 from kairos.model.decoding import decode_json
 from kairos.model.errors import Invalid
-from kairos.model.limits import MAX_JOB_BYTES
 
-MAX_BODY = 8 * MAX_JOB_BYTES  # JSON's escapes take up to six bytes for one.
 WARNING_HEADER = "Kairos-Warning"
 _MAX_HEADER = 2_000  # Proxies refuse an answer whose headers outgrow a small buffer.
 _PLAIN = " " + punctuation.replace("%", "")
 
 
 async def read_json(request: web.Request) -> object:
-    body = bytearray()
-    try:
-        while piece := await request.content.readany():
-            body += piece
-            if len(body) > MAX_BODY:
-                why = f"The body is larger than the limit of {MAX_BODY:,} bytes."
-                raise web.HTTPRequestEntityTooLarge(MAX_BODY, len(body), text=why)
-    except (web.RequestPayloadError, ConnectionError):
-        raise Invalid("The body is cut short, or not encoded as its headers say.") from None
-    return decode_json(bytes(body))
+    return decode_json(await request.read())
 
 
 async def read_number(request: web.Request, field: str, bits: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from aiohttp import web
 
-from kairos.api.streaming import spliced, stream
+from kairos.api.streaming import joined, stream
 from kairos.core.job import Job
 from kairos.model.errors import Invalid
 from kairos.model.job_output import Document
@@ -34,7 +34,7 @@ class Readings:
         return json_response(documents.document(self._named(request)))
 
     async def jobs(self, request: web.Request) -> web.StreamResponse:
-        return await stream(request, spliced(b"[", self._listing.arrays(await self._all()), b"]"))
+        return await stream(request, joined(b"[", self._listing.members(await self._all()), b"]"))
 
     async def search(self, request: web.Request) -> web.StreamResponse:
         terms = [request.query.get(key, "").casefold() for key in ("name", "command", "any")]
@@ -106,8 +106,8 @@ async def _array(
     opening: bytes = b"[",
     closing: bytes = b"]",
 ) -> web.StreamResponse:
-    parts = (msgspec.json.encode(made) async for made in in_turns(work))
-    return await stream(request, spliced(opening, parts, closing))
+    members = (msgspec.json.encode(document) if document else None for document in work)
+    return await stream(request, joined(opening, members, closing))
 
 
 async def _text(request: web.Request, work: Iterable[str | None]) -> web.StreamResponse:

@@ -11,6 +11,7 @@ from kairos.report.metrics import Metrics
 from kairos.report.samples import Timer
 from kairos.runtime.runtime import Runtime
 
+from . import log_levels
 from .changes import Changes
 from .messages import json_response
 from .readings import Readings
@@ -53,6 +54,8 @@ def add_routes(
         for ending in ("",) if "{" in path else ("", "/"):
             for prefix in PREFIXES:
                 app.add_routes([web.route(method, prefix + pattern + ending, served)])
+    app.router.add_get("/logging", log_levels.show)
+    app.router.add_post("/logging", _served(log_levels.change, metrics.timer("LogConfig.post")))
 
 
 def _served(handler: Handler, timer: Timer) -> Handler:
