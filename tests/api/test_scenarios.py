@@ -84,8 +84,9 @@ def test_one_bad_job_stops_a_batch_and_is_named(api, name):
     jobs = [{"job": job(name)}, {"job": job("bad", schedule="R//P1X"), "origin": "etl.yaml"}]
     with refused("INVALID_ARGUMENT", "etl.yaml", "'bad'", "P1X", field="schedule"):
         api.call("SubmitJobs", jobs=jobs)
-    with refused("INVALID_ARGUMENT", "nobody", field="parents"):
-        api.submit(job(name), job("orphan", parents=["nobody"]))
+    jobs[1]["job"] = job("orphan", parents=["nobody"])
+    with refused("INVALID_ARGUMENT", "etl.yaml", "'orphan'", "'nobody'", field="parents"):
+        api.call("SubmitJobs", jobs=jobs)
     assert api.call("ListJobs", search=name)["jobs"] == []
 
 

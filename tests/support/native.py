@@ -36,6 +36,7 @@ def serving(state_dir, *flags):
     with Kairos(state_dir, *flags) as server:
         yield server.wait_ready()
         server.api("SubmitJobs", jobs=[{"job": job("last")}], prune=True, brief=True)
+    assert "Traceback" not in server.log
 
 
 @contextmanager

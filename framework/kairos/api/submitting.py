@@ -27,9 +27,15 @@ async def submit(
                 runtime.driver.check(each.spec)
             except Invalid as error:
                 raise located(error, each.origin, each.spec.name) from None
-    plans = await runtime.change(
-        lambda s: submission.submit(s, submissions, afresh=afresh, prune=prune, dry_run=dry_run)
-    )
+    try:
+        plans = await runtime.change(
+            lambda s: submission.submit(s, submissions, afresh=afresh, prune=prune, dry_run=dry_run)
+        )
+    except Invalid as error:
+        # The core quotes the jobs whose parents it refuses, but has no use for their files.
+        named = set(str(error).split("'")) if error.field != "name" else ()
+        origins = [each.origin for each in submissions if each.origin and each.spec.name in named]
+        raise located(error, " and ".join(origins), None) from None
     for each, plan in zip(submissions, plans, strict=False):
         if plan.misfit:
             each.warnings.append(plan.misfit.message)

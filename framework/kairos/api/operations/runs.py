@@ -70,15 +70,14 @@ class Runs:
             candidates += job.history if job else s.history.values()
 
         found: list[Run] = []
+        total, before = 0, int(token or 0)
         async for some in in_turns(candidates, 10_000):
             for field, allowed in tests.items():
                 if allowed:
                     some = [run for run in some if getattr(run, field) in allowed]
-            found += some
-        total = len(found)
-        if before := int(token or 0):
-            found = [run for run in found if run.serial < before]
-        found.sort(key=attrgetter("serial"), reverse=True)
+            total += len(some)
+            found += [run for run in some if run.serial < before] if before else some
+            found = sorted(found, key=attrgetter("serial"), reverse=True)[: size + 1]
         rows: list[api_pb2.Run] = []
         async for some in in_turns(found[:size], 200):
             s = self._runtime.view()
