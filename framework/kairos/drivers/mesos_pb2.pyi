@@ -851,15 +851,17 @@ class Agent(_message.Message):
     def __init__(self, agent_info: _Optional[_Union[Agent.Info, _Mapping]] = ..., active: _Optional[bool] = ..., pid: _Optional[str] = ..., total_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., deactivated: _Optional[bool] = ..., drain_info: _Optional[_Union[Mark, _Mapping]] = ...) -> None: ...
 
 class OperatorCall(_message.Message):
-    __slots__ = ("type", "read_file")
+    __slots__ = ("type", "get_metrics", "read_file")
     class Type(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         UNKNOWN: _ClassVar[OperatorCall.Type]
         GET_FLAGS: _ClassVar[OperatorCall.Type]
+        GET_METRICS: _ClassVar[OperatorCall.Type]
         READ_FILE: _ClassVar[OperatorCall.Type]
         GET_AGENTS: _ClassVar[OperatorCall.Type]
     UNKNOWN: OperatorCall.Type
     GET_FLAGS: OperatorCall.Type
+    GET_METRICS: OperatorCall.Type
     READ_FILE: OperatorCall.Type
     GET_AGENTS: OperatorCall.Type
     class ReadFile(_message.Message):
@@ -872,13 +874,15 @@ class OperatorCall(_message.Message):
         length: int
         def __init__(self, path: _Optional[str] = ..., offset: _Optional[int] = ..., length: _Optional[int] = ...) -> None: ...
     TYPE_FIELD_NUMBER: _ClassVar[int]
+    GET_METRICS_FIELD_NUMBER: _ClassVar[int]
     READ_FILE_FIELD_NUMBER: _ClassVar[int]
     type: OperatorCall.Type
+    get_metrics: Mark
     read_file: OperatorCall.ReadFile
-    def __init__(self, type: _Optional[_Union[OperatorCall.Type, str]] = ..., read_file: _Optional[_Union[OperatorCall.ReadFile, _Mapping]] = ...) -> None: ...
+    def __init__(self, type: _Optional[_Union[OperatorCall.Type, str]] = ..., get_metrics: _Optional[_Union[Mark, _Mapping]] = ..., read_file: _Optional[_Union[OperatorCall.ReadFile, _Mapping]] = ...) -> None: ...
 
 class OperatorResponse(_message.Message):
-    __slots__ = ("get_flags", "read_file", "get_agents")
+    __slots__ = ("get_flags", "get_metrics", "read_file", "get_agents")
     class Flag(_message.Message):
         __slots__ = ("name", "value")
         NAME_FIELD_NUMBER: _ClassVar[int]
@@ -891,6 +895,18 @@ class OperatorResponse(_message.Message):
         FLAGS_FIELD_NUMBER: _ClassVar[int]
         flags: _containers.RepeatedCompositeFieldContainer[OperatorResponse.Flag]
         def __init__(self, flags: _Optional[_Iterable[_Union[OperatorResponse.Flag, _Mapping]]] = ...) -> None: ...
+    class Metric(_message.Message):
+        __slots__ = ("name", "value")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        value: float
+        def __init__(self, name: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class GetMetrics(_message.Message):
+        __slots__ = ("metrics",)
+        METRICS_FIELD_NUMBER: _ClassVar[int]
+        metrics: _containers.RepeatedCompositeFieldContainer[OperatorResponse.Metric]
+        def __init__(self, metrics: _Optional[_Iterable[_Union[OperatorResponse.Metric, _Mapping]]] = ...) -> None: ...
     class ReadFile(_message.Message):
         __slots__ = ("size", "data")
         SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -906,9 +922,11 @@ class OperatorResponse(_message.Message):
         recovered_agents: _containers.RepeatedScalarFieldContainer[bytes]
         def __init__(self, agents: _Optional[_Iterable[bytes]] = ..., recovered_agents: _Optional[_Iterable[bytes]] = ...) -> None: ...
     GET_FLAGS_FIELD_NUMBER: _ClassVar[int]
+    GET_METRICS_FIELD_NUMBER: _ClassVar[int]
     READ_FILE_FIELD_NUMBER: _ClassVar[int]
     GET_AGENTS_FIELD_NUMBER: _ClassVar[int]
     get_flags: OperatorResponse.GetFlags
+    get_metrics: OperatorResponse.GetMetrics
     read_file: OperatorResponse.ReadFile
     get_agents: OperatorResponse.GetAgents
-    def __init__(self, get_flags: _Optional[_Union[OperatorResponse.GetFlags, _Mapping]] = ..., read_file: _Optional[_Union[OperatorResponse.ReadFile, _Mapping]] = ..., get_agents: _Optional[_Union[OperatorResponse.GetAgents, _Mapping]] = ...) -> None: ...
+    def __init__(self, get_flags: _Optional[_Union[OperatorResponse.GetFlags, _Mapping]] = ..., get_metrics: _Optional[_Union[OperatorResponse.GetMetrics, _Mapping]] = ..., read_file: _Optional[_Union[OperatorResponse.ReadFile, _Mapping]] = ..., get_agents: _Optional[_Union[OperatorResponse.GetAgents, _Mapping]] = ...) -> None: ...

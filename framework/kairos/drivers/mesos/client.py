@@ -1,8 +1,8 @@
 """Plain requests to masters and agents, with our credentials and certificates."""
 
+import asyncio
 import ssl
 from base64 import b64encode
-from collections.abc import Mapping
 
 import aiohttp
 from google.protobuf.message import DecodeError
@@ -64,46 +64,35 @@ class Client:
     def session(self) -> aiohttp.ClientSession:
         if self._session is None:
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(ssl=self.tls or True, use_dns_cache=False),
+                connector=aiohttp.TCPConnector(ssl=self.tls or True, use_dns_cache=False, limit=0),
                 timeout=aiohttp.ClientTimeout(),
                 skip_auto_headers=["Accept-Encoding"],  # Spares the master the compressing.
             )
         return self._session
 
-    async def get(self, address: Address, path: str, seconds: float) -> bytes:
-        return await self._fetch(address, path, None, self._operator, seconds, "")
+    async def knock(self, address: Address, seconds: float) -> None:
+        """Returns once the master has answered, whatever it says."""
+        async with asyncio.timeout(seconds):
+            (await self.session.get(address.url("/health"), allow_redirects=False)).release()
 
     async def call(
-        self, address: Address, call: pb.OperatorCall, seconds: float, hostname: str = ""
+        self, url: str, call: pb.OperatorCall, seconds: float, hostname: str = ""
     ) -> pb.OperatorResponse:
-        """`hostname` is the name on the certificate, where `address` is a number."""
-        headers = {"Content-Type": PROTOBUF, "Accept": PROTOBUF, **self._operator}
-        body = call.SerializeToString()
-        answer = await self._fetch(address, "/api/v1", body, headers, seconds, hostname)
-        return pb.OperatorResponse.FromString(answer)
+        """`hostname` is the name on the certificate, where `url` has a number."""
+        async with (
+            asyncio.timeout(seconds),
+            self.session.post(
+                url,
+                data=call.SerializeToString(),
+                headers={"Content-Type": PROTOBUF, "Accept": PROTOBUF, **self._operator},
+                allow_redirects=False,
+                server_hostname=hostname if hostname and self.tls else None,
+            ) as response,
+        ):
+            await require_ok(response)
+            return pb.OperatorResponse.FromString(await response.read())
 
     async def close(self) -> None:
         if session := self._session:
             self._session = None
             await session.close()
-
-    async def _fetch(
-        self,
-        address: Address,
-        path: str,
-        body: bytes | None,
-        headers: Mapping[str, str],
-        seconds: float,
-        hostname: str,
-    ) -> bytes:
-        async with self.session.request(
-            "GET" if body is None else "POST",
-            address.url(path),
-            data=body,
-            headers=headers,
-            allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(total=seconds),
-            server_hostname=hostname if hostname and self.tls else None,
-        ) as response:
-            await require_ok(response)
-            return await response.read()

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NoReturn
 
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random_exponential
@@ -129,8 +128,7 @@ class MesosDriver:
     async def _subscribe(self, address: Address, tell: Callable[[Event], None]) -> NoReturn:
         # A SUBSCRIBE that we gave up on still acts when a stalled master wakes: it evicts our
         # newer stream, or makes a second framework. So none is sent until the master answers.
-        with suppress(Declined):
-            await self._client.get(address, "/health", KNOCK_SECONDS)
+        await self._client.knock(address, KNOCK_SECONDS)
         transport = self._open(self._client, address)
         session = Session(transport, address, self._settings, self._framework_id, tell)
 

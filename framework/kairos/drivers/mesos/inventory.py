@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable
 from typing import NoReturn
 
-import msgspec
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from kairos.core.events import Event, Inventory, InventoryClosed
@@ -14,7 +13,6 @@ from kairos.drivers import mesos_pb2 as pb
 from .client import TROUBLE, Client, explain, wants_credentials
 from .incoming import facts_of
 from .masters import Address
-from .transport import Declined
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +23,7 @@ _TIMEOUT_SECONDS = 60.0
 _AGENTS_AT_ONCE = 200
 
 # The list is fetched only when one of these has moved. Every drain writes to the registry.
-_SIGNS = (
+_SIGNS = {
     "master/slave_registrations",
     "master/slave_reregistrations",
     "master/slave_removals",
@@ -38,7 +36,7 @@ _SIGNS = (
     "master/operations/create/finished",
     "master/operations/destroy/finished",
     "registrar/state_store_ms",
-)
+}
 
 
 class AgentWatch:
@@ -65,7 +63,7 @@ class AgentWatch:
             log.warning("Cannot list the agents of %s: %s", self._address, explain(error))
         elif not self._closed:
             self._closed, self._known = True, None
-            reason = f"GET_AGENTS got {error}; Kairos needs credentials for the operator API"
+            reason = f"the master's operator API answered {error}, so it needs other credentials"
             self._tell(InventoryClosed(reason))
 
     async def _poll(self) -> NoReturn:
@@ -74,23 +72,23 @@ class AgentWatch:
         while True:
             began = clock()
             signs = await self._signs()
-            if signs is None or signs != seen or began >= stale_at:
+            if signs != seen or began >= stale_at:
                 await self._refresh()
                 seen, stale_at = signs, began + _REFRESH_SECONDS
             # A master that is slow to answer is busy, so it is asked less often.
-            await asyncio.sleep(POLL_SECONDS + min(4 * (clock() - began), 2 * POLL_SECONDS))
+            await asyncio.sleep(POLL_SECONDS + min(2 * (clock() - began), POLL_SECONDS))
 
-    async def _signs(self) -> list[object] | None:
-        """None if the metrics are closed to us: they have credentials of their own."""
-        try:
-            body = await self._client.get(self._address, "/metrics/snapshot", _TIMEOUT_SECONDS)
-            return list(map(msgspec.json.decode(body, type=dict[str, object]).get, _SIGNS))
-        except (Declined, msgspec.DecodeError):
-            return None
+    async def _call(self, call: pb.OperatorCall) -> pb.OperatorResponse:
+        return await self._client.call(self._address.url("/api/v1"), call, _TIMEOUT_SECONDS)
+
+    async def _signs(self) -> dict[str, float]:
+        # Not /metrics/snapshot: that allows two requests a second, which monitoring needs.
+        call = pb.OperatorCall(type=pb.OperatorCall.GET_METRICS, get_metrics=pb.Mark())
+        metrics = (await self._call(call)).get_metrics.metrics
+        return {metric.name: metric.value for metric in metrics if metric.name in _SIGNS}
 
     async def _refresh(self) -> None:
-        call = pb.OperatorCall(type=pb.OperatorCall.GET_AGENTS)
-        listing = (await self._client.call(self._address, call, _TIMEOUT_SECONDS)).get_agents
+        listing = (await self._call(pb.OperatorCall(type=pb.OperatorCall.GET_AGENTS))).get_agents
         before, now, changed = self._known or {}, {}, []
         for count, encoded in enumerate(listing.agents, 1):
             agent = pb.Agent.FromString(encoded)

@@ -10,6 +10,7 @@ from .client import TROUBLE, Client, explain, wants_credentials
 from .masters import Address
 from .transport import Declined
 
+_AGENT_API = "/slave(1)/api/v1"  # In full: where a master shares the port, /api/v1 is the master's.
 _TIMEOUT_SECONDS = 15.0
 
 
@@ -63,5 +64,5 @@ class Sandbox:
                 return Chunk(bytes(data), part.size)
 
     async def _call(self, call: pb.OperatorCall) -> pb.OperatorResponse:
-        address = Address.parse(self._run.agent_address, self._client.scheme)
-        return await self._client.call(address, call, _TIMEOUT_SECONDS, self._run.hostname)
+        url = Address.parse(self._run.agent_address, self._client.scheme).url(_AGENT_API)
+        return await self._client.call(url, call, _TIMEOUT_SECONDS, self._run.hostname)

@@ -28,7 +28,9 @@ _TICKS = 16
 _OFFERS_AT_ONCE = 200
 
 
-def _rejection(message: str) -> Rejected:
+def _refusal(message: str) -> Rejected | Broken:
+    if message.startswith("Authorization failure"):  # The authorizer broke; it did not say no.
+        return Broken(message)
     if "failed over" in message:
         return Superseded(
             "Another scheduler has subscribed to Mesos with this framework id. Run one Kairos on "
@@ -143,7 +145,7 @@ class Session:
             case pb.Event.SUBSCRIBED:
                 self._begin(event.subscribed)
             case pb.Event.ERROR:
-                raise _rejection(text(event.error.message))
+                raise _refusal(text(event.error.message))
 
     def _begin(self, subscribed: pb.Event.Subscribed) -> None:
         self.framework_id = subscribed.framework_id.value

@@ -41,6 +41,8 @@ def describe(task: pb.TaskInfo, run: Run, job: job_pb2.Job, user: str, executors
     for key, value in sorted(job.labels.items()):
         task.labels.labels.add(key=key, value=value)
     if check := health_check_of(run, job):
+        if not job.health_check.port:
+            check = check._replace(port=_port_inside(holder.container, check.port))
         _health_check(task.health_check, check, command)
 
 
@@ -73,6 +75,14 @@ def _command(info: pb.CommandInfo, command: Command, user: str) -> None:
         )
 
 
+def _port_inside(container: pb.ContainerInfo, port: int) -> int:
+    """Mesos runs a check within the container's network, where a mapped port has another number."""
+    mappings = list(container.docker.port_mappings)
+    if container.type == pb.ContainerInfo.MESOS:
+        mappings = [each for network in container.network_infos for each in network.port_mappings]
+    return next((each.container_port for each in mappings if each.host_port == port), port)
+
+
 def _health_check(info: pb.HealthCheck, check: Check, command: Command) -> None:
     info.type = pb.HealthCheck.Type.Value(check.protocol)  # type: ignore[assignment]
     info.delay_seconds = check.delay / 1000
@@ -89,7 +99,14 @@ def _health_check(info: pb.HealthCheck, check: Check, command: Command) -> None:
 
 
 def _container(info: pb.ContainerInfo, container: job_pb2.Container, ports: Iterable[int]) -> None:
-    info.volumes.extend(map(_volume, container.volumes))
+    unnamed = []  # Mesos refuses a volume that comes from nowhere, though Docker can make one.
+    for index, volume in enumerate(container.volumes):
+        if volume.host_path or volume.HasField("external"):
+            info.volumes.append(_volume(volume))
+        elif container.type == "MESOS":
+            raise Invalid("needs a hostPath or an external source", f"container.volumes[{index}]")
+        else:
+            unnamed.append(pb.Pair(key="volume", value=volume.container_path))
     if container.network_name:
         info.network_infos.add(name=container.network_name)
     mappings = [each for network in container.network_infos for each in network.port_mappings]
@@ -108,7 +125,7 @@ def _container(info: pb.ContainerInfo, container: job_pb2.Container, ports: Iter
         image=container.image,
         network=container.network or "HOST",
         force_pull_image=container.force_pull_image,
-        parameters=_pairs(container.parameters),
+        parameters=_pairs(container.parameters) + unnamed,
     )
     if docker.network != docker.HOST:  # Docker reads mappings only here, and refuses them on HOST.
         for network in info.network_infos:
@@ -144,6 +161,6 @@ def _volume(volume: job_pb2.Volume) -> pb.Volume:
             source.driver = external.provider
         if external.options:
             source.driver_options.parameter.extend(_pairs(external.options))
-    elif volume.host_path:
+    else:
         info.host_path = volume.host_path
     return info

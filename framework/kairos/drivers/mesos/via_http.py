@@ -38,12 +38,14 @@ class Answers:
                 break
             if not (status := _STATUS.match(data, at)):
                 raise Broken("the answer to a call is not HTTP")
-            if _CHUNKED.search(data, at, start):  # Only a proxy does this, with a line of text.
-                end = data.find(b"\r\n0\r\n\r\n", start - 2) + 7
+            if _CHUNKED.search(data, at, start):  # Only from a proxy, whose words we skip.
+                if (last := data.find(b"\r\n0\r\n\r\n", start - 2)) < 0:
+                    break
+                start = end = last + 7
             else:
                 length = _LENGTH.search(data, at, start)
                 end = start + (int(length[1]) if length else 0)
-            if not start <= end <= len(data):
+            if end > len(data):
                 break
             answers.append((int(status[1]), data[start:end].decode(errors="replace")))
             if answers[-1] == (202, ""):
