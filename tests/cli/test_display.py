@@ -116,3 +116,10 @@ def test_columns_line_up_under_wide_and_combining_characters(capsys):
 )
 def test_times_are_relative_in_two_units(ms, words):
     assert text.relative(ms, 0) == words
+
+
+def test_a_runs_message_goes_below_it_on_a_narrow_terminal(cli, name):
+    cli.submit(job(name, "exit 3", retries=0))
+    cli("job", "run", name, "--wait", status=3)
+    shown = cli.on_terminal("job", "history", name, columns=80)
+    assert shown.endswith(b"\r\n  Command exited with status 3\r\n")

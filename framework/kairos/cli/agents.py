@@ -6,7 +6,7 @@ from . import views
 from .client import Message, connect
 from .commands import Duration, Group, filter_option, wants_json
 from .completion import hostname_argument
-from .output import note, print_fields, print_json, print_table, report, say
+from .output import cut, note, print_fields, print_json, print_table, report, say
 from .text import counted
 
 STATES = ("available", "occupied", "assigned", "disabled")
@@ -39,7 +39,7 @@ def list_agents(search: str | None, state: list[str], eligibility: list[str]) ->
     )
     sizes = (f"{name.upper()}{' (MB)' if name in ('mem', 'disk') else ''}" for name in names)
     headings = ("HOSTNAME", "STATE", "ELIGIBILITY", "TASKS", *sizes, "ATTRIBUTES")
-    return print_table(headings, rows, cut=True)
+    return print_table(headings, rows, cut)
 
 
 @agent.command()

@@ -8,7 +8,7 @@ from . import views
 from .client import Message, connect
 from .commands import Command, filter_option, wants_json
 from .completion import job_argument
-from .output import note, print_json, print_table, say
+from .output import cut, note, print_json, print_table, say
 
 OUTCOMES = [outcome.value for outcome in Outcome if outcome]
 PHASES = [phase.value for phase in Phase]
@@ -64,4 +64,4 @@ def _print_versions(versions: list[Message], diff: bool) -> None:
             )
             for each in versions
         )
-        print_table(("VERSION", "SUBMITTED", "CHANGED"), rows, cut=True)
+        print_table(("VERSION", "SUBMITTED", "CHANGED"), rows, cut)

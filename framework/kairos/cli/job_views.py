@@ -9,7 +9,7 @@ from . import views
 from .client import Message, connect
 from .commands import Command, filter_option, wants_json
 from .completion import job_argument
-from .output import note, print_fields, print_json, print_table, say
+from .output import cut, note, print_fields, print_json, print_table, say
 from .text import counted, now
 
 ACTIVITIES = (
@@ -55,7 +55,7 @@ def list_jobs(
         for job in jobs
     )
     headings = ("NAME", "TYPE", "STATE", "TASKS", "OUTCOME", "LAST RUN", "NEXT RUN", "SCHEDULE")
-    return print_table(headings, rows, cut=True)
+    return print_table(headings, rows, cut)
 
 
 @click.command(cls=Command)

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TextIO
 
 import click
@@ -14,12 +14,12 @@ from .commands import wants_json
 from .text import plain, plain_json, plain_lines
 
 _GAP = "  "
-_NARROWEST = 24  # A last column is never cut to less.
+_NARROWEST = 12  # A last column is never cut to less.
 _COLOURS = {
     word: colour
     for colour, words in {
         "green": "running succeeded success available",
-        "yellow": "queued retrying blocked delayed launching skipped missed interrupted"
+        "yellow": "queued retrying blocked delayed launching stopping skipped missed interrupted"
         " killed cancelled draining ineligible resting disabled unreachable",
         "red": "crash-looping unsatisfiable unfit failed failure lost unhealthy",
     }.items()
@@ -87,10 +87,20 @@ def print_fields(fields: Iterable[tuple[str, object]]) -> None:
     say(*(f"{label:{width}}{_GAP}{value}" for label, value in shown))
 
 
+def cut(cell: str, room: int) -> str:
+    return cell[: max(room, _NARROWEST) - 3] + "..." if len(cell) > _NARROWEST else cell
+
+
+def below(cell: str, room: int) -> str:
+    return f"\n{_GAP}{cell}"
+
+
 def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], *, cut: bool = False
+    headings: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    overflow: Callable[[str, int], str] | None = None,
 ) -> None:
-    """With `cut`, the last column ends at the edge of a terminal. Piped, nothing is ever cut."""
+    """`overflow` places a last cell that would pass the edge of a terminal. A pipe has no edge."""
     colour = _has_colour(sys.stdout)
     *columns, last = (_cells(column) for column in zip(headings, *rows, strict=True))
     padded, used = [], 0
@@ -100,9 +110,11 @@ def print_table(
         used += widest
         cells = _painted(column) if colour else column
         padded.append([cell + " " * (widest - n) for cell, n in zip(cells, widths, strict=True)])
-    if cut and is_terminal(sys.stdout):
-        room = max(_NARROWEST, shutil.get_terminal_size().columns - used)
-        last = [cell if len(cell) <= room else cell[: room - 3] + "..." for cell in last]
+    if overflow and is_terminal(sys.stdout):
+        room = shutil.get_terminal_size().columns - used
+        last[1:] = [
+            cell if len(cell) <= max(room, 1) else overflow(cell, room) for cell in last[1:]
+        ]
     lines = list(map("".join, zip(*padded, _painted(last) if colour else last, strict=True)))
     if colour:
         lines[0] = click.style(lines[0], bold=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from .client import Message
-from .output import print_table, say
+from .output import below, print_table, say
 from .text import now, relative, span
 
 RESOURCES = {"cpus": "cpus", "mem": "MB mem", "disk": "MB disk", "gpus": "gpus"}
@@ -59,7 +59,7 @@ def trigger(summary: Message) -> str:
 
 
 def run_state(run: Message) -> str:
-    state: str = run["outcome"] or run["phase"]
+    state: str = run["outcome"] or ("stopping" if run["stop"] else run["phase"])
     return "unhealthy" if state == "running" and run.get("healthy") is False else state
 
 
@@ -96,8 +96,8 @@ def print_runs(runs: Sequence[Message]) -> None:
             message,
         )
 
-    headings = ("RUN", "OUTCOME", "WHEN", "TOOK", "TRY", "VERSION", "HOST", "MESSAGE")
-    print_table(headings, map(row, runs), cut=True)
+    headings = ("RUN", "OUTCOME", "WHEN", "TOOK", "TRY", "VER", "HOST", "MESSAGE")
+    print_table(headings, map(row, runs), below)
 
 
 def print_differences(differences: Sequence[Message]) -> None:
