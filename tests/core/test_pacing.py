@@ -1,9 +1,11 @@
 from itertools import pairwise
 
+import pytest
+
 from kairos.core import events as ev
 from kairos.core.calls import Accept, Decline, Revive, Suppress
 from kairos.core.output import Count
-from tests.support.bench import ON_DEMAND, Bench
+from tests.support.bench import AGENT, ON_DEMAND, Bench
 
 HOUR = 3_600_000
 
@@ -121,6 +123,14 @@ def test_one_filter_is_cut_short_for_a_run_due_before_the_next_revive():
     bench.wait(3_000)
     assert [run.job for run in bench.offer("a")] == ["soon"]
     assert bench.sent(Suppress)
+
+
+@pytest.mark.parametrize(("agents", "stays"), [(1, False), (10, True)])
+def test_it_does_not_linger_on_a_small_cluster_that_it_shares(agents, stays):
+    bench = quiet(agents=[f"a{n}" for n in range(agents)])
+    bench.submit({"name": "now"}, {"name": "soon", "schedule": "R1/2026-06-01T00:01:03Z/P1D"})
+    bench.offer(size=AGENT._replace(cpus=2_000))
+    assert bench.s.pace.suppressed != stays
 
 
 def test_a_running_parent_keeps_offers_coming():

@@ -11,6 +11,8 @@ from kairos.model.spec import Shape
 
 from .events import Window
 
+SMALL_CLUSTER = 10  # Agents.
+
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
@@ -27,6 +29,7 @@ class Agent:
     draining: bool = False  # By Mesos, not by us.
     resting: bool = False
     failures: dict[str, int] | None = None  # When each job failed here, since the last success.
+    shared: bool = False  # Its last offer showed that another framework has tasks on it.
     offered: int = 0  # When it was last offered...
     spare: Size = field(default_factory=Size)  # ...what we left of that offer...
     window: Window | None = None  # ...and the maintenance that it announced.
@@ -68,6 +71,10 @@ class Fleet:
     def trusted(self) -> bool:
         """Whether an agent's absence proves anything."""
         return self.listed and self.current and not self.settling and bool(self.agents)
+
+    @property
+    def small(self) -> bool:
+        return len(self.agents) < SMALL_CLUSTER
 
     def add(self, agent: Agent) -> None:
         self.agents[agent.id] = agent

@@ -40,7 +40,7 @@ def on_inventory(s: State, event: Inventory) -> None:
         agent = Agent(facts.id, facts.hostname, facts.attributes, facts.total, facts.ports)
         agent.address, agent.active, agent.draining = facts.address, facts.active, facts.draining
         if old := fleet.agents.get(facts.id):
-            agent.resting, agent.failures = old.resting, old.failures
+            agent.resting, agent.failures, agent.shared = old.resting, old.failures, old.shared
             agent.offered, agent.spare, agent.window = old.offered, old.spare, old.window
             fleet.remove(old)
             shrunk = True

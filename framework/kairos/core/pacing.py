@@ -72,10 +72,16 @@ def next_decision(s: State) -> int | None:
 
 
 def due_too_soon(s: State) -> tuple[int, Shape] | None:
-    """The next slot, if it falls due before a revive for it would be allowed."""
+    """The next slot, if it falls due before a revive would be allowed and we may stay for it.
+
+    Mesos gives an agent to one framework a round, smallest share first. On a small cluster a few
+    frameworks that linger take every round, and a neighbour with a larger share gets none.
+    """
     first = s.slots.first()
     allowed = s.now + s.policy.min_revive_interval if s.pace.in_flight else s.pace.allowed
     if first is None or first[0] >= allowed or s.now >= allowed:
+        return None
+    if s.fleet.small and any(agent.shared for agent in s.fleet.agents.values()):
         return None
     return first[0], s.jobs[first[1]].spec.shape
 

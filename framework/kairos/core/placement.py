@@ -55,6 +55,8 @@ def answer(s: State, budget: int) -> None:
     for agent_id in list(islice(s.offers, budget)):
         room = Room(s, s.offers.pop(agent_id))
         rooms.append(room)
+        if s.fleet.small and room.agent and room.agent.total:
+            room.agent.shared = not room.size.plus(s.used(agent_id)).holds(room.agent.total)
         budget -= _fill(s, room)
         # Rooms that a spreading job may yet need are kept together.
         if budget <= 0 and not room.lopsided:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kairos.model.errors import NotFound
 from kairos.model.records import Framework, Receipt
+from kairos.model.resources import Size
 from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run
 from kairos.model.spec import JobType, Shape
 
@@ -106,6 +107,11 @@ class State:
     def tell(self, news: News, job: Job, detail: str = "", task_id: str = "") -> None:
         notice = Notice(news, job.spec, copy(job.standing), self.now, detail, task_id)
         self.out.notices.append(notice)
+
+    def used(self, agent_id: str) -> Size:
+        """What our tasks hold there."""
+        sizes = [run.size for run in self.on_agent.get(agent_id, {}).values()]
+        return Size(*map(sum, zip(*sizes, strict=True)))
 
     def in_maintenance(self, window: Window | None, shape: Shape) -> bool:
         """Whether a run started now could be expected to reach into the window."""

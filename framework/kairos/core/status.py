@@ -4,7 +4,6 @@ from collections import Counter
 from enum import StrEnum
 
 from kairos.model.records import Halt
-from kairos.model.resources import Size
 from kairos.model.run import Phase
 
 from . import keepalive
@@ -80,12 +79,6 @@ def verdict(job: Job) -> Verdict:
 
 def next_run(s: State, job: Job) -> int | None:
     return s.slots.times.get(job.name)
-
-
-def used(s: State, agent_id: str) -> Size:
-    """What our tasks hold there."""
-    sizes = [run.size for run in s.on_agent.get(agent_id, {}).values()]
-    return Size(*map(sum, zip(*sizes, strict=True)))
 
 
 def use(s: State, agent: Agent) -> Use:

@@ -88,7 +88,7 @@ def _row(s: State, agent: Agent) -> api_pb2.Agent:
         eligibility=_eligibility(s, agent),
         drain_by=views.time(cordon.drain_by if cordon else 0),
         total=maybe(views.resources(agent.total) if agent.total else None),
-        used=views.resources(status.used(s, agent.id)),
+        used=views.resources(s.used(agent.id)),
         tasks=len(s.on_agent.get(agent.id, ())),
         attributes={name: _text(value) for name, value in agent.attributes.items()},
         last_offer=views.time(agent.offered),
