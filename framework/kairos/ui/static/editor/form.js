@@ -2,6 +2,7 @@
 
 import { redraw } from "../lib/app.js";
 import { h } from "../lib/dom.js";
+import { capital } from "../lib/text.js";
 import { button, card, select } from "../parts/blocks.js";
 import { keptAlive } from "../parts/job-actions.js";
 
@@ -41,7 +42,7 @@ export function form(draft, problem, preview) {
       h("label", { for: props.id }, label),
       control(props),
       h("div", { id: `about-${path}` },
-        blamed && h("p.problem", {}, problem.message.replace(`${path}: is`, "This is").replace(`${path}: `, "")),
+        blamed && h("p.problem", {}, complaint(problem, path)),
         hint && h("small", {}, hint)));
   }
 
@@ -90,6 +91,12 @@ export function form(draft, problem, preview) {
           amount("mem", "Memory (MB)", "Default"),
           amount("disk", "Disk (MB)", "Default")),
         list("constraints", "Constraints"))));
+}
+
+// Beside its field, a message need not name the job and the field.
+function complaint({ message, field }, path) {
+  const cause = message.replace(/^job .*?: /, "").replace(`${path}: `, "");
+  return field === path ? capital(cause.replace(/^(is|has) /, "This $1 ")) : cause;
 }
 
 function rows(draft, path, label, props) {
