@@ -5,8 +5,13 @@ import json
 
 import pytest
 
+from tests.support.cli_transport import over_cli
 from tests.support.native import LATER, job, refused, serving, unique
 from tests.support.transports import TRANSPORTS, until
+
+EVERY_TRANSPORT = TRANSPORTS | {"cli": over_cli}
+# For what the command line has no way to ask.
+api_only = pytest.mark.parametrize("transport", TRANSPORTS, indirect=True)
 
 
 @pytest.fixture(scope="module", params=["open", "guarded"])
@@ -21,9 +26,9 @@ def server(request, tmp_path_factory):
         yield running
 
 
-@pytest.fixture(params=TRANSPORTS)
+@pytest.fixture(params=EVERY_TRANSPORT)
 def transport(request):
-    return TRANSPORTS[request.param]
+    return EVERY_TRANSPORT[request.param]
 
 
 @pytest.fixture
@@ -90,6 +95,7 @@ def test_one_bad_job_stops_a_batch_and_is_named(api, name):
     assert api.call("ListJobs", search=name)["jobs"] == []
 
 
+@api_only
 def test_a_brief_submission_keeps_only_the_news(api, name):
     api.submit(job(f"{name}a"), job(f"{name}b"))
     jobs = job(f"{name}a"), job(f"{name}b", "id"), job(f"{name}c"), job(f"{name}d", cpus=9000)
@@ -115,24 +121,33 @@ def test_a_mistyped_name_gets_a_suggestion(api):
             api.call(method, name="nighty-report")
 
 
-def test_lists_are_filtered_and_paged(api, name):
+@pytest.fixture
+def names(api, name):
     names = [f"{name}-{n}" for n in range(5)]
     api.submit(*(job(each, disabled=each == names[3]) for each in reversed(names)))
     api.call("MarkSuccess", name=names[1])
+    return names
 
+
+def test_lists_are_filtered(api, name, names):
     def listed(**filters):
-        pages = api.pages("ListJobs", "jobs", search=name.upper(), pageSize=2, **filters)
-        return [[row["name"] for row in page] for page in pages]
+        return [row["name"] for row in api.call("ListJobs", search=name.upper(), **filters)["jobs"]]
 
-    assert listed() == [names[:2], names[2:4], names[4:]]
-    assert listed(activity=["disabled"]) == [[names[3]]]
-    assert listed(lastOutcome=["success"]) == [[names[1]]]
-    assert listed(type=["service"]) == [[]]
+    assert listed() == names
+    assert listed(activity=["disabled"]) == [names[3]]
+    assert listed(lastOutcome=["success"]) == [names[1]]
+    assert listed(type=["service"]) == []
+    with refused("INVALID_ARGUMENT", "running", field="activity"):
+        listed(activity=["runing"])
+
+
+@api_only
+def test_lists_are_paged_and_counted(api, name, names):
+    pages = api.pages("ListJobs", "jobs", search=name, pageSize=2)
+    assert [[row["name"] for row in page] for page in pages] == [names[:2], names[2:4], names[4:]]
     page = api.call("ListJobs", search=name, activity=["idle"], pageSize=1)
     assert (page["total"], page["counts"]["idle"], page["counts"]["disabled"]) == (4, 4, 1)
     assert page["jobs"][0]["schedule"] == LATER
-    with refused("INVALID_ARGUMENT", "running", field="activity"):
-        listed(activity=["runing"])
 
 
 def test_a_run_takes_arguments_once_for_each_key(api, name):
@@ -140,22 +155,30 @@ def test_a_run_takes_arguments_once_for_each_key(api, name):
     ask = {"name": name, "arguments": "'a  b' $HOME", "idempotencyKey": "once"}
     run = api.call("RunJob", **ask)
     (ended,) = api.runs(name, outcome=["succeeded"])
-    assert api.call("RunJob", **ask) == ended == api.call("GetRun", runId=run["id"])
-    assert api.call("ListRuns", name=name)["total"] == 1
+    assert api.call("RunJob", **ask) == ended
+    assert [each["id"] for each in api.runs(name)] == [run["id"]]
     assert base64.b64decode(api.call("ReadLog", name=name)["data"]) == b"a  b $HOME\n"
     assert api.call("GetJob", name=name)["successCount"] == 1
     with refused("INVALID_ARGUMENT", field="arguments"):
         api.call("RunJob", name=name, arguments="it's")
 
 
-def test_a_failure_is_explained(api, name):
-    api.submit(job(name, "exit 3", retries=0))
+@api_only
+def test_runs_are_paged_and_found_by_origin_or_id(api, name):
+    api.submit(job(name))
     for count in (1, 2, 3):
         api.call("RunJob", name=name)
-        runs = api.runs(name, count, outcome=["failed"])
-    assert runs[0]["exitCode"] == 3
+        runs = api.runs(name, count, outcome=["succeeded"])
     assert list(api.pages("ListRuns", "runs", name=name, pageSize=2)) == [runs[:2], runs[2:]]
-    assert api.call("ListRuns", name=name, origin=runs[1]["origin"])["runs"] == [runs[1]]
+    one = api.call("ListRuns", name=name, origin=runs[1]["origin"])
+    assert (one["runs"], one["total"]) == ([runs[1]], 1)
+    assert api.call("GetRun", runId=runs[2]["id"]) == runs[2]
+
+
+def test_a_failure_is_explained(api, name):
+    api.submit(job(name, "exit 3", retries=0))
+    api.call("RunJob", name=name)
+    assert api.runs(name, outcome=["failed"])[0]["exitCode"] == 3
     why = api.call("ExplainJob", name=name)
     assert [each["code"] for each in why["reasons"]] == ["not_due", "last_run_failed"]
     assert why["summary"]["lastOutcome"] == "failure"
@@ -180,6 +203,7 @@ def test_a_disabled_job_does_not_run(api, name):
     assert api.call("EnableJob", name=name)["activity"] == "idle"
 
 
+@api_only
 def test_a_graph_shows_ancestors_and_descendants(api, name):
     a, b, c, d = (name + letter for letter in "abcd")
     api.submit(job(a), job(b, parents=[a]), job(c, parents=[b]), job(d, parents=[c]))
@@ -228,7 +252,7 @@ def test_an_ineligible_agent_keeps_its_outdated_task_until_it_is_drained(api, na
         assert detail["agent"]["used"]["cpus"] >= 0.01
         (listed,) = api.call("ListAgents", eligibility=["ineligible"], search=host)["agents"]
         assert listed["state"] == "disabled"
-        assert api.call("ListAgents", state=["available", "occupied"])["total"] == 0
+        assert api.call("ListAgents", state=["available", "occupied"])["agents"] == []
         counts = api.call("GetCluster")["agents"]
         assert (counts["registered"], counts["disabled"], sum(counts.values())) == (1, 1, 2)
 
@@ -238,10 +262,15 @@ def test_an_ineligible_agent_keeps_its_outdated_task_until_it_is_drained(api, na
         api.call("SetEligibility", hostname=host, eligible=True)
     assert api.runs(name, phase=["running"])[0]["version"] == 2
     api.call("DeleteJob", name=name)
-    with refused("INVALID_ARGUMENT", field="eligible"):
-        api.call("SetEligibility", hostname=host)
     with refused("NOT_FOUND"):
         api.call("GetAgent", hostname="elsewhere")
+
+
+@api_only
+def test_eligibility_has_no_default(api):
+    (agent,) = api.call("ListAgents")["agents"]
+    with refused("INVALID_ARGUMENT", field="eligible"):
+        api.call("SetEligibility", hostname=agent["hostname"])
 
 
 def test_a_job_that_needs_a_bigger_node_is_on_the_wishlist(api, name):

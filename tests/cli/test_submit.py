@@ -100,3 +100,13 @@ def test_an_export_goes_back_in_unchanged(cli, name, tmp_path, form, named):
     (tmp_path / f"all.{form}").write_bytes(exported.stdout_bytes)
     reply = cli.json("job", "submit", tmp_path)
     assert reply["unchanged"] == len(reply["results"]) >= 2
+
+
+def test_an_export_that_cannot_be_written_fails_in_one_line(cli, tmp_path):
+    (tmp_path / "out").touch()
+    with (
+        (tmp_path / "out").open() as read_only,
+        cli.spawn("job", "export", stdout=read_only) as run,
+    ):
+        (line,) = run.stderr.readlines()
+    assert line.startswith(b"Error: Cannot write the output") and run.returncode == 1

@@ -1,8 +1,8 @@
 """The native API through each of its transports, with requests and replies in their JSON form.
 
 A transport has `call(method, **fields)`, which returns the reply or raises `Refusal`, and a
-context manager `watch(**fields)`, which gives the events. To run the shared scenarios through
-another one, add it to `TRANSPORTS`.
+context manager `watch(**fields)`, which gives the events. The command line is a third
+transport, in cli_transport.py.
 """
 
 import base64

@@ -7,6 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from itertools import islice
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
@@ -68,17 +69,18 @@ class Client:
                     yield self._decode(line)
         raise Unavailable(f"The server at {self.url} ended the stream.")
 
+    def pages(self, method: str, /, size: int = 0, **fields: object) -> Iterator[Message]:
+        size = min(size or _LARGEST_PAGE, _LARGEST_PAGE)
+        token = None
+        while token != "":
+            page = self.call(method, pageSize=size, pageToken=token, **fields)
+            token = page["nextPageToken"]
+            yield page
+
     def collect(self, method: str, key: str, /, limit: int = 0, **fields: object) -> list[Message]:
         """The items of all pages, or the first `limit` of them."""
-        items: list[Message] = []
-        token = ""
-        while True:
-            size = min(limit - len(items), _LARGEST_PAGE) if limit else _LARGEST_PAGE
-            page = self.call(method, pageSize=size, pageToken=token, **fields)
-            items += page[key]
-            token = page["nextPageToken"]
-            if not token or 0 < limit <= len(items):
-                return items
+        items = (item for page in self.pages(method, limit, **fields) for item in page[key])
+        return list(islice(items, limit or None))
 
     @contextmanager
     def _request(self, method: str, fields: dict[str, object]) -> Iterator[HTTPResponse]:
@@ -139,7 +141,9 @@ class Client:
         kind = Unavailable if response.status in (502, 503, 504) else Refused
         with suppress(Refused, KeyError):  # Or it is a proxy's error, or another program's.
             error = self._decode(data)
-            refusal = ApiError(error["code"], error["message"], error.get("field", ""))
+            refusal = ApiError(
+                error.get("code", "UNKNOWN"), error["message"], error.get("field", "")
+            )
             return Unavailable(str(refusal)) if kind is Unavailable else refusal
         said = response.reason
         if response.headers.get_content_type() == "text/plain" and data:

@@ -24,11 +24,9 @@ def events(job: str | None, cursor: str | None) -> None:
     client = connect()
     client.timeout = _SILENCE_SECONDS
     for event in _resuming(client, job, cursor):
-        if event["kind"] == "heartbeat":
-            continue
         if wants_json():
             print_json(event, indent=-1)
-        else:
+        elif event["kind"] != "heartbeat":
             say(f"{views.clock(event['time'])}  {event['kind']:7}  {_describe(event)}")
 
 

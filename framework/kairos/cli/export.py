@@ -7,7 +7,7 @@ import click
 from .client import Message, connect
 from .commands import Command, wants_json
 from .completion import job_names
-from .output import print_document, print_json
+from .output import print_document, print_json, warn
 from .text import plain_lines
 
 
@@ -32,7 +32,11 @@ def export(names: tuple[str, ...], form: str) -> None:
     if names:
         jobs = [client.call("GetJob", name=name)["job"] for name in dict.fromkeys(names)]
     else:
-        jobs = client.collect("ExportJobs", "jobs")
+        jobs = []
+        for page in client.pages("ExportJobs"):
+            jobs += page["jobs"]
+            for warning in page["warnings"]:
+                warn(warning)
     if form == "yaml":
         _print_yaml(jobs)
     else:

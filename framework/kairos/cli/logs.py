@@ -11,7 +11,7 @@ import click
 from .client import Client, Message, connect, patiently, poll
 from .commands import Command, not_empty, wants_json
 from .completion import job_argument
-from .output import note, print_json, say_output
+from .output import note, print_json, say_output, write_bytes
 
 _CHUNK = 1 << 20
 _TAIL_CHUNK = 1 << 16
@@ -47,8 +47,7 @@ def logs(name: str, follow: bool, stderr: bool, run_id: str | None, tail: int | 
             note(f"Run {first['runId']} has written nothing to {stream}.")
     else:
         for chunk in chunks:
-            sys.stdout.buffer.write(chunk)
-            sys.stdout.buffer.flush()
+            write_bytes(chunk)
 
 
 def _await_start(client: Client, name: str, run_id: str | None) -> str | None:

@@ -1,8 +1,5 @@
 """The `kairos` command."""
 
-import io
-import sys
-
 import click
 
 from kairos import __version__
@@ -50,6 +47,4 @@ job = Group(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # For a locale that lacks a character.
     kairos(prog_name="kairos")

@@ -5,10 +5,13 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TextIO
 
 import click
 import msgspec
+
+from kairos.model.errors import Refused
 
 from .commands import wants_json
 from .text import plain, plain_json, plain_lines
@@ -36,9 +39,20 @@ def _has_colour(stream: TextIO) -> bool:
     return is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
+def write_bytes(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # click ends quietly.
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or Python would try again as it exits, and complain.
+        raise Refused(f"Cannot write the output: {error.strerror}.") from None
+
+
 def _write(text: str) -> None:
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    write_bytes(text.encode(sys.stdout.encoding, "backslashreplace"))
 
 
 def say(*lines: str, colour: str | None = None) -> None:
@@ -70,8 +84,7 @@ def report(reply: object, *lines: str) -> None:
 
 def print_document(text: str) -> None:
     """JSON or YAML, which is UTF-8 whatever the locale, since it is read back as that."""
-    sys.stdout.buffer.write(plain_json(text).encode())
-    sys.stdout.buffer.flush()
+    write_bytes(plain_json(text).encode())
 
 
 def print_json(value: object, *, indent: int = 2) -> None:

@@ -2,6 +2,7 @@
 
 import shlex
 from functools import partial
+from itertools import chain
 
 import click
 
@@ -77,7 +78,7 @@ def _follow(client: Client, first: Message) -> Message:
     """It ends because every batch has a deadline on the server."""
     told = ""
     with progress_bar() as advance:
-        for current in poll(partial(client.call, "GetRollout", name=first["job"])):
+        for current in chain([first], poll(partial(client.call, "GetRollout", name=first["job"]))):
             if current["id"] != first["id"]:
                 raise Refused(
                     f"The rollout has ended and another has begun ({views.rollout_line(current)})"
