@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import io
 import logging
 import re
 from contextlib import suppress
@@ -78,6 +79,8 @@ class Gate:
     async def _answer(
         self, request: web.Request, handler: Handler, seconds: float
     ) -> web.StreamResponse:
+        if (request.content_length or 0) > request.client_max_size:
+            raise web.HTTPRequestEntityTooLarge(request.client_max_size, 0)
         leader = None
         if not self._runtime.loaded.is_set() and request.path not in _LOCAL_PATHS:
             leader = await self._find_leader()
@@ -85,6 +88,8 @@ class Gate:
         if not request.content.is_eof():
             body_timer = asyncio.get_running_loop().call_later(seconds, _time_out, request, seconds)
         try:
+            if request.client_max_size > MAX_BODY:
+                await _read_in_pieces(request)
             if leader and self._proxy:
                 return await self._forward(self._proxy, request, leader)
             response = await handler(request)
@@ -142,6 +147,18 @@ class Gate:
 def _is_small(request: web.Request) -> bool:
     length = request.content_length
     return length is not None and length <= MAX_BODY and "Content-Encoding" not in request.headers
+
+
+async def _read_in_pieces(request: web.Request) -> None:
+    """`request.read` would decompress in pieces as large as the limit, and buffer several."""
+    body = io.BytesIO()
+    async for piece in request.content.iter_any():
+        if body.tell() + len(piece) > request.client_max_size:
+            body.close()
+            raise web.HTTPRequestEntityTooLarge(request.client_max_size, 0)
+        body.write(piece)
+        await asyncio.sleep(0)
+    request._read_bytes = body.getvalue()  # Where the route's own `request.read` looks first.
 
 
 def _time_out(request: web.Request, seconds: float) -> None:

@@ -71,10 +71,9 @@ class Proxy:
             await self._session.close()
 
     def _client(self) -> aiohttp.ClientSession:
-        # A new connection each time: on a stale one, aiohttp would send a PUT again, and that
-        # is how Chronos's API starts a run.
         self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, force_close=True),
+            connector=aiohttp.TCPConnector(limit=0),
+            middlewares=(_only_once,),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -90,6 +89,18 @@ class Proxy:
                 context.load_verify_locations(file)
             self._tls = context
         return self._tls
+
+
+async def _only_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """After these errors aiohttp would send a PUT again, and a PUT is how Chronos starts a run."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError("the connection was lost") from error
 
 
 def _without(headers: CIMultiDictProxy[str], names: frozenset[str]) -> CIMultiDict[str]:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from typing import cast
 
 from aiohttp import web
+from aiohttp.abc import AbstractAccessLogger
 from aiohttp.http import HttpProcessingError
 
 from .addresses import BACKLOG, Listener
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 log.addFilter(_is_our_fault)
 
 
-class _AccessLog(web.AccessLogger):
+class _AccessLog(AbstractAccessLogger):
     """Leaves out the query, which may hold a run's arguments."""
 
     def log(self, request: web.BaseRequest, response: web.StreamResponse, time: float) -> None:

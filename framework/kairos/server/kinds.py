@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from kairos.model.decoding import decode_file
@@ -12,6 +12,9 @@ from kairos.model.errors import Invalid
 from kairos.model.node_sizes import read_node_sizes
 from kairos.model.resources import NodeSize
 from kairos.model.scalars import read_amount, read_flag, read_number, read_text, read_whole
+from kairos.report.settings import split_address
+
+Number = TypeVar("Number", int, float)
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 
@@ -45,7 +48,7 @@ def text(placeholder: str) -> Kind:
     return Kind(placeholder, lambda value: read_text(value).strip())
 
 
-def _positive(number: Any, zero: bool = False) -> Any:
+def _positive(number: Number, zero: bool = False) -> Number:
     if not number and not zero:
         raise Invalid("must be more than 0")
     return number
@@ -100,10 +103,10 @@ def _user_password(value: str) -> str:
 
 
 def _host_port(value: str) -> str:
-    found = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:.]+\]):(\d{1,5})", value.strip())
-    if not found or not 0 < int(found[1]) < 65536:
-        raise Invalid("must be HOST:PORT")
-    return found[0]
+    if "@" in value:
+        raise Invalid("must be HOST:PORT, with no credentials")
+    split_address(value.strip(), "")
+    return value.strip()
 
 
 def _host(value: str) -> str:

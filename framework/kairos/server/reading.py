@@ -21,8 +21,11 @@ _MESOSPHERE = {
 }
 # A task inherits these from the scheduler that launched it, and clients read the rest.
 _NOT_FLAGS = re.compile(r"CHRONOS_(JOB|RESOURCE)_.*|KAIROS_(INSTANCE|URL|CREDENTIALS|CA_FILE)")
-# A variable that a template left empty must not switch protection off.
-_NEVER_BLANK = ("http_credentials", "zk_auth", "ssl_cert_file", "mesos_ca_file")
+# A variable that a template left empty must not switch protection off, or move the jobs.
+_NEVER_BLANK = (
+    *("http_credentials", "ssl_cert_file", "zk_auth", "zk_hosts", "state_dir"),
+    *("master", "mesos_ca_file", "mesos_authentication_secret_file"),
+)
 
 
 class _Setting(NamedTuple):

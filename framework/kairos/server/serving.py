@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 OPEN_FILES = 65_536  # Tasks inherit this, and some programs are slow with far more.
 WATCH_SECONDS = 0.25
+CLOSE_SECONDS = 2.0
 
 
 async def serve(flags: Flags) -> None:
@@ -67,6 +68,7 @@ class _Server:
         self._url = addresses.advertised_url(flags, self._listeners)
         self._elected = stores.uses_zookeeper(flags)
         self._credentials = Credentials(flags.http_credentials) if flags.http_credentials else None
+        self._trusted = [file for file in (flags.ssl_ca_file, flags.ssl_cert_file) if file]
         self._runtime = Runtime(
             settings.make_policy(flags),
             settings.make_defaults(flags),
@@ -91,7 +93,7 @@ class _Server:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._close_the_rest)
             await stack.enter_async_context(serving(self._app(), self._listeners))
-            stack.push_async_callback(runtime.store.close)  # First, so that a standby can lead.
+            stack.push_async_callback(self._close_store)  # First, so that a standby can lead.
             log.info(
                 "Kairos %s is at %s, with its state in %s",
                 __version__,
@@ -120,6 +122,11 @@ class _Server:
             await _until_one_ends(work)
             log.info("Stopping")
 
+    async def _close_store(self) -> None:
+        closing = asyncio.create_task(self._runtime.store.close())
+        if not (await asyncio.wait([closing], timeout=CLOSE_SECONDS))[0]:
+            log.warning("The store does not answer. Everything acknowledged is stored")
+
     async def _close_the_rest(self) -> None:
         closing = [self._runtime.driver.close(), self._notifier.close()]
         await asyncio.gather(*closing, *([self._grpc.stop()] if self._grpc else []))
@@ -132,8 +139,7 @@ class _Server:
             own_names=[settings.hostname(flags), *(each.host for each in self._listeners)],
             allowed_hosts=flags.allowed_hosts,
         )
-        trusted = [file for file in (flags.ssl_ca_file, flags.ssl_cert_file) if file]
-        proxy = Proxy(trusted) if self._elected else None
+        proxy = Proxy(self._trusted) if self._elected else None
         app = make_app(runtime, guard, proxy=proxy, compression=flags.http_compression)
         chronos.add_routes(
             app,
@@ -162,6 +168,7 @@ class _Server:
                     port=self._grpc_port,
                     credentials=self._credentials,
                     tls=addresses.tls_files(self._flags),
+                    trusted=self._trusted,
                 )
                 log.info("gRPC is at %s", addresses.host_port(address, self._grpc_port))
             except OSError as error:
@@ -174,6 +181,8 @@ class _Server:
         log.warning("Going on without gRPC. %s", error)
 
     async def _narrate_elections(self) -> NoReturn:
+        if self._listeners[-1].ip.is_loopback:
+            log.info("Only standbys on this machine can reach %s; see --http_address", self._url)
         said = None
         while True:
             leader = self._url if self._runtime.loaded.is_set() else self._runtime.store.leader()

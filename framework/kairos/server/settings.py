@@ -28,7 +28,7 @@ _MESOS_SECURITY = ("mesos_authentication_principal", "mesos_operator_principal",
 
 
 def is_embedded(flags: Flags) -> bool:
-    return bool(flags.master == "local")
+    return bool(flags.master.lower() == "local")
 
 
 def hostname(flags: Flags) -> str:

@@ -1,0 +1,280 @@
+"""The guards, limits and proxy, in this process, in front of routes made for the purpose."""
+
+import asyncio
+import base64
+import gzip
+import socket
+import ssl
+from contextlib import AsyncExitStack, suppress
+
+import aiohttp
+import pytest
+from aiohttp import web
+from yarl import URL
+
+from kairos.api import gate
+from kairos.api.app import make_app
+from kairos.api.guards import Credentials, Guard
+from kairos.api.proxy import Proxy
+from kairos.core.policy import Policy
+from kairos.model.errors import Unavailable
+from kairos.model.job_input import JobDefaults
+from kairos.runtime.runtime import Runtime
+from kairos.server import connections
+from kairos.server.addresses import Listener
+
+
+def basic(text, encoding="utf-8"):
+    return "Basic " + base64.b64encode(text.encode(encoding)).decode()
+
+
+class Node:
+    """Also plays the store, as far as the gate looks at it."""
+
+    connected = True
+
+    def __init__(self, follows, guard, compression, trusted):
+        self.follows, self.calls, self.more = follows, 0, asyncio.Event()
+        self.runtime = Runtime(Policy(), JobDefaults(), self, None, elected=follows is not None)
+        if follows is None:
+            self.runtime.loaded.set()
+        proxy = None if follows is None else Proxy(trusted)
+        self.app = make_app(self.runtime, guard, proxy=proxy, compression=compression)
+        self.app.router.add_route("*", "/{what:.*}", self.route)
+
+    def leader(self):
+        return self.follows
+
+    async def route(self, request):
+        self.calls += 1
+        if not self.runtime.loaded.is_set():
+            raise Unavailable("No leader is known yet.")
+        match request.match_info["what"]:
+            case "bug":
+                raise KeyError("hunter2")
+            case "crash":
+                request.transport.close()
+            case "large":
+                return web.Response(body=b"x" * 100_000)
+            case "stream":
+                response = web.StreamResponse()
+                await response.prepare(request)
+                await response.write(b"first\n")
+                await self.more.wait()
+                raise Unavailable("Stopping.")
+        return web.Response(status=418, body=request.raw_path.encode() + await request.read())
+
+
+@pytest.fixture
+async def start():
+    async with AsyncExitStack() as stack:
+
+        async def start(follows=None, guard=None, compression=None, tls=None, trusted=()):
+            node = Node(follows, guard or Guard(), compression, trusted)
+            listener = Listener("127.0.0.1", socket.create_server(("127.0.0.1", 0)), tls)
+            node.url, node.port = listener.url("127.0.0.1"), listener.port
+            await stack.enter_async_context(connections.serving(node.app, [listener]))
+            node.http = await stack.enter_async_context(aiohttp.ClientSession(node.url))
+            return node
+
+        yield start
+
+
+async def exchange(node, data):
+    """Everything that comes back until the server hangs up."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", node.port)
+    writer.write(data)
+    try:
+        return await reader.read()
+    finally:
+        writer.close()
+
+
+@pytest.mark.parametrize(
+    ("headers", "allowed"),
+    [
+        ({}, True),
+        ({"Host": "LOCALHOST:1", "Origin": "http://localhost:1"}, True),
+        ({"Host": "[::1]:1", "Sec-Fetch-Site": "same-origin"}, True),
+        ({"Host": "own.example:1"}, True),
+        ({"Host": "proxy.example:443", "Origin": "https://proxy.example"}, True),
+        ({"Origin": "https://proxy.example"}, True),
+        ({"Origin": "https://proxy.example:444"}, False),
+        ({"Host": "localhost:1", "Origin": "http://localhost:2"}, False),
+        ({"Origin": "https://other.example"}, False),
+        ({"Origin": "null"}, False),
+        ({"Sec-Fetch-Site": "cross-site"}, False),
+        ({"Sec-Fetch-Site": "same-site"}, False),
+        ({"Host": "other.example", "Origin": "http://other.example"}, False),
+        ({"Host": "127.0.0.1.other.example"}, False),
+    ],
+)
+async def test_other_sites_cannot_reach_a_route(start, headers, allowed):
+    node = await start(guard=Guard(own_names=["own.example"], allowed_hosts=["proxy.example"]))
+    reply = await node.http.post("/", headers=headers)
+    assert (reply.status, node.calls) == ((418, 1) if allowed else (403, 0))
+    assert reply.headers["X-Content-Type-Options"] == "nosniff"
+
+
+async def test_a_link_from_another_site_can_be_followed(start):
+    node = await start()
+    assert (await node.http.get("/", headers={"Sec-Fetch-Site": "cross-site"})).status == 418
+
+
+async def test_credentials_cover_everything_but_health(start):
+    node = await start(guard=Guard(Credentials("me:pä:ss"), 'Our "realm"'))
+    for wrong in ("", "Basic", "Basic é", basic("me:pä"), "Bearer" + basic("me:pä:ss")[5:]):
+        reply = await node.http.get("/ping", headers={"Authorization": wrong})
+        assert reply.status == 401
+        assert reply.headers["WWW-Authenticate"].startswith('Basic realm="Our _realm_"')
+    assert await (await node.http.get("/health")).json() == {"ready": False}
+    for encoding in ("utf-8", "latin-1"):
+        right = {"Authorization": basic("me:pä:ss", encoding), "Host": "any.example"}
+        assert await (await node.http.get("/ping", headers=right)).text() == "pong\n"
+    assert (await (await node.http.get("/health", headers=right)).json())["reason"]
+    assert (await node.http.post("/", headers={**right, "Origin": "null"})).status == 403
+
+
+async def test_a_bug_gives_json_and_no_trace(start, caplog):
+    reply = await (await start()).http.get("/bug")
+    assert reply.status == 500
+    assert (await reply.json())["message"] == "Kairos hit a bug. See its log."
+    assert "KeyError" in caplog.text
+
+
+async def test_a_request_waits_for_the_state_to_load(start):
+    node = await start()
+    node.runtime.loaded.clear()
+    asyncio.get_running_loop().call_later(0.2, node.runtime.loaded.set)
+    assert (await node.http.get("/")).status == 418
+
+
+@pytest.mark.parametrize(
+    ("compression", "path", "accepted", "encoding"),
+    [
+        (True, "/large", "br, gzip;q=0.5", "gzip"),
+        (True, "/large", "gzip;q=0.0", None),
+        (True, "/small", "gzip", None),
+        (None, "/large", "gzip", None),
+        (False, "/large", "gzip", None),
+    ],
+)
+async def test_compression(start, compression, path, accepted, encoding):
+    node = await start(compression=compression)
+    reply = await node.http.get(path, headers={"Accept-Encoding": accepted})
+    assert reply.headers.get("Content-Encoding") == encoding
+    assert await reply.read() in (b"x" * 100_000, b"/small")
+
+
+async def test_long_headers_are_refused_and_not_logged(start, caplog):
+    node = await start()
+    for headers in (b"Authorization: hunter2" + b"x" * 17_000 + b"\r\n", b"A: b\r\n" * 70):
+        reply = await exchange(node, b"GET / HTTP/1.1\r\nHost: localhost\r\n" + headers + b"\r\n")
+        assert b" 400 " in reply[:20]
+    assert (node.calls, caplog.text) == (0, "")
+
+
+async def test_a_body_that_is_not_as_declared_is_refused(start):
+    reply = await (await start()).http.post(
+        "/", data=b"plain", headers={"Content-Encoding": "gzip"}
+    )
+    assert reply.status == 400
+
+
+async def test_idle_and_slow_clients_are_dropped(start, monkeypatch):
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 0.5)
+    monkeypatch.setattr(gate, "BODY_SECONDS", 0.1)
+    node = await start()
+    assert await asyncio.gather(exchange(node, b""), exchange(node, b"GET / HT")) == [b"", b""]
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 60)
+    slow = b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nhalf"
+    assert b" 408 " in (await exchange(await start(), slow))[:20]
+
+
+async def test_connections_past_the_limit_are_turned_away_until_one_closes(start, monkeypatch):
+    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 1)
+    node = await start()
+    ping = b"GET /ping HTTP/1.0\r\n\r\n"
+    await (await node.http.get("/ping")).read()
+    assert b"too many connections" in await exchange(node, ping)
+    await node.http.close()
+    while b"pong" not in await exchange(node, ping):
+        await asyncio.sleep(0.01)
+
+
+async def test_a_standby_passes_requests_and_errors_through_unchanged(start):
+    guard = Guard(Credentials("a:b"))
+    leader = await start(guard=guard, compression=True)
+    standby = await start(leader.url, guard)
+    headers = {"Authorization": basic("a:b"), "Origin": standby.url}
+    path = "/a%20b%2Fc?arguments=%26+x"
+    reply = await standby.http.put(
+        URL(path, encoded=True),
+        data=gzip.compress(b" body"),
+        headers={**headers, "Content-Encoding": "gzip"},
+    )
+    assert (reply.status, await reply.text()) == (418, f"{path} body")
+    assert await (await standby.http.get("/large", headers=headers)).read() == b"x" * 100_000
+    assert (await standby.http.get("/bug", headers=headers)).status == 500
+    assert (await (await standby.http.get("/health", headers=headers)).json())["role"] == "standby"
+    assert (await standby.http.get("/ping", headers=headers)).status == 200
+    assert (await standby.http.put("/", headers={**headers, "Origin": "null"})).status == 403
+    assert (leader.calls, standby.calls) == (3, 0)
+
+
+@pytest.mark.parametrize("ending", ["breaks", "is replaced"])
+async def test_a_proxied_stream_flows_and_is_visibly_cut_short(start, monkeypatch, ending):
+    monkeypatch.setattr(gate, "ELECTION_SECONDS", 0.05)
+    leader = await start()
+    standby = await start(leader.url)
+    reply = await standby.http.get("/stream")
+    assert await reply.content.readline() == b"first\n"
+    (leader.more if ending == "breaks" else standby.runtime.loaded).set()
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await reply.read()
+
+
+async def test_a_request_is_never_sent_to_the_leader_twice(start):
+    leader = await start()
+    reply = await (await start(leader.url)).http.put("/crash")
+    assert (reply.status, leader.calls) == (503, 1)
+    assert "may have acted" in await reply.text()
+
+
+async def test_a_standby_says_why_it_cannot_reach_a_leader(start, monkeypatch):
+    monkeypatch.setattr(gate, "ELECTION_SECONDS", 0.05)
+    standby = await start("")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for leader, message in (
+            ("", "No leader"),
+            (standby.url, "led to a standby"),
+            (f"http://127.0.0.1:{deaf.getsockname()[1]}", "cannot be reached"),
+        ):
+            standby.follows = leader
+            reply = await standby.http.get("/")
+            assert reply.status == 503
+            assert message in (await reply.json())["message"]
+
+
+async def test_a_standby_checks_the_leaders_certificate(start, pem):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(*pem)
+    leader = await start(tls=tls)
+    assert "not trusted" in await (await (await start(leader.url)).http.get("/")).text()
+    assert (await (await start(leader.url, trusted=pem[:1])).http.get("/")).status == 418
+
+
+async def test_a_client_that_stops_reading_is_dropped(start, monkeypatch):
+    if not hasattr(socket, "TCP_USER_TIMEOUT"):
+        pytest.skip("only Linux can time out a reader")
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 0.5)
+    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 1)
+    node = await start()
+    with socket.create_connection(("127.0.0.1", node.port)) as stuck:
+        stuck.sendall(b"GET /large HTTP/1.1\r\nHost: localhost\r\n\r\n" * 300)
+        reply = b""
+        while b"pong" not in reply:
+            with suppress(ConnectionError):
+                reply = await exchange(node, b"GET /ping HTTP/1.0\r\n\r\n")
+        assert node.calls < 300
