@@ -44,6 +44,7 @@ async def test_each_change_of_an_agent_is_told_while_offers_are_suppressed():
             assert not (await change()).active
             mesos.operator("DRAIN_AGENT", **which)
             assert (await change()).draining
+            await eventually(lambda: "'DRAINED'" in str(mesos.operator("GET_AGENTS")))
             mesos.operator("REACTIVATE_AGENT", **which)
             assert await change() == type(agent)(
                 agent.id,

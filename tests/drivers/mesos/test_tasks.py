@@ -216,7 +216,7 @@ async def test_the_master_accepts_every_form_of_job(phantoms, transport):
 async def test_a_large_cluster_comes_in_parts_but_its_inventory_whole(phantoms, transport):
     async with playing(mesos_driver(phantoms.address, transport), mesos=phantoms) as player:
         inventory = await player.next(Inventory, whole=True)
-        await player.until(lambda: len(player.offers) == PHANTOMS)
+        await player.until(lambda: len({each.agent_id for each in player.offers}) == PHANTOMS)
         assert len(inventory.agents) == PHANTOMS
         assert max(len(event.offers) for event in player.heard(Offered)) <= 200
         assert len({id(agent.total) for agent in inventory.agents}) == 1
