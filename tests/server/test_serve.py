@@ -136,6 +136,7 @@ def test_backup_restore_and_a_new_framework_keep_the_jobs(tmp_path):
         assert "Another Kairos" in first.cli("state", "reset-framework", *here).stderr
     assert "--overwrite" in first.cli("state", "restore", file, *here).stderr
     copy.env["KAIROS_STATE_DIR"] = str(copy.state_dir)
+    assert "no Kairos state" in copy.cli("state", "reset-framework").stderr
     assert "Restored" in copy.cli("state", "restore", "--overwrite", file).stdout
     assert f"Forgot framework {old}" in copy.cli("state", "reset-framework").stdout
     with copy:
@@ -164,6 +165,7 @@ def test_a_standby_proxies_over_tls_and_takes_over(tmp_path, pem):
                     api_pb2.ListJobsRequest(), metadata=[("authorization", "Basic YTpi")]
                 )
                 assert listed.total == 1
+            assert "is using" in leader.cli("state", "reset-framework", *flags).stderr
             assert leader.stop() == 0
             wait_for(lambda: "This scheduler is the leader" in standby.log, "the takeover")
             assert names(standby) == ["kept"]

@@ -1,6 +1,7 @@
 """`kairos state`: works on the store itself, not through a server."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ class _StoreCommand(ServerCommand):
         return {"State, as for kairos serve": super().groups()["State"]}
 
 
-def _store(arguments: list[str]) -> tuple["Store", str]:
+def _store(arguments: list[str]) -> tuple[Callable[[], "Store"], str]:
     from kairos.server import stores
     from kairos.server.flags import STORE
     from kairos.server.reading import Flags
@@ -26,7 +27,7 @@ def _store(arguments: list[str]) -> tuple["Store", str]:
     flags = Flags(arguments, os.environ, only=[flag.name for flag in STORE])
     for warning in flags.warnings:
         click.echo(f"Warning: {warning}", err=True)
-    return stores.make_store(flags), stores.describe_store(flags)
+    return lambda: stores.make_store(flags), stores.describe_store(flags)
 
 
 def _file_and_flags(ctx: click.Context) -> tuple[Path, list[str]]:
@@ -53,8 +54,8 @@ def backup(ctx: click.Context) -> None:
 
     file, arguments = _file_and_flags(ctx)
     with one_line_errors():
-        store, place = _store(arguments)
-        count = asyncio.run(backup.backup(store, file))
+        make_store, place = _store(arguments)
+        count = asyncio.run(backup.backup(make_store(), file))
     click.echo(f"Backed up {count:,} records from {place} to {file}.")
 
 
@@ -69,8 +70,8 @@ def restore(ctx: click.Context, overwrite: bool) -> None:
 
     file, arguments = _file_and_flags(ctx)
     with one_line_errors():
-        store, place = _store(arguments)
-        count = asyncio.run(backup.restore(store, file, overwrite=overwrite))
+        make_store, place = _store(arguments)
+        count = asyncio.run(backup.restore(make_store(), file, overwrite=overwrite))
     click.echo(f"Restored {count:,} records from {file} to {place}.")
 
 
@@ -87,8 +88,8 @@ def reset_framework(ctx: click.Context) -> None:
     from kairos.server.repair import forget_framework
 
     with one_line_errors():
-        store, place = _store(ctx.args)
-        old = asyncio.run(forget_framework(store))
+        make_store, place = _store(ctx.args)
+        old = asyncio.run(forget_framework(make_store))
     if old:
         click.echo(f"Forgot framework {old}. The jobs are kept, and the next start gets a new id.")
     else:

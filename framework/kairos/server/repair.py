@@ -1,5 +1,7 @@
 """Changes to the state that are made with the scheduler stopped."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from kairos.core import keys
@@ -8,9 +10,12 @@ from kairos.store.backup import _lead_unopposed
 from kairos.store.base import Store, StoreUnusable
 
 
-async def forget_framework(store: Store) -> str:
-    """Opens and closes `store`. Returns the id that it held, if any."""
-    key = keys.key_of(Framework())
+async def forget_framework(make_store: Callable[[], Store]) -> str:
+    """Returns the id that the state held, if any."""
+    probe = make_store()  # Opening to write would create a state at a mistyped path.
+    await probe.open(read_only=True)
+    await probe.close()
+    store, key = make_store(), keys.key_of(Framework())
     try:
         await store.open()
         await _lead_unopposed(store)
