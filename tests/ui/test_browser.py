@@ -1,5 +1,6 @@
 """The UI in Chromium, against a real server with the embedded agent."""
 
+import itertools
 import json
 import re
 import threading
@@ -8,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from mesos_lab import free_port
+from mesos_lab.cluster import wait_for
 from tests.support.browser import PATIENCE, chromium, expect
 from tests.support.kairos import Kairos
 
@@ -99,6 +102,21 @@ def test_create_a_job_watch_it_run_and_read_its_log(page, tmp_path):
     expect(page.get_by_role("figure")).to_contain_text("1 succeeded")
 
 
+def test_a_large_log_is_read_from_either_end(page, kairos):
+    submit(kairos, "chatty", command="seq 100000")
+    kairos.api("RunJob", name="chatty")
+    wait_for(lambda: kairos.api("GetJob", name="chatty")["successCount"], "the run to end")
+    page.goto("/#/jobs/chatty/logs")
+
+    expect(region(page, "Output")).to_contain_text("99999 100000")
+    click(page, "Go to the start")
+    expect(page.get_by_text("Bytes 0\u2013131,072 of 588,895")).to_be_visible()
+    click(page, "Read more")
+    expect(page.get_by_text("Bytes 0\u2013262,144 of 588,895")).to_be_visible()
+    lines = region(page, "Output").text_content().split()
+    assert lines[:40_000] == [str(n) for n in range(1, 40_001)]
+
+
 def test_find_why_a_job_waits(page, kairos):
     submit(kairos, "picky", type="service", constraints=[["rack", "EQUALS", "r9"]])
     page.goto("/#/jobs?search=picky")
@@ -141,7 +159,9 @@ def test_a_refusal_shows_at_its_field_and_a_schedule_is_previewed(page, kairos, 
     field(page, "CPUs").fill("many")
     click(page, "Create job")
     expect(field(page, "CPUs")).to_be_focused()
-    expect(field(page, "CPUs")).to_have_accessible_description(re.compile("^Must be a plain number"))
+    expect(field(page, "CPUs")).to_have_accessible_description(
+        re.compile("^Must be a plain number")
+    )
     field(page, "CPUs").fill("0.5")
     click(page, "Create job")
     expect(field(page, "Name")).to_have_accessible_description(re.compile("already exists"))
@@ -203,6 +223,7 @@ def test_the_keyboard_alone_finds_runs_kills_and_deletes_a_job(page, kairos):
     expect(page.get_by_role("button", name="Run keys")).to_be_focused()
     press("Kill keys")
     press("Kill")
+    expect(page.get_by_role("dialog")).to_be_hidden()
     expect(page.locator("tbody")).not_to_contain_text("Running")
     press("Disable keys")
     expect(page.get_by_role("button", name="Enable keys")).to_be_focused()
@@ -264,6 +285,19 @@ def test_an_agent_shows_its_tasks_and_is_made_ineligible(page, kairos):
     expect(page.get_by_role("img", name=re.compile("Offers used: [1-9]"))).to_be_visible()
 
 
+def test_the_timeline_marks_starvation_until_an_offer_is_used(page):
+    def sample(second, **fields):
+        return {"time": f"2030-01-01T00:00:{second:02}.000Z", **fields}
+
+    # Canned, because real starvation takes longer than a test should.
+    samples = [sample(0, queued=2, mostQueued=2), sample(25, used=1, queued=0, mostQueued=2)]
+    timeline = {"samples": samples, "now": "2030-01-01T00:01:00.000Z"}
+    page.route("**/GetOfferTimeline*", lambda route: route.fulfill(json=timeline))
+    page.goto("/#/offers?seconds=120")
+    expect(region(page, "Timeline")).to_contain_text("The longest stretch was 25s")
+    expect(page.get_by_role("img", name="Runs queued").locator(".starved")).to_have_count(25)
+
+
 def test_pages_fit_a_narrow_screen(page, kairos):
     name = "wide" * 40
     submit(kairos, name, command="true " + "x" * 300)
@@ -280,9 +314,20 @@ def test_more_tabs_than_the_browser_has_connections_all_stay_live(page, context,
     for tab in tabs:
         tab.goto("/#/jobs?search=shared")
         expect(tab.get_by_text("No jobs match")).to_be_visible()
-    with context.expect_event("request", lambda request: "WatchEvents" in request.url):
-        tabs.pop().goto("about:blank")  # It held the stream.
-    submit(kairos, "shared")
+    tabs.pop().goto("about:blank")  # It held the stream.
+    # Polling would refresh the pages too, so listen to what the tabs pass on.
+    page.evaluate("""() => {
+        window.heard = [];
+        window.channel = new BroadcastChannel(`${origin}/api/v1/`);
+        channel.onmessage = ({ data }) => heard.push(data.names);
+    }""")
+    edits = itertools.count()
+
+    def passed_on():
+        submit(kairos, "shared", description=str(next(edits)))
+        return page.evaluate("heard.flat().includes('shared')")
+
+    wait_for(passed_on, "another tab to take over the stream")
     for tab in tabs:
         expect(tab.locator("a.name")).to_have_text("shared")
 
@@ -345,6 +390,14 @@ def test_a_page_from_another_origin_cannot_submit_or_run_a_job(page, kairos, ref
     page.evaluate(send, requests)
     assert names(kairos, "foreign") == ["foreign"]
     assert kairos.api("ListRuns", name="guarded")["total"] > 0
+
+
+def test_it_says_when_mesos_is_out_of_reach_and_welcomes_a_newcomer(page, tmp_path):
+    with Kairos(tmp_path, "--master", f"127.0.0.1:{free_port()}", "--grpc_port", 0) as lonely:
+        page.goto(lonely.url)
+        expect(page.get_by_role("alert")).to_contain_text("disconnected from Mesos")
+        expect(page.get_by_role("link", name="Create your first job")).to_be_visible()
+        page.close()
 
 
 def test_it_says_when_the_server_is_gone_and_recovers(page, kairos, refusals):

@@ -78,7 +78,7 @@ export function form(draft, problem, preview) {
           field("schedule", "Schedule", {
             tag: "input.code",
             placeholder: "30 2 * * *",
-            hint: "Cron, @daily, or ISO 8601 such as R//PT15M.",
+            hint: "Cron, or ISO 8601 like R//PT15M.",
           }),
           field("scheduleTimeZone", "Time zone", { placeholder: "UTC", hint: "Such as Europe/Paris." })),
         draft.applies("schedule") && preview,

@@ -7,7 +7,7 @@ import { capital } from "../lib/text.js";
 import { card, empty } from "../parts/blocks.js";
 import { mark } from "../parts/status.js";
 
-const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [190, 54, 56, 18];
+const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [200, 54, 56, 18];
 
 export function graphTab(name) {
   return { load: () => read("GetGraph", { name }), view };
@@ -44,8 +44,8 @@ function arrange(nodes, parentsOf) {
   const pull = (name) => parentsOf(name).reduce((sum, each, _, all) => sum + places.get(each).y / all.length, 0);
   for (let column = 0; column < columns.size; column++) {
     const names = columns.get(column).sort((a, b) => pull(a) - pull(b) || a.localeCompare(b));
-    // Centred, but never so far down that a tall neighbour hides it below the fold.
-    const top = Math.min(3, (rows - names.length) / 2);
+    // Near the middle, but on whole rows, which leaves lanes for arrows, and above the fold.
+    const top = Math.min(3, Math.floor((rows - names.length) / 2));
     names.forEach((name, row) =>
       places.set(name, { x: column * (WIDTH + GAP_X), y: (top + row) * (HEIGHT + GAP_Y) }));
   }
@@ -69,6 +69,6 @@ function nodeBox({ name, activity, lastOutcome }, { x, y }, parents, current) {
   const state = resting ? lastOutcome : activity;
   return h("a", { key: name, href: jobHref(name, "graph"), title: name, style, "aria-current": current && "true" },
     h("b", {}, name),
-    h("small.outcome", {}, mark(state), capital(activity), resting && `, last a ${lastOutcome}`),
+    h("small.outcome", {}, mark(state), capital(activity), resting && ` · last run ${lastOutcome === "success" ? "OK" : "failed"}`),
     parents.length > 0 && h("span.hidden", {}, `Runs after ${parents.join(", ")}`));
 }

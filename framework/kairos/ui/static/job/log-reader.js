@@ -17,7 +17,7 @@ export class LogReader {
   #heldBack = "";
 
   constructor(runId, stream, fromStart) {
-    this.#request = { runId, stream, length: STEP };
+    this.#request = { runId, stream };
     this.#next = fromStart ? 0 : -STEP;
   }
 
@@ -39,7 +39,8 @@ export class LogReader {
     if (keepUp && this.size - this.end > MOST_HELD) [this.chunks, this.#next] = [[], -STEP];
     const offset = this.#next;
     try {
-      const chunk = await read("ReadLog", { ...this.#request, offset });
+      const length = keepUp ? MOST_HELD : STEP;
+      const chunk = await read("ReadLog", { ...this.#request, offset, length });
       if (offset === this.#next) this.#take(chunk);
     } catch (error) {
       this.problem = error.message;

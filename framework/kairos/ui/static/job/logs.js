@@ -12,6 +12,11 @@ import { LogReader } from "./log-reader.js";
 
 const STREAMS = [["stdout", "stdout"], ["stderr", "stderr"]];
 const CHOICES = 50;
+// Asked for by kind, or waiting and skipped runs could crowd out all those that have a log.
+const LAUNCHED = [
+  { phase: ["launching", "running", "unreachable"] },
+  { outcome: ["succeeded", "failed", "lost", "killed", "interrupted", "unreported"] },
+];
 
 const stream = () => query("stream") || "stdout";
 
@@ -21,7 +26,7 @@ export function logsTab(name) {
   let current = null; // {key, run, reader}
 
   async function load() {
-    const runs = (await read("ListRuns", { name, pageSize: CHOICES })).runs.filter((run) => run.launched);
+    const runs = await launchedRuns(name);
     // Someone who has stopped to read is not taken away to a newer run.
     const stay = current && !current.named && !(follow && atBottom);
     const id = query("run") || (stay ? current.run.id : runs[0]?.id);
@@ -82,6 +87,16 @@ export function logsTab(name) {
   }
 
   return { period: 1000, load, view };
+}
+
+async function launchedRuns(name) {
+  const byId = new Map();
+  // In turn, so that a run that ends meanwhile is in both lists rather than in neither.
+  for (const kind of LAUNCHED) {
+    const { runs } = await read("ListRuns", { name, pageSize: CHOICES, ...kind });
+    for (const run of runs) byId.set(run.id, run);
+  }
+  return [...byId.values()].filter((run) => run.launched).sort((a, b) => b.launched.localeCompare(a.launched));
 }
 
 function position(reader, following) {

@@ -3,7 +3,7 @@
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { jobHref } from "../lib/route.js";
-import { capital, counted, number, resources } from "../lib/text.js";
+import { capital, counted, localTimes, number, resources } from "../lib/text.js";
 import { bar, card, commas, empty, facts, jobLink, when } from "../parts/blocks.js";
 import { cancelRolloutButton } from "../parts/job-actions.js";
 import { BY_AGENT, runsTable } from "../parts/runs.js";
@@ -18,12 +18,16 @@ export function overviewTab(name) {
   return {
     load: () => Promise.all([read("ExplainJob", { name }), read("ListRuns", { name, pageSize: CHARTED })]),
     view: ([explanation, { runs, total }], detail) => [
-      detail.rollout && rollout(detail.rollout),
-      h("div.columns", {}, status(explanation), card("Details", details(detail))),
-      card("Recent runs",
-        runs.length
-          ? [runChart(runs), runsTable(runs.slice(0, LISTED), BY_AGENT)]
-          : empty("No runs yet", "Each run appears here with its duration, its outcome and its log."),
+      h("div.columns", {},
+        h("div.stack.filling", {},
+          status(explanation),
+          detail.rollout && rollout(detail.rollout),
+          card("Durations", runs.length
+            ? runChart(runs)
+            : empty("No runs yet", "Each run appears here with its duration, its outcome and its log."))),
+        card("Details", details(detail))),
+      total > 0 && card("Recent runs",
+        runsTable(runs.slice(0, LISTED), BY_AGENT),
         total > LISTED && h("a", { href: jobHref(name, "runs") }, `All ${counted(total, "run")}`)),
     ],
   };
@@ -32,7 +36,7 @@ export function overviewTab(name) {
 function status({ summary, reasons, funnel }) {
   const waiting = summary.wanted > summary.running || !summary.running;
   return card(waiting ? "Why it is waiting" : "Status", [
-    h("ul.reasons", {}, reasons.map(({ message }) => h("li", {}, message))),
+    h("ul.reasons", {}, reasons.map(({ message }) => h("li", {}, localTimes(message)))),
     funnel.length > 0 && stages(funnel),
   ]);
 }
@@ -59,7 +63,7 @@ function details({ job, summary, children, childCount, ...past }) {
     ["Trigger", trigger(summary, Infinity)],
     ["Next run", summary.nextRun && when(summary.nextRun)],
     ["Runs left", past.remainingRuns > 0 && number(past.remainingRuns)],
-    ["Triggers", childCount > 0 && [commas(children.map(jobLink)), more > 0 && ` and ${number(more)} more`]],
+    ["Children", childCount > 0 && [commas(children.map(jobLink)), more > 0 && ` and ${number(more)} more`]],
     ["Resources", resources(job)],
     ["Constraints", constraints && commas(constraints)],
     ["Owner", [job.ownerName, job.owner].filter(Boolean).join(", ")],

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { href, jobHref, query } from "../lib/route.js";
 import { card, crumb, empty, heading } from "../parts/blocks.js";
 import * as actions from "../parts/job-actions.js";
-import { filter, noMatch, pager, paging } from "../parts/lists.js";
+import { filter, listRequest, noMatch, pager } from "../parts/lists.js";
 import { BY_AGENT, runsTable } from "../parts/runs.js";
 import { graphTab } from "./graph.js";
 import { logsTab } from "./logs.js";
@@ -58,7 +58,7 @@ function runsTab(name) {
   const nothing = () =>
     query("outcome") ? noMatch("runs", ["outcome"]) : empty("No runs yet", "The Overview tab says what it is waiting for.");
   return {
-    load: () => read("ListRuns", { name, outcome: query("outcome"), ...paging() }),
+    load: () => read("ListRuns", { name, ...listRequest(["outcome"]) }),
     view: (list) =>
       card("Runs",
         [list.runs.length ? runsTable(list.runs, BY_AGENT) : nothing(), pager(list.runs.length, list)],

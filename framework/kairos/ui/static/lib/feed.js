@@ -3,7 +3,7 @@
 const LEAST_GAP = 500;
 // A read that is slow is repeated less often, so an open page cannot keep the scheduler busy.
 const REST_PER_WORK = 10;
-const MOST_GAP = 10000;
+const MOST_GAP = 5000;
 
 export class Feed {
   data = null; // Kept when a later read fails.

@@ -2,11 +2,11 @@
 
 import { queryString } from "./api.js";
 
-const fragment = () => new URL(`route:/${location.hash.replace(/^#\/*/, "")}`);
+const parameters = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
 
-export const path = () => fragment().pathname.slice(1);
-export const query = (name) => fragment().searchParams.get(name) ?? "";
-export const queryList = (name) => fragment().searchParams.getAll(name);
+export const path = () => location.hash.replace(/^#\/*|\?.*/g, "");
+export const query = (name) => parameters().get(name) ?? "";
+export const queryList = (name) => parameters().getAll(name);
 
 export function href(parts, fields = {}) {
   return `#/${parts.map(encodeURIComponent).join("/")}${queryString(fields)}`;
@@ -17,7 +17,7 @@ export const logHref = (run) => jobHref(run.job, "logs", { run: run.id });
 
 /** Changes part of the query. Unless `page` is among the changes, a list goes back to its start. */
 export function setQuery(changes) {
-  const kept = [...fragment().searchParams.keys()].map((name) => [name, queryList(name)]);
+  const kept = [...parameters().keys()].map((name) => [name, queryList(name)]);
   const fields = { ...Object.fromEntries(kept), page: [], ...changes };
   location.replace(`#/${path()}${queryString(fields)}`);
 }

@@ -33,6 +33,10 @@ export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 export const moment = (time) => MOMENT.format(new Date(time));
 export const clock = (time) => CLOCK.format(new Date(time));
 
+/** The server writes the times in its messages in UTC, for machines as much as for people. */
+export const localTimes = (text) => text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z(?= \(in )/g, (time) =>
+  isNaN(Date.parse(time)) ? time : moment(time));
+
 export function megabytes(size) {
   const [unit, scale] = size >= 2 ** 20 ? ["TB", 2 ** 20] : size >= 1024 ? ["GB", 1024] : ["MB", 1];
   return `${number(Math.round((size / scale) * 10) / 10)} ${unit}`;

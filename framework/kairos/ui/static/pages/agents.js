@@ -2,11 +2,10 @@
 
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { query } from "../lib/route.js";
 import { capital, counted, number, resources } from "../lib/text.js";
 import { agentButtons } from "../parts/agent-actions.js";
 import { agentLink, card, empty, heading, notice, tile, usage } from "../parts/blocks.js";
-import { filter, noMatch, pager, paging, searchBox, table } from "../parts/lists.js";
+import { filter, listRequest, noMatch, pager, searchBox, table } from "../parts/lists.js";
 import { badge } from "../parts/status.js";
 import { attributes, eligibility, usageTiles } from "./agent.js";
 
@@ -20,7 +19,7 @@ const COUNTS = {
 };
 
 const COLUMNS = [
-  ["Host", (agent) => [agentLink(agent.id, agent.hostname), h("small.clamp", {}, attributes(agent))], "lead"],
+  ["Host", (agent) => [h("b", {}, agentLink(agent.id, agent.hostname)), h("small.clamp", {}, attributes(agent))], "lead"],
   ["State", (agent) => badge(agent.state), "tight"],
   ["Eligibility", eligibility, "tight"],
   ["CPUs", (agent) => usage(agent, "cpus")],
@@ -36,14 +35,8 @@ const WISH_COLUMNS = [
 ];
 
 export function agentsPage() {
-  async function load() {
-    const filters = Object.fromEntries(FILTERS.map((name) => [name, query(name).trim()]));
-    return Promise.all([
-      read("ListAgents", { ...filters, ...paging() }),
-      read("GetWishlist"),
-      read("GetCluster"),
-    ]);
-  }
+  const load = () =>
+    Promise.all([read("ListAgents", listRequest(FILTERS)), read("GetWishlist"), read("GetCluster")]);
   return { title: "Agents", load, view };
 }
 
@@ -63,11 +56,15 @@ function view([list, wishes, cluster]) {
     h("section.card", {},
       list.agents.length
         ? table("Agents", COLUMNS, list.agents, (agent) => agent.id)
-        : cluster.agents.registered
-          ? noMatch("agents", FILTERS)
-          : empty("No agents", "Start a Mesos agent. It appears here once it has registered with the master."),
+        : cluster.agents.registered ? noMatch("agents", FILTERS) : noAgents(cluster),
       pager(list.agents.length, list)),
   ];
+}
+
+function noAgents({ connected }) {
+  return empty("No agents", connected
+    ? "Start a Mesos agent. It appears here once it has registered with the master."
+    : "They appear once Kairos has reached Mesos. Check --master, and that the master is running.");
 }
 
 function wishlist({ wishes, price, runs, unhelped, configured }) {

@@ -7,7 +7,7 @@ import { capital, counted, number } from "../lib/text.js";
 import { activity, lastRun, trigger } from "../job/summary.js";
 import { empty, facts, heading, toggles, when } from "../parts/blocks.js";
 import { deleteButton, killButton, runButton, switchButton } from "../parts/job-actions.js";
-import { filter, noMatch, pager, paging, searchBox, table } from "../parts/lists.js";
+import { filter, listRequest, noMatch, pager, searchBox, table } from "../parts/lists.js";
 import { mark } from "../parts/status.js";
 
 const FILTERS = ["search", "activity", "type", "lastOutcome"];
@@ -26,16 +26,19 @@ const COLUMNS = [
 ];
 
 export function jobsPage() {
-  const filters = () => Object.fromEntries(FILTERS.map((name) => [name, query(name).trim()]));
-  return { title: "Jobs", load: () => read("ListJobs", { ...filters(), ...paging() }), view };
+  async function load() {
+    const filtered = FILTERS.some(query);
+    const list = await read("ListJobs", listRequest(FILTERS));
+    return { list, newcomer: !list.total && !filtered };
+  }
+  return { title: "Jobs", load, view };
 }
 
-function view(list, cluster) {
-  const newcomer = !list.total && !FILTERS.some(query);
+function view({ list, newcomer }, cluster) {
   return [
     heading("Jobs", null, h("a.button.primary", { href: href(["new"]) }, "New job")),
     notImported(Object.entries(cluster?.notImported ?? {})),
-    h("div.toolbar", {},
+    !newcomer && h("div.toolbar", {},
       searchBox("Search jobs", "Search name, command, description or owner"),
       filter("type", "type", ["batch", "service", "system", "sysbatch"]),
       filter("lastOutcome", "last run", ["success", "failure", "fresh"])),

@@ -44,6 +44,7 @@ function view({ history, cluster, seconds }) {
   const counter = ([name, label]) => tile(label, number(cluster.counters[name] ?? 0));
   return [
     heading("Offers"),
+    h("p.description", {}, "Kairos asks Mesos for offers (a revive) when runs are queued, and suppresses them when none are."),
     cluster.connected && verdict(cluster),
     card("Timeline", timeline(history, seconds),
       toggles("Period", WINDOWS, chosen(), (value) => setQuery({ seconds: value }))),

@@ -63,7 +63,7 @@ function lane({ label, field, tone, level, say }, buckets, timeOf) {
   const sum = values.reduce((total, value) => total + value);
   const summary = say
     ? `${Math.round((100 * sum) / BUCKETS)}% of the time`
-    : level ? `at most ${number(most)}` : `${number(sum)} in all`;
+    : !sum ? "none" : level ? `at most ${number(most)}` : `${number(sum)} in all`;
   const column = (value, index) =>
     h("span", {
       class: buckets[index].starved && "starved",

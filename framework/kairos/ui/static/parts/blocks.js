@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { href, jobHref } from "../lib/route.js";
 import { megabytes, moment, number, relative } from "../lib/text.js";
 
-export const NONE = h("span.muted", {}, "–");
+export const NONE = h("span.muted.none", {}, "–");
 
 export const jobLink = (name) => h("a", { href: jobHref(name) }, name);
 export const agentLink = (id, hostname) => h("a", { href: href(["agents", id]) }, hostname || id);

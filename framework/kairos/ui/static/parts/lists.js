@@ -42,9 +42,10 @@ export function noMatch(nouns, filters) {
   return empty(`No ${nouns} match`, "Nothing here passes these filters.", button("Clear filters", clear));
 }
 
-/** The request fields for the page that the address names. */
-export function paging() {
-  return { pageSize: PAGE_SIZE, pageToken: queryList("page").at(-1) };
+/** The request fields for the filters and the page that the address names. */
+export function listRequest(filters) {
+  const chosen = Object.fromEntries(filters.map((name) => [name, query(name).trim()]));
+  return { ...chosen, pageSize: PAGE_SIZE, pageToken: queryList("page").at(-1) };
 }
 
 // Tokens only lead forwards, so the address holds those of all the pages passed.
