@@ -1,0 +1,142 @@
+"""Measures Kairos beside its peers, and prints a Markdown report.
+
+Exits with 1 if a trial failed. A missed target is a result, not a failure.
+"""
+
+import argparse
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from mesos_lab import unavailable
+
+from . import report, running, scale, storing, wide
+from .figures import number
+from .measurement import Absent, Measurement, Setup, progress
+
+MEASUREMENTS = {
+    each.name: each
+    for each in (
+        storing.REGISTER,
+        storing.STORE,
+        running.LATENCY,
+        running.THROUGHPUT,
+        running.PROCESSES,
+        scale.SCALE,
+        scale.MILLION,
+        wide.WIDE,
+    )
+}
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
+    add = parser.add_argument
+    add("--list", action="store_true", help="describe the measurements, and run nothing")
+    add("--only", nargs="+", choices=MEASUREMENTS, metavar="NAME", help="just these measurements")
+    add("--wide", action="store_true", help="also time every feature through every interface")
+    add("--trials", nargs="+", metavar="NAME", help="just these trials of each, such as Kairos")
+    add("--repeats", type=int, metavar="N", help="default: as --list says")
+    add("--scale", type=float, default=1.0, help="multiplies every count; the targets are for 1")
+    add("--nomad", default="nomad", metavar="PATH", help="default: the one on PATH")
+    add("--json", type=argparse.FileType("wb"), metavar="FILE", help="also write every figure here")
+    add("--profile", type=Path, metavar="DIR", help="keep py-spy's folded stacks of Kairos here")
+    options = parser.parse_args()
+    if not 0 < options.scale <= 1:
+        parser.error("--scale must be above 0 and at most 1")
+    if options.repeats is not None and options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if options.profile and not shutil.which("py-spy"):
+        parser.error("--profile needs py-spy (pip install py-spy)")
+    found = shutil.which(options.nomad)
+    if not found and options.nomad != "nomad":
+        parser.error(f"{options.nomad} is not an executable file")
+    options.nomad = found and Path(found).resolve()
+    known = {trial for each in MEASUREMENTS.values() for trial in each.trials}
+    if unknown := set(options.trials or ()) - known:
+        parser.error(f"no such trial: {', '.join(sorted(unknown))} (see --list)")
+    return options
+
+
+def describe(each: Measurement) -> str:
+    when = "" if each.by_default else ", only when asked for"
+    return (
+        f"{each.name}: {each.repeats} x about {each.minutes:g} min{when}\n"
+        f"  Trials: {', '.join(each.trials)}\n  {each.method}"
+    )
+
+
+@contextmanager
+def fresh_setup(options: argparse.Namespace, label: str) -> Iterator[Setup]:
+    profile = options.profile / "-".join(label.split()) if options.profile else None
+    with tempfile.TemporaryDirectory(prefix="bench-", ignore_cleanup_errors=True) as folder:
+        yield Setup(options.scale, Path(folder), options.nomad, profile)
+
+
+def attempt(outcome: report.Outcome, trial: str, repeat: int, options: argparse.Namespace) -> None:
+    label, began = f"{outcome.measurement.name} {trial} {repeat + 1}", time.monotonic()
+    progress(f"{label}...")
+    with fresh_setup(options, label) as setup:
+        try:
+            figures = outcome.measurement.trials[trial](setup)
+        except Absent as reason:
+            outcome.left_out[trial] = str(reason)
+            progress(f"{label} left out: {reason}")
+        except Exception as error:
+            traceback.print_exc()
+            setup.failures.append(f"{type(error).__name__}: {error}")
+        else:
+            for name, value in figures.items():
+                outcome.samples.setdefault(trial, {}).setdefault(name, []).append(value)
+            shown = ", ".join(f"{name} {number(value)}" for name, value in figures.items())
+            progress(f"{label}: {shown if outcome.measurement.rows else 'done'}")
+        outcome.failures += [f"{label}: {failure}" for failure in setup.failures]
+    outcome.seconds += time.monotonic() - began
+
+
+def measure(outcomes: Sequence[report.Outcome], options: argparse.Namespace) -> None:
+    """Repeats are interleaved, and every other one is reversed, so noise falls on all alike."""
+    for repeat in range(max(outcome.repeats for outcome in outcomes)):
+        for outcome in (each for each in outcomes if repeat < each.repeats):
+            for trial in list(outcome.measurement.trials)[:: -1 if repeat % 2 else 1]:
+                if trial in (options.trials or [trial]):
+                    attempt(outcome, trial, repeat, options)
+
+
+def main() -> int:
+    options = parse()
+    if options.list:
+        print("\n\n".join(map(describe, MEASUREMENTS.values())))
+        return 0
+    if reason := unavailable():
+        sys.exit(f"benchmark: {reason}")
+    if options.profile:
+        options.profile.mkdir(parents=True, exist_ok=True)
+    names = options.only or [name for name, each in MEASUREMENTS.items() if each.by_default]
+    chosen = [MEASUREMENTS[name] for name in dict.fromkeys(names + ["wide"] * options.wide)]
+    outcomes = [report.Outcome(each, options.repeats or each.repeats) for each in chosen]
+    with fresh_setup(options, "machine") as setup:
+        conditions = report.conditions(setup)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        measure(outcomes, options)
+    except KeyboardInterrupt:
+        outcomes[-1].failures.append("the benchmark was interrupted")
+    conditions["Load average at the end"] = number(os.getloadavg()[0])
+    print(report.as_markdown(conditions, outcomes))
+    if options.json:
+        options.json.write(msgspec.json.format(report.as_json(conditions, outcomes)))
+        options.json.flush()
+    return int(any(outcome.failures for outcome in outcomes))
+
+
+sys.exit(main())

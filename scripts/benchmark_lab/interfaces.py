@@ -1,0 +1,178 @@
+"""Each feature as each interface offers it. An action raises unless its answer holds `wanted`."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+from urllib.parse import quote
+
+from google.protobuf.json_format import ParseDict
+
+from kairos.v1 import api_pb2
+from kairos.v1.client import connect
+
+from . import load
+from .measurement import PATIENCE, Work, Wrong, progress
+from .subject import Subject, job
+
+Action = Callable[[], object]
+Actions = dict[str, Action]
+PAGE = {"pageSize": 10_000}
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+def holding(wanted: str, ask: Callable[[], bytes]) -> None:
+    if wanted.encode() not in (answer := ask()):
+        raise Wrong(f"no {wanted!r} in {answer[:200]!r}")
+
+
+def native(subject: Subject, stub: Any, last: str, host: str) -> Actions:
+    """`last` is the job that sorts last, and `host` is an agent's."""
+    edit = [{"job": job(Work(last)) | {"description": "edited"}}]
+    cases: list[tuple[str, dict[str, Any], str]] = [
+        ("GetJob", {"name": last}, last),
+        ("ListJobs", {}, "child-"),
+        ("ListJobs", PAGE, "child-"),
+        ("ListJobs", {"search": last}, last),
+        ("ListJobs", {"activity": ["running"]}, "system-"),
+        ("ExportJobs", PAGE, "child-"),
+        ("ExplainJob", {"name": "too-large"}, "cpus"),
+        ("ExplainJob", {"name": "system-0"}, "running"),
+        ("GetGraph", {"name": "root", "maxNodes": 10_000}, "child-"),
+        ("PreviewSchedule", {"schedule": "0 0 1 * *", "count": 1000}, "-01T"),
+        ("ListRuns", {}, "keep-alive"),
+        ("ListRuns", PAGE, "keep-alive"),
+        ("ListRuns", {"name": "system-0"}, "system-0"),
+        ("ListRuns", {"outcome": ["succeeded"]}, "child-"),
+        ("ListAgents", {}, "phantom"),
+        ("ListAgents", PAGE, "phantom"),
+        ("ListAgents", {"search": "rack:rack-7"}, "rack-7"),
+        ("GetAgent", {"hostname": host}, "system-0"),
+        ("GetCluster", {}, "127.0.0.1"),
+        ("GetWishlist", {}, ""),
+        ("GetOfferTimeline", {}, "Z"),
+        ("SubmitJobs", {"jobs": edit}, last),
+        ("ListVersions", {"name": last}, "edited"),
+        ("DisableJob", {"name": last}, last),
+        ("EnableJob", {"name": last}, last),
+        ("SetEligibility", {"hostname": host, "eligible": True}, host),
+    ]
+
+    def grpc(method: str, fields: dict[str, Any]) -> bytes:
+        kind = api_pb2.DESCRIPTOR.services_by_name["Kairos"].methods_by_name[method].input_type
+        reply = getattr(stub, method)(ParseDict(fields, getattr(api_pb2, kind.name)()), PATIENCE)
+        return bytes(reply.SerializeToString())
+
+    actions: Actions = {}
+    for method, fields, wanted in cases:
+        name = f"{method}({', '.join(fields)})".replace("name", fields.get("name", "name"), 1)
+        name = name.replace(last, "name")
+        as_json = partial(load.ask, subject.port, load.request("POST", f"/api/v1/{method}", fields))
+        actions[f"JSON {name}"] = partial(holding, wanted, as_json)
+        actions[f"gRPC {name}"] = partial(holding, wanted, partial(grpc, method, fields))
+    return actions
+
+
+def chronos(subject: Subject, last: str) -> Actions:
+    reads = {
+        "/scheduler/jobs": last,
+        "/scheduler/jobs/summary": last,
+        "/scheduler/jobs/search?name={}": last,
+        "/scheduler/job/{}": last,
+        "/scheduler/job/stat/child-000000": "histogram",
+        "/scheduler/stats/median": last,
+        "/scheduler/graph/csv": "child-",
+        "/scheduler/graph/dot": "digraph",
+        "/metrics": "counters",
+        "/metrics/prometheus": "# TYPE",
+        "/health": "ready",
+    }
+    messages = {
+        f"GET {path.format('NAME')}": (load.request("GET", path.format(last)), wanted)
+        for path, wanted in reads.items()
+    }
+    messages["POST /scheduler/iso8601"] = subject.registration(Work(last), scheduled=True), ""
+    return {
+        name: partial(holding, wanted, partial(load.ask, subject.port, message))
+        for name, (message, wanted) in messages.items()
+    }
+
+
+def command_line(subject: Subject, last: str) -> Actions:
+    def run(words: str) -> bytes:
+        done = subject.cli(*words.format(last).split())
+        if done.returncode:
+            raise Wrong(done.stderr[-300:])
+        return done.stdout.encode()
+
+    commands = {
+        "--version": ".",
+        "--help": "serve",
+        "schedule @daily": "00:00",
+        "job list": last,
+        "job list --json": last,
+        "job list --search {}": last,
+        "job export": last,
+        "job show {}": last,
+        "job why too-large": "cpus",
+        "job history system-0": "running",
+        "agent list": "phantom",
+        "cluster status": "127.0.0.1",
+        "cluster wishlist": "",
+    }
+    return {
+        f"kairos {words.format('NAME')}": partial(holding, wanted, partial(run, words))
+        for words, wanted in commands.items()
+    }
+
+
+@contextmanager
+def pages(subject: Subject, host: str) -> Iterator[Actions]:
+    """Each is loaded in a new tab with nothing cached, until it shows its data."""
+    chromium = shutil.which("chromium")
+    if not (chromium and find_spec("playwright")):
+        progress("the UI is left out: it needs chromium on PATH, and playwright")
+        yield {}
+        return
+    from playwright.sync_api import sync_playwright
+
+    shown = {
+        "jobs": "child-",
+        "jobs/system-0": "system-0",
+        "jobs/system-0/runs": "phantom",
+        "jobs/root/graph": "child-",
+        "jobs/too-large": "cpus",
+        "agents": "phantom",
+        "agents/{}": "system-0",
+        "offers": "revive",
+    }
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+
+        def visit(path: str, wanted: str) -> None:
+            with browser.new_page() as page:
+                page.goto(f"{subject.url}/#/{path.format(quote(host))}")
+                page.locator("main[aria-busy=false]", has_text=wanted).wait_for()
+
+        yield {
+            f"UI #/{path.format('HOST')}": partial(visit, path, wanted)
+            for path, wanted in shown.items()
+        }
+
+
+@contextmanager
+def every_interface(subject: Subject, last: str, host: str) -> Iterator[Actions]:
+    with connect(subject.grpc_address) as stub, pages(subject, host) as ui:
+        yield (
+            chronos(subject, last)
+            | native(subject, stub, last, host)
+            | command_line(subject, last)
+            | ui
+        )
