@@ -77,14 +77,20 @@ function arrive() {
 }
 
 function draw() {
-  render(document.getElementById("top"), topBar(cluster, () => main.focus()));
+  render(
+    document.getElementById("top"),
+    topBar(cluster, () => main.focus()),
+  );
   render(document.getElementById("alerts"), alerts(cluster, shown?.feed));
   main.setAttribute("aria-busy", shown !== wanted);
   if (!shown) return render(main, h("p.muted", {}, "Loading…"));
   const { page, feed, key } = shown;
   const lost = !feed.data || feed.error?.code === "NOT_FOUND";
   document.title = `${plain(page.title)} · Kairos`;
-  render(main, h("div.stack", { key }, lost ? failure(feed.error) : page.view(feed.data, cluster.data)));
+  render(
+    main,
+    h("div.stack", { key }, lost ? failure(feed.error) : page.view(feed.data, cluster.data)),
+  );
 }
 
 function refresh() {

@@ -27,7 +27,9 @@ export class Draft {
   }
 
   #adopt(job) {
-    const fixed = Object.keys(FIXED_SCHEDULES).find((name) => FIXED_SCHEDULES[name] === job.schedule);
+    const fixed = Object.keys(FIXED_SCHEDULES).find(
+      (name) => FIXED_SCHEDULES[name] === job.schedule,
+    );
     const bare = !("schedule" in job) && !keptAlive(job);
     this.job = job;
     this.trigger = job.parents ? "parents" : (fixed ?? (bare ? "once" : "schedule"));
@@ -64,15 +66,19 @@ export class Draft {
     for (const [name, value] of Object.entries({ schedule: "", parents: [], ...this.#aside })) {
       if (this.applies(name)) this.job[name] = value;
     }
-    if (!keptAlive(this.job) && trigger in FIXED_SCHEDULES) this.job.schedule = FIXED_SCHEDULES[trigger];
-    this.#aside = Object.fromEntries(Object.entries(this.#aside).filter(([name]) => !this.applies(name)));
+    if (!keptAlive(this.job) && trigger in FIXED_SCHEDULES)
+      this.job.schedule = FIXED_SCHEDULES[trigger];
+    this.#aside = Object.fromEntries(
+      Object.entries(this.#aside).filter(([name]) => !this.applies(name)),
+    );
   }
 
   /** What would be submitted. Throws if the JSON view does not hold a job. */
   document() {
     if (this.json === null) {
       const { parents } = this.job;
-      const names = Array.isArray(parents) && parents.map((name) => String(name).trim()).filter(Boolean);
+      const names =
+        Array.isArray(parents) && parents.map((name) => String(name).trim()).filter(Boolean);
       return names ? { ...this.job, parents: names } : this.job;
     }
     const job = JSON.parse(this.json);

@@ -27,9 +27,14 @@ export function previewer() {
       else answer = null;
     }
     const line = (time) => h("li", {}, moment(time), h("span.muted", {}, relative(time)));
-    const instead = answer ? (answer.message ?? "This schedule has no runs ahead.") : "Type a schedule to see them.";
-    return h("div.preview", { role: "group", "aria-label": "Next runs" },
+    const instead = answer
+      ? (answer.message ?? "This schedule has no runs ahead.")
+      : "Type a schedule to see them.";
+    return h(
+      "div.preview",
+      { role: "group", "aria-label": "Next runs" },
       h("b", {}, "Next runs"),
-      answer?.times?.length ? h("ol", {}, answer.times.map(line)) : h("p.muted", {}, instead));
+      answer?.times?.length ? h("ol", {}, answer.times.map(line)) : h("p.muted", {}, instead),
+    );
   };
 }

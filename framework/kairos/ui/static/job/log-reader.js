@@ -48,7 +48,13 @@ export class LogReader {
   }
 
   #take({ data, offset, nextOffset, size, ended }) {
-    [this.#next, this.size, this.#ended, this.problem, this.opened] = [nextOffset, size, ended, "", true];
+    [this.#next, this.size, this.#ended, this.problem, this.opened] = [
+      nextOffset,
+      size,
+      ended,
+      "",
+      true,
+    ];
     const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
     const text = this.#heldBack + this.#decoder.decode(bytes, { stream: !this.complete });
     // A chunk may end between the two halves of a CRLF.

@@ -10,7 +10,10 @@ import { runTime } from "../parts/runs.js";
 import { badge, runState } from "../parts/status.js";
 import { LogReader } from "./log-reader.js";
 
-const STREAMS = [["stdout", "stdout"], ["stderr", "stderr"]];
+const STREAMS = [
+  ["stdout", "stdout"],
+  ["stderr", "stderr"],
+];
 const CHOICES = 50;
 // Asked for by kind, or waiting and skipped runs could crowd out all those that have a log.
 const LAUNCHED = [
@@ -57,33 +60,65 @@ export function logsTab(name) {
         atBottom = target.scrollHeight - target.scrollTop - target.clientHeight < 8;
       },
       rendered: (node) => {
-        if (follow && atBottom && node.dataset.end !== String(reader.end)) node.scrollTop = node.scrollHeight;
+        if (follow && atBottom && node.dataset.end !== String(reader.end))
+          node.scrollTop = node.scrollHeight;
         node.dataset.end = reader.end;
       },
     };
     const silence = reader.complete ? `Nothing was written to ${stream()}.` : "Waiting for output…";
-    return h("pre.log", props,
+    return h(
+      "pre.log",
+      props,
       reader.chunks.map(({ offset, text }) => h("span", { key: offset }, text)),
-      !reader.chunks.length && !reader.problem && h("i", {}, silence));
+      !reader.chunks.length && !reader.problem && h("i", {}, silence),
+    );
   }
 
   function view(data) {
     const { runs, run, reader } = data;
-    if (!run) return card("Logs", empty("No output yet", "A log appears here once a run has been launched."));
+    if (!run)
+      return card(
+        "Logs",
+        empty("No output yet", "A log appears here once a run has been launched."),
+      );
     const onchange = (event) => setQuery({ run: event.target.value, from: "" });
-    const choice = (each) => [each.id, `${moment(runTime(each))} · ${runState(each)} · ${each.hostname}`];
-    return h("section.card", { "aria-label": "Logs" },
-      h("div.card-top", {},
-        select({ "aria-label": "Run", value: query("run"), onchange }, [["", "Latest run"], ...runs.map(choice)]),
+    const choice = (each) => [
+      each.id,
+      `${moment(runTime(each))} · ${runState(each)} · ${each.hostname}`,
+    ];
+    return h(
+      "section.card",
+      { "aria-label": "Logs" },
+      h(
+        "div.card-top",
+        {},
+        select({ "aria-label": "Run", value: query("run"), onchange }, [
+          ["", "Latest run"],
+          ...runs.map(choice),
+        ]),
         toggles("Stream", STREAMS, stream(), (value) => setQuery({ stream: value })),
-        h("label.check", {},
+        h(
+          "label.check",
+          {},
           h("span", {}, "Follow"),
-          h("input", { type: "checkbox", checked: follow, onchange: setFollow }))),
+          h("input", { type: "checkbox", checked: follow, onchange: setFollow }),
+        ),
+      ),
       reader.problem && notice("warn", "The log cannot be read. ", reader.problem),
       output(data),
-      h("div.pager", {},
-        h("span.muted", {}, badge(runState(run)), ` on ${run.hostname}`, run.message && `: ${run.message}`),
-        position(reader, follow)));
+      h(
+        "div.pager",
+        {},
+        h(
+          "span.muted",
+          {},
+          badge(runState(run)),
+          ` on ${run.hostname}`,
+          run.message && `: ${run.message}`,
+        ),
+        position(reader, follow),
+      ),
+    );
   }
 
   return { period: 1000, load, view };
@@ -96,17 +131,21 @@ async function launchedRuns(name) {
     const { runs } = await read("ListRuns", { name, pageSize: CHOICES, ...kind });
     for (const run of runs) byId.set(run.id, run);
   }
-  return [...byId.values()].filter((run) => run.launched).sort((a, b) => b.launched.localeCompare(a.launched));
+  return [...byId.values()]
+    .filter((run) => run.launched)
+    .sort((a, b) => b.launched.localeCompare(a.launched));
 }
 
 function position(reader, following) {
   const { start, end, size } = reader;
   const more = () => reader.advance(false).then(redraw);
-  return (start > 0 || end < size) && [
-    h("small", {}, `Bytes ${number(start)}–${number(end)} of ${number(size)}`),
-    query("from")
-      ? button("Go to the end", () => setQuery({ from: "" }))
-      : button("Go to the start", () => setQuery({ from: "start" })),
-    button("Read more", more, { off: following || end >= size }),
-  ];
+  return (
+    (start > 0 || end < size) && [
+      h("small", {}, `Bytes ${number(start)}–${number(end)} of ${number(size)}`),
+      query("from")
+        ? button("Go to the end", () => setQuery({ from: "" }))
+        : button("Go to the start", () => setQuery({ from: "start" })),
+      button("Read more", more, { off: following || end >= size }),
+    ]
+  );
 }

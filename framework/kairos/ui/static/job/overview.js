@@ -16,19 +16,35 @@ const LISTED = 5;
 
 export function overviewTab(name) {
   return {
-    load: () => Promise.all([read("ExplainJob", { name }), read("ListRuns", { name, pageSize: CHARTED })]),
+    load: () =>
+      Promise.all([read("ExplainJob", { name }), read("ListRuns", { name, pageSize: CHARTED })]),
     view: ([explanation, { runs, total }], detail) => [
-      h("div.columns", {},
-        h("div.stack.filling", {},
+      h(
+        "div.columns",
+        {},
+        h(
+          "div.stack.filling",
+          {},
           status(explanation),
           detail.rollout && rollout(detail.rollout),
-          card("Durations", runs.length
-            ? runChart(runs)
-            : empty("No runs yet", "Each run appears here with its duration, its outcome and its log."))),
-        card("Details", details(detail))),
-      total > 0 && card("Recent runs",
-        runsTable(runs.slice(0, LISTED), BY_AGENT),
-        total > LISTED && h("a", { href: jobHref(name, "runs") }, `All ${counted(total, "run")}`)),
+          card(
+            "Durations",
+            runs.length
+              ? runChart(runs)
+              : empty(
+                  "No runs yet",
+                  "Each run appears here with its duration, its outcome and its log.",
+                ),
+          ),
+        ),
+        card("Details", details(detail)),
+      ),
+      total > 0 &&
+        card(
+          "Recent runs",
+          runsTable(runs.slice(0, LISTED), BY_AGENT),
+          total > LISTED && h("a", { href: jobHref(name, "runs") }, `All ${counted(total, "run")}`),
+        ),
     ],
   };
 }
@@ -36,20 +52,30 @@ export function overviewTab(name) {
 function status({ summary, reasons, funnel }) {
   const waiting = summary.wanted > summary.running || !summary.running;
   return card(waiting ? "Why it is waiting" : "Status", [
-    h("ul.reasons", {}, reasons.map(({ message }) => h("li", {}, localTimes(message)))),
+    h(
+      "ul.reasons",
+      {},
+      reasons.map(({ message }) => h("li", {}, localTimes(message))),
+    ),
     funnel.length > 0 && stages(funnel),
   ]);
 }
 
 function stages(funnel) {
   const stage = ({ test, agents, detail }) =>
-    h("tr", { class: !agents && "dead-end" },
+    h(
+      "tr",
+      { class: !agents && "dead-end" },
       h("th", { scope: "row" }, test, detail && h("small", {}, detail)),
       h("td", {}, bar(agents, funnel[0].agents)),
-      h("td", {}, agents ? number(agents) : "✕ none"));
-  return h("table.funnel", {},
+      h("td", {}, agents ? number(agents) : "✕ none"),
+    );
+  return h(
+    "table.funnel",
+    {},
     h("caption", {}, "Agents left after each test"),
-    h("tbody", {}, funnel.map(stage)));
+    h("tbody", {}, funnel.map(stage)),
+  );
 }
 
 function details({ job, summary, children, childCount, ...past }) {
@@ -63,7 +89,10 @@ function details({ job, summary, children, childCount, ...past }) {
     ["Trigger", trigger(summary, Infinity)],
     ["Next run", summary.nextRun && when(summary.nextRun)],
     ["Runs left", past.remainingRuns > 0 && number(past.remainingRuns)],
-    ["Children", childCount > 0 && [commas(children.map(jobLink)), more > 0 && ` and ${number(more)} more`]],
+    [
+      "Children",
+      childCount > 0 && [commas(children.map(jobLink)), more > 0 && ` and ${number(more)} more`],
+    ],
     ["Resources", resources(job)],
     ["Constraints", constraints && commas(constraints)],
     ["Owner", [job.ownerName, job.owner].filter(Boolean).join(", ")],
@@ -76,16 +105,31 @@ function details({ job, summary, children, childCount, ...past }) {
 function rollout(progress) {
   const { kind, phase, version, total, replaced, skipped, notes, message } = progress;
   const title = kind === "update" ? `Update to version ${version}` : capital(kind);
-  return card("Rollout",
-    h("div.padded.stack.close", {},
-      h("p", {}, badge(phase), " ", h("b", {}, title),
+  return card(
+    "Rollout",
+    h(
+      "div.padded.stack.close",
+      {},
+      h(
+        "p",
+        {},
+        badge(phase),
+        " ",
+        h("b", {}, title),
         `: ${number(replaced)} of ${counted(total, "task")} replaced`,
         skipped > 0 && `, ${number(skipped)} skipped`,
-        h("span.muted", {}, progress.ended
-          ? [" · ended ", when(progress.ended)]
-          : [` · ${number(progress.batchSize)} at a time · began `, when(progress.began)])),
+        h(
+          "span.muted",
+          {},
+          progress.ended
+            ? [" · ended ", when(progress.ended)]
+            : [` · ${number(progress.batchSize)} at a time · began `, when(progress.began)],
+        ),
+      ),
       phase !== "done" && bar(replaced + skipped, total, phase === "running" ? "busy" : "off"),
       message && h("p", {}, message),
-      notes.map((note) => h("small", {}, `Skipped ${note}`))),
-    cancelRolloutButton(progress));
+      notes.map((note) => h("small", {}, `Skipped ${note}`)),
+    ),
+    cancelRolloutButton(progress),
+  );
 }

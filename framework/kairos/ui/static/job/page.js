@@ -56,13 +56,20 @@ function buttons(job) {
 
 function runsTab(name) {
   const nothing = () =>
-    query("outcome") ? noMatch("runs", ["outcome"]) : empty("No runs yet", "The Overview tab says what it is waiting for.");
+    query("outcome")
+      ? noMatch("runs", ["outcome"])
+      : empty("No runs yet", "The Overview tab says what it is waiting for.");
   return {
     load: () => read("ListRuns", { name, ...listRequest(["outcome"]) }),
     view: (list) =>
-      card("Runs",
-        [list.runs.length ? runsTable(list.runs, BY_AGENT) : nothing(), pager(list.runs.length, list)],
-        filter("outcome", "outcome", OUTCOMES)),
+      card(
+        "Runs",
+        [
+          list.runs.length ? runsTable(list.runs, BY_AGENT) : nothing(),
+          pager(list.runs.length, list),
+        ],
+        filter("outcome", "outcome", OUTCOMES),
+      ),
   };
 }
 

@@ -15,15 +15,25 @@ export function activity(job) {
 export function lastRun({ lastOutcome, lastRun: time }) {
   if (!time) return NONE;
   const word = lastOutcome === "failure" ? "Failed " : "OK ";
-  return h("span.outcome", {}, mark(lastOutcome), h("span", {}, word, h("span.muted", {}, when(time))));
+  return h(
+    "span.outcome",
+    {},
+    mark(lastOutcome),
+    h("span", {}, word, h("span.muted", {}, when(time))),
+  );
 }
 
 export function trigger({ type, schedule, scheduleTimeZone, parents }, limit = PARENTS_SHOWN) {
   if (parents.length) {
     const more = parents.length - limit;
-    return ["After ", commas(parents.slice(0, limit).map(jobLink)), more > 0 && ` and ${counted(more, "other")}`];
+    return [
+      "After ",
+      commas(parents.slice(0, limit).map(jobLink)),
+      more > 0 && ` and ${counted(more, "other")}`,
+    ];
   }
-  if (!schedule) return h("span.muted", {}, type === "system" ? "Always, on every agent" : "Always on");
+  if (!schedule)
+    return h("span.muted", {}, type === "system" ? "Always, on every agent" : "Always on");
   if (schedule.startsWith("R0/")) return h("span.muted", {}, "On request");
   if (schedule.startsWith("R1//")) return h("span.muted", {}, "Once");
   return [h("code", {}, schedule), scheduleTimeZone && h("span.muted", {}, ` ${scheduleTimeZone}`)];

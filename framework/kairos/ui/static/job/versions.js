@@ -15,17 +15,24 @@ const COLUMNS = [
 export function versionsTab(name) {
   return {
     load: () => read("ListVersions", { name }),
-    view: ({ versions }) => versions.map((each, index) => ({ ...version(each, index), key: each.version })),
+    view: ({ versions }) =>
+      versions.map((each, index) => ({ ...version(each, index), key: each.version })),
   };
 }
 
 function version({ version: count, submitted, job, differences }, index) {
-  return card(`Version ${count}${index ? "" : " (current)"}`,
+  return card(
+    `Version ${count}${index ? "" : " (current)"}`,
     [
-      differences.length > 0 && table("Differences", COLUMNS, differences, (change) => change.field),
-      h("details.padded", {},
+      differences.length > 0 &&
+        table("Differences", COLUMNS, differences, (change) => change.field),
+      h(
+        "details.padded",
+        {},
         h("summary", {}, "Whole definition"),
-        h("pre", {}, JSON.stringify(job, null, 2))),
+        h("pre", {}, JSON.stringify(job, null, 2)),
+      ),
     ],
-    h("span.muted", {}, "Submitted ", when(submitted)));
+    h("span.muted", {}, "Submitted ", when(submitted)),
+  );
 }

@@ -16,7 +16,10 @@ export class ApiError extends Error {
 /** Leaves out what is empty, and repeats what is a list. */
 export function queryString(fields) {
   const pairs = Object.entries(fields).flatMap(([name, value]) =>
-    [value].flat().filter(Boolean).map((each) => [name, each]),
+    [value]
+      .flat()
+      .filter(Boolean)
+      .map((each) => [name, each]),
   );
   return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }

@@ -2,7 +2,13 @@
 
 // Controls other than tab and line feed, and the marks that reorder a line or break it.
 const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
-const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
+const UNITS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["m", 60],
+  ["s", 1],
+];
+const ANY_DISK = 1e12; // What a node size that names no disk is given.
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const MOMENT = new Intl.DateTimeFormat(undefined, {
   weekday: "short",
@@ -34,8 +40,10 @@ export const moment = (time) => MOMENT.format(new Date(time));
 export const clock = (time) => CLOCK.format(new Date(time));
 
 /** The server writes the times in its messages in UTC, for machines as much as for people. */
-export const localTimes = (text) => text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z(?= \(in )/g, (time) =>
-  isNaN(Date.parse(time)) ? time : moment(time));
+export const localTimes = (text) =>
+  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z(?= \(in )/g, (time) =>
+    isNaN(Date.parse(time)) ? time : moment(time),
+  );
 
 export function megabytes(size) {
   const [unit, scale] = size >= 2 ** 20 ? ["TB", 2 ** 20] : size >= 1024 ? ["GB", 1024] : ["MB", 1];
@@ -43,8 +51,13 @@ export function megabytes(size) {
 }
 
 export function resources({ cpus = 0, mem = 0, disk = 0, gpus = 0 }) {
-  const sizes = [counted(cpus, "CPU"), `${megabytes(mem)} memory`, `${megabytes(disk)} disk`];
-  return [...sizes, ...(gpus ? [counted(gpus, "GPU")] : [])].join(", ");
+  const sizes = [
+    counted(cpus, "CPU"),
+    `${megabytes(mem)} memory`,
+    disk && disk < ANY_DISK && `${megabytes(disk)} disk`,
+    gpus && counted(gpus, "GPU"),
+  ];
+  return sizes.filter(Boolean).join(", ");
 }
 
 /** In its two largest units: "3h 20m". */

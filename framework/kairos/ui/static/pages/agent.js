@@ -19,21 +19,33 @@ function view({ agent, runs }) {
     crumb("Agents", href(["agents"])),
     heading(agent.hostname, badge(agent.state), agentButtons(agent)),
     usageTiles(agent),
-    card("Details", facts([
-      ["Eligibility", eligibility(agent)],
-      ["Attributes", attributes(agent)],
-      ["Last offer", when(agent.lastOffer)],
-      ["Id", h("code", {}, agent.id)],
-    ])),
-    card("Tasks", runs.length
-      ? runsTable(runs, BY_JOB)
-      : empty("No tasks", "None of our tasks is on this agent. Other frameworks' tasks are not shown.")),
+    card(
+      "Details",
+      facts([
+        ["Eligibility", eligibility(agent)],
+        ["Attributes", attributes(agent)],
+        ["Last offer", when(agent.lastOffer)],
+        ["Id", h("code", {}, agent.id)],
+      ]),
+    ),
+    card(
+      "Tasks",
+      runs.length
+        ? runsTable(runs, BY_JOB)
+        : empty(
+            "No tasks",
+            "None of our tasks is on this agent. Other frameworks' tasks are not shown.",
+          ),
+    ),
   ];
 }
 
 export function attributes(agent) {
   const own = Object.entries(agent.attributes).filter(([name]) => name !== "hostname");
-  return own.map((pair) => pair.join(":")).sort().join(", ");
+  return own
+    .map((pair) => pair.join(":"))
+    .sort()
+    .join(", ");
 }
 
 export function eligibility(agent) {
@@ -42,5 +54,9 @@ export function eligibility(agent) {
 
 export function usageTiles(holder) {
   const shown = Object.entries(RESOURCES).filter(([name]) => name !== "gpus" || holder.total?.gpus);
-  return h("div.tiles", {}, shown.map(([name, label]) => tile(`${label} in use`, usage(holder, name))));
+  return h(
+    "div.tiles",
+    {},
+    shown.map(([name, label]) => tile(`${label} in use`, usage(holder, name))),
+  );
 }

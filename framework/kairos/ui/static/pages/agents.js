@@ -19,7 +19,14 @@ const COUNTS = {
 };
 
 const COLUMNS = [
-  ["Host", (agent) => [h("b", {}, agentLink(agent.id, agent.hostname)), h("small.clamp", {}, attributes(agent))], "lead"],
+  [
+    "Host",
+    (agent) => [
+      h("b", {}, agentLink(agent.id, agent.hostname)),
+      h("small.clamp", {}, attributes(agent)),
+    ],
+    "lead",
+  ],
   ["State", (agent) => badge(agent.state), "tight"],
   ["Eligibility", eligibility, "tight"],
   ["CPUs", (agent) => usage(agent, "cpus")],
@@ -29,14 +36,18 @@ const COLUMNS = [
 ];
 const WISH_COLUMNS = [
   ["Size", (wish) => wish.name, "lead"],
-  ["Nodes", (wish) => number(wish.nodes), "figure"],
   ["Each has", (wish) => resources(wish.size)],
+  ["Nodes", (wish) => number(wish.nodes), "figure"],
   ["Price of each", (wish) => number(wish.price), "figure"],
 ];
 
 export function agentsPage() {
   const load = () =>
-    Promise.all([read("ListAgents", listRequest(FILTERS)), read("GetWishlist"), read("GetCluster")]);
+    Promise.all([
+      read("ListAgents", listRequest(FILTERS)),
+      read("GetWishlist"),
+      read("GetCluster"),
+    ]);
   return { title: "Agents", load, view };
 }
 
@@ -49,32 +60,58 @@ function view([list, wishes, cluster]) {
     h("div.tiles", {}, Object.entries(COUNTS).map(count)),
     cluster.agents.registered > 0 && usageTiles(cluster),
     wishlist(wishes),
-    h("div.toolbar", {},
+    h(
+      "div.toolbar",
+      {},
       searchBox("Search agents", "Search hostname, id or name:value"),
       filter("state", "state", Object.keys(COUNTS).slice(1)),
-      filter("eligibility", "eligibility", ["eligible", "ineligible", "draining", "resting", "deactivated"])),
-    h("section.card", {},
+      filter("eligibility", "eligibility", [
+        "eligible",
+        "ineligible",
+        "draining",
+        "resting",
+        "deactivated",
+      ]),
+    ),
+    h(
+      "section.card",
+      {},
       list.agents.length
         ? table("Agents", COLUMNS, list.agents, (agent) => agent.id)
-        : cluster.agents.registered ? noMatch("agents", FILTERS) : noAgents(cluster),
-      pager(list.agents.length, list)),
+        : cluster.agents.registered
+          ? noMatch("agents", FILTERS)
+          : noAgents(cluster),
+      pager(list.agents.length, list),
+    ),
   ];
 }
 
 function noAgents({ connected }) {
-  return empty("No agents", connected
-    ? "Start a Mesos agent. It appears here once it has registered with the master."
-    : "They appear once Kairos has reached Mesos. Check --master, and that the master is running.");
+  return empty(
+    "No agents",
+    connected
+      ? "Start a Mesos agent. It appears here once it has registered with the master."
+      : "They appear once Kairos has reached Mesos. Check --master, and that the master is running.",
+  );
 }
 
 function wishlist({ wishes, price, runs, unhelped, configured }) {
   const summary = !configured
-    ? ["Start the server with ", h("code", {}, "--node_sizes"), " to see the cheapest nodes that would clear the queue."]
+    ? [
+        "Start the server with ",
+        h("code", {}, "--node_sizes"),
+        " to see the cheapest nodes that would clear the queue.",
+      ]
     : wishes.length
       ? `These nodes would take ${counted(runs, "waiting run")}, for a price of ${number(price)}.`
       : !unhelped && "No run is waiting for more nodes.";
-  const rest = configured && unhelped > 0 && ` No node on sale could take ${counted(unhelped, "waiting run")}.`;
-  return card("Wishlist",
+  const rest =
+    configured &&
+    unhelped > 0 &&
+    ` ${counted(unhelped, "waiting run")} would fit none of the sizes.`;
+  return card(
+    "Wishlist",
     wishes.length > 0 && table("Wishlist", WISH_COLUMNS, wishes, (wish) => wish.name),
-    h("p.muted", {}, summary, rest));
+    h("p.muted", {}, summary, rest),
+  );
 }

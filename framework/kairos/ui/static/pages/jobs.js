@@ -13,7 +13,15 @@ import { mark } from "../parts/status.js";
 const FILTERS = ["search", "activity", "type", "lastOutcome"];
 // The first ones are shown even when they count nothing.
 const USUAL = ["running", "queued", "idle"];
-const ORDER = [...USUAL, "retrying", "crash-looping", "unsatisfiable", "blocked", "disabled", "finished"];
+const ORDER = [
+  ...USUAL,
+  "retrying",
+  "crash-looping",
+  "unsatisfiable",
+  "blocked",
+  "disabled",
+  "finished",
+];
 
 const COLUMNS = [
   ["Name", (job) => h("a.name", { href: jobHref(job.name) }, job.name), "lead"],
@@ -38,16 +46,25 @@ function view({ list, newcomer }, cluster) {
   return [
     heading("Jobs", null, h("a.button.primary", { href: href(["new"]) }, "New job")),
     notImported(Object.entries(cluster?.notImported ?? {})),
-    !newcomer && h("div.toolbar", {},
-      searchBox("Search jobs", "Search name, command, description or owner"),
-      filter("type", "type", ["batch", "service", "system", "sysbatch"]),
-      filter("lastOutcome", "last run", ["success", "failure", "fresh"])),
+    !newcomer &&
+      h(
+        "div.toolbar",
+        {},
+        searchBox("Search jobs", "Search name, command, description or owner"),
+        filter("type", "type", ["batch", "service", "system", "sysbatch"]),
+        filter("lastOutcome", "last run", ["success", "failure", "fresh"]),
+      ),
     !newcomer && states(list.counts),
-    h("section.card", {},
+    h(
+      "section.card",
+      {},
       list.jobs.length
         ? table("Jobs", COLUMNS, list.jobs, (job) => job.name)
-        : newcomer ? welcome() : noMatch("jobs", FILTERS),
-      pager(list.jobs.length, list)),
+        : newcomer
+          ? welcome()
+          : noMatch("jobs", FILTERS),
+      pager(list.jobs.length, list),
+    ),
   ];
 }
 
@@ -67,15 +84,23 @@ function states(counts) {
 }
 
 function welcome() {
-  return empty("No jobs yet",
+  return empty(
+    "No jobs yet",
     "A job is a command that runs on a schedule, after other jobs, or all the time.",
     h("a.button.primary", { href: href(["new"]) }, "Create your first job"),
     h("p", {}, "Or submit job files, or an export from Chronos:"),
-    h("pre", {}, "kairos job submit jobs.json"));
+    h("pre", {}, "kairos job submit jobs.json"),
+  );
 }
 
 function notImported(entries) {
-  return entries.length > 0 && h("details.notice.warn", {},
-    h("summary", {}, `${counted(entries.length, "job")} from Chronos could not be imported`),
-    facts(entries));
+  return (
+    entries.length > 0 &&
+    h(
+      "details.notice.warn",
+      {},
+      h("summary", {}, `${counted(entries.length, "job")} from Chronos could not be imported`),
+      facts(entries),
+    )
+  );
 }

@@ -8,7 +8,11 @@ import { NONE, card, heading, notice, tile, toggles } from "../parts/blocks.js";
 import { table } from "../parts/lists.js";
 import { LANES, timeline } from "./timeline.js";
 
-const WINDOWS = [["120", "2 minutes"], ["600", "10 minutes"], ["3600", "1 hour"]];
+const WINDOWS = [
+  ["120", "2 minutes"],
+  ["600", "10 minutes"],
+  ["3600", "1 hour"],
+];
 const COUNTERS = {
   offers_received: "Offers received",
   offers_used: "Used",
@@ -33,7 +37,10 @@ const chosen = () => WINDOWS.find(([seconds]) => seconds === query("seconds"))?.
 export function offersPage() {
   async function load() {
     const seconds = Number(chosen());
-    const [history, cluster] = await Promise.all([read("GetOfferTimeline", { seconds }), read("GetCluster")]);
+    const [history, cluster] = await Promise.all([
+      read("GetOfferTimeline", { seconds }),
+      read("GetCluster"),
+    ]);
     return { history, cluster, seconds };
   }
   return { title: "Offers", period: 2000, load, view };
@@ -44,25 +51,45 @@ function view({ history, cluster, seconds }) {
   const counter = ([name, label]) => tile(label, number(cluster.counters[name] ?? 0));
   return [
     heading("Offers"),
-    h("p.description", {}, "Kairos asks Mesos for offers (a revive) when runs are queued, and suppresses them when none are."),
+    h(
+      "p.description",
+      {},
+      "Kairos asks Mesos for offers (a revive) when runs are queued, and suppresses them when none are.",
+    ),
     cluster.connected && verdict(cluster),
-    card("Timeline", timeline(history, seconds),
-      toggles("Period", WINDOWS, chosen(), (value) => setQuery({ seconds: value }))),
+    card(
+      "Timeline",
+      timeline(history, seconds),
+      toggles("Period", WINDOWS, chosen(), (value) => setQuery({ seconds: value })),
+    ),
     h("h2", {}, "Since the server started"),
     h("div.tiles", {}, Object.entries(COUNTERS).map(counter)),
-    latest.length > 0 && card("Latest activity", table("Latest activity", COLUMNS, latest, (each) => each.time)),
+    latest.length > 0 &&
+      card(
+        "Latest activity",
+        table("Latest activity", COLUMNS, latest, (each) => each.time),
+      ),
   ];
 }
 
 function verdict({ runsByPhase: { queued }, suppressed, reviveRequested, nextReviveAllowed }) {
   if (!queued) {
-    return notice("good", "Nothing is waiting for an offer. ", suppressed
-      ? "Offers are suppressed, which leaves the cluster to other frameworks until a run is queued."
-      : "Kairos is open to offers.");
+    return notice(
+      "good",
+      "Nothing is waiting for an offer. ",
+      suppressed
+        ? "Offers are suppressed, which leaves the cluster to other frameworks until a run is queued."
+        : "Kairos is open to offers.",
+    );
   }
-  const next = reviveRequested && nextReviveAllowed
-    ? `The next revive may be sent ${relative(nextReviveAllowed)}. `
-    : "Mesos has yet to offer an agent that suits. ";
-  return notice("wait", `${counted(queued, "run")} waiting for an offer. `, next,
-    h("a", { href: href(["jobs"], { activity: "queued" }) }, "See the queued jobs"));
+  const next =
+    reviveRequested && nextReviveAllowed
+      ? `The next revive may be sent ${relative(nextReviveAllowed)}. `
+      : "Mesos has yet to offer an agent that suits. ";
+  return notice(
+    "wait",
+    `${counted(queued, "run")} waiting for an offer. `,
+    next,
+    h("a", { href: href(["jobs"], { activity: "queued" }) }, "See the queued jobs"),
+  );
 }

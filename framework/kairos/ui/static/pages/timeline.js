@@ -25,13 +25,23 @@ export function timeline({ samples, now }, seconds) {
   const start = (Math.floor(Date.parse(now) / 1000 / width) + 1) * width - seconds;
   const { buckets, longest } = gather(samples, start, width, Date.parse(now) / 1000);
   const tick = (_, index) => h("span", {}, clock((start + (index * seconds) / TICKS) * 1000));
-  return h("div.timeline", {},
+  return h(
+    "div.timeline",
+    {},
     LANES.map((each) => lane(each, buckets, (index) => clock((start + index * width) * 1000))),
     h("div.axis", { "aria-hidden": "true" }, Array.from({ length: TICKS + 1 }, tick)),
-    h("p.legend", {},
+    h(
+      "p.legend",
+      {},
       h("span.swatch.starved"),
       `Starved: runs were queued, and no offer was used for ${STARVED_AFTER}s or more. `,
-      h("b", {}, longest ? `The longest stretch was ${span(longest * 1000)}.` : "None in this period.")));
+      h(
+        "b",
+        {},
+        longest ? `The longest stretch was ${span(longest * 1000)}.` : "None in this period.",
+      ),
+    ),
+  );
 }
 
 function gather(samples, start, width, now) {
@@ -63,15 +73,30 @@ function lane({ label, field, tone, level, say }, buckets, timeOf) {
   const sum = values.reduce((total, value) => total + value);
   const summary = say
     ? `${Math.round((100 * sum) / BUCKETS)}% of the time`
-    : !sum ? "none" : level ? `at most ${number(most)}` : `${number(sum)} in all`;
+    : !sum
+      ? "none"
+      : level
+        ? `at most ${number(most)}`
+        : `${number(sum)} in all`;
   const column = (value, index) =>
-    h("span", {
-      class: buckets[index].starved && "starved",
-      title: value ? `${timeOf(index)} · ${label}: ${(say ?? number)(value)}` : null,
-    }, value > 0 && h("span.fill", { class: tone, style: { height: `${(100 * value) / most}%` } }));
+    h(
+      "span",
+      {
+        class: buckets[index].starved && "starved",
+        title: value ? `${timeOf(index)} · ${label}: ${(say ?? number)(value)}` : null,
+      },
+      value > 0 && h("span.fill", { class: tone, style: { height: `${(100 * value) / most}%` } }),
+    );
   return [
     h("div.lane-name", {}, label, h("small", {}, summary)),
-    h("div.lane", { class: `${field} ${level ? "level" : ""}`, role: "img", "aria-label": `${label}: ${summary}` },
-      values.map(column)),
+    h(
+      "div.lane",
+      {
+        class: `${field} ${level ? "level" : ""}`,
+        role: "img",
+        "aria-label": `${label}: ${summary}`,
+      },
+      values.map(column),
+    ),
   ];
 }

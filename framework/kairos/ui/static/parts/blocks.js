@@ -23,9 +23,12 @@ export function crumb(label, address) {
 }
 
 export function card(title, body, tools) {
-  return h("section.card", { "aria-label": title },
+  return h(
+    "section.card",
+    { "aria-label": title },
     h("div.card-top", {}, h("h2", {}, title), tools),
-    body);
+    body,
+  );
 }
 
 export function empty(title, text, ...rest) {
@@ -39,7 +42,11 @@ export function notice(tone, title, ...text) {
 /** Takes [label, value] pairs, and leaves out those without a value. */
 export function facts(pairs) {
   const fact = ([label, value]) => value && [h("dt", {}, label), h("dd", {}, value)];
-  return h("dl.facts", {}, pairs.map((pair) => fact(pair) || null));
+  return h(
+    "dl.facts",
+    {},
+    pairs.map((pair) => fact(pair) || null),
+  );
 }
 
 export function tile(label, value, hint) {
@@ -48,17 +55,23 @@ export function tile(label, value, hint) {
 
 export function bar(part, whole, tone = "busy") {
   const width = `${whole ? Math.min(100, (100 * part) / whole) : 0}%`;
-  return h("span.track", { "aria-hidden": "true" },
-    part > 0 && h("span.fill", { class: tone, style: { width } }));
+  return h(
+    "span.track",
+    { "aria-hidden": "true" },
+    part > 0 && h("span.fill", { class: tone, style: { width } }),
+  );
 }
 
 /** How much of one resource our tasks use. The total is unknown for some agents. */
 export function usage({ used, total }, resource) {
   const say = resource === "mem" || resource === "disk" ? megabytes : number;
   const [part, whole] = [used?.[resource] ?? 0, total?.[resource]];
-  return h("span.usage", {},
+  return h(
+    "span.usage",
+    {},
     h("span", {}, say(part), h("span.muted", {}, ` of ${total ? say(whole) : "unknown"}`)),
-    bar(part, whole));
+    bar(part, whole),
+  );
 }
 
 /** Stays focusable when it does not apply, so that a change of state never drops the focus. */
@@ -75,7 +88,11 @@ export function button(label, onclick, { off, kind, about } = {}) {
 
 /** `options` are [value, label] pairs. */
 export function select(props, options) {
-  return h("select", props, options.map(([value, label]) => h("option", { key: value, value }, label)));
+  return h(
+    "select",
+    props,
+    options.map(([value, label]) => h("option", { key: value, value }, label)),
+  );
 }
 
 export function toggles(label, options, chosen, choose) {

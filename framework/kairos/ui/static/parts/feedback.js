@@ -16,9 +16,12 @@ let serial = 0;
 export function toast(tone, text) {
   const key = ++serial;
   const dismiss = () => show(toasts.filter((each) => each.key !== key));
-  const view = h("div.notice", { key, class: tone },
+  const view = h(
+    "div.notice",
+    { key, class: tone },
     h("span", {}, text),
-    button("Dismiss", dismiss, { kind: "quiet" }));
+    button("Dismiss", dismiss, { kind: "quiet" }),
+  );
   show([...toasts, view].slice(-MAX_TOASTS));
   if (tone === "good") setTimeout(dismiss, TOAST_TIME);
 }
@@ -62,18 +65,30 @@ export function ask({ title, text, verb, danger, fields = [] }, work) {
   }
 
   const input = ({ label, ...props }) =>
-    h("label", { class: props.type === "checkbox" ? "check" : "field" },
+    h(
+      "label",
+      { class: props.type === "checkbox" ? "check" : "field" },
       h("span", {}, label),
-      h("input", props));
+      h("input", props),
+    );
   const draw = (problem) =>
-    render(dialog, h("form.stack", { key, onsubmit },
-      h("h2", { id: "question" }, title),
-      h("p", {}, text),
-      fields.map(input),
-      problem && h("p.problem", { role: "alert" }, problem),
-      h("div.actions", {},
-        button("Go back", () => dialog.close()),
-        h("button", { class: danger ? "danger" : "primary" }, verb))));
+    render(
+      dialog,
+      h(
+        "form.stack",
+        { key, onsubmit },
+        h("h2", { id: "question" }, title),
+        h("p", {}, text),
+        fields.map(input),
+        problem && h("p.problem", { role: "alert" }, problem),
+        h(
+          "div.actions",
+          {},
+          button("Go back", () => dialog.close()),
+          h("button", { class: danger ? "danger" : "primary" }, verb),
+        ),
+      ),
+    );
   draw();
   dialog.showModal();
 }

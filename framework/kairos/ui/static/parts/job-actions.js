@@ -13,7 +13,8 @@ export function runButton(job, look) {
   const run = () =>
     act(`run ${name}`, async () => {
       const { outcome, message } = await write("RunJob", { name });
-      if (outcome && outcome !== "succeeded") throw new Error(`The run of ${name} was ${outcome}. ${message}`);
+      if (outcome && outcome !== "succeeded")
+        throw new Error(`The run of ${name} was ${outcome}. ${message}`);
       return `Queued a run of ${name}.`;
     });
   return button("Run", run, { off: keptAlive(job), ...look });
@@ -59,7 +60,9 @@ export function deleteButton({ name, version }, look) {
     ask({ title: `Delete ${name}?`, text, verb: "Delete", danger: true }, async () => {
       const { blocked } = await write("DeleteJob", { name, ifVersion: version });
       if (path().startsWith("jobs/")) location.hash = href(["jobs"]);
-      const effect = blocked.length ? ` That blocks ${counted(blocked.length, "dependent job")}.` : "";
+      const effect = blocked.length
+        ? ` That blocks ${counted(blocked.length, "dependent job")}.`
+        : "";
       return `Deleted ${name}.${effect}`;
     });
   return button("Delete", remove, look);

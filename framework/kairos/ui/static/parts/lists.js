@@ -10,14 +10,29 @@ const PAGE_SIZE = 50;
 /** `columns` are [heading, cell(row), class]. On a narrow screen each row becomes a card. */
 export function table(label, columns, rows, keyOf) {
   const head = ([name, , kind]) =>
-    h("th", { scope: "col", class: kind }, h("span", { class: kind === "tools" && "hidden" }, name));
+    h(
+      "th",
+      { scope: "col", class: kind },
+      h("span", { class: kind === "tools" && "hidden" }, name),
+    );
   const cells = (row) =>
     columns.map(([name, cell, kind]) =>
-      h("td", { class: kind, "data-label": name }, h("div", {}, cell(row))));
-  return h("div.table", {},
-    h("table", { "aria-label": label },
+      h("td", { class: kind, "data-label": name }, h("div", {}, cell(row))),
+    );
+  return h(
+    "div.table",
+    {},
+    h(
+      "table",
+      { "aria-label": label },
       h("thead", {}, h("tr", {}, columns.map(head))),
-      h("tbody", {}, rows.map((row) => h("tr", { key: keyOf(row) }, cells(row))))));
+      h(
+        "tbody",
+        {},
+        rows.map((row) => h("tr", { key: keyOf(row) }, cells(row))),
+      ),
+    ),
+  );
 }
 
 export function searchBox(label, placeholder) {
@@ -39,7 +54,11 @@ export function filter(name, label, words) {
 
 export function noMatch(nouns, filters) {
   const clear = () => setQuery(Object.fromEntries(filters.map((name) => [name, ""])));
-  return empty(`No ${nouns} match`, "Nothing here passes these filters.", button("Clear filters", clear));
+  return empty(
+    `No ${nouns} match`,
+    "Nothing here passes these filters.",
+    button("Clear filters", clear),
+  );
 }
 
 /** The request fields for the filters and the page that the address names. */
@@ -58,8 +77,11 @@ export function pager(count, { total, nextPageToken }) {
     scrollTo(0, 0);
   };
   const next = [...new Set([...passed, nextPageToken])];
-  return h("nav.pager", { "aria-label": "Pages" },
+  return h(
+    "nav.pager",
+    { "aria-label": "Pages" },
     h("span.muted", {}, `${number(first + 1)}–${number(first + count)} of ${number(total)}`),
     button("Previous", turn(passed.slice(0, -1)), { off: !passed.length }),
-    button("Next", turn(next), { off: !nextPageToken }));
+    button("Next", turn(next), { off: !nextPageToken }),
+  );
 }

@@ -41,7 +41,10 @@ function tools(run) {
   return [run.launched && h("a.button.quiet", props, "Log"), killRunButton(run)];
 }
 
-export const BY_AGENT = ["Agent", (run) => (run.agentId ? agentLink(run.agentId, run.hostname) : NONE)];
+export const BY_AGENT = [
+  "Agent",
+  (run) => (run.agentId ? agentLink(run.agentId, run.hostname) : NONE),
+];
 export const BY_JOB = ["Job", (run) => jobLink(run.job)];
 
 export function runsTable(runs, where) {
