@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kairos.api.messages import api as twins
+from kairos.model.job_output import job_document
 from tests.support.native import in_process, job, serving
 from tests.support.transports import TRANSPORTS, until
 
@@ -61,11 +62,13 @@ async def test_an_endless_schedule_keeps_the_end_of_the_month(tmp_path, schedule
     async with in_process(tmp_path) as operations:
         export = await export_after_january(operations, schedule)
     assert export.jobs[0].schedule == "R/2030-01-31T00:00:00.000Z/P1M"
-    assert not export.warnings
 
 
-async def test_a_counted_schedule_that_would_shift_is_named(tmp_path):
-    async with in_process(tmp_path) as operations:
+async def test_a_counted_schedule_keeps_the_end_of_the_month_and_its_count(tmp_path):
+    async with in_process(tmp_path / "old") as operations:
         export = await export_after_january(operations, "R6/2030-01-31T00:00:00Z/P1M")
-    assert export.jobs[0].schedule == "R5/2030-02-28T00:00:00.000Z/P1M"
-    assert "'monthly'" in export.warnings[0]
+    async with in_process(tmp_path / "new") as operations:
+        entry = twins.Submission(job=job_document(export.jobs[0]))
+        await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]))
+        moved = await operations.handlers["GetJob"](twins.JobRequest(name="monthly"))
+    assert (moved.summary.schedule, moved.remaining_runs) == ("R6/2030-01-31T00:00:00Z/P1M", 5)

@@ -64,6 +64,13 @@ def test_ports_are_never_given_twice():
     assert [run.ports for run in bench.offer()] == [(31000, 31001), (31002, 31003)]
 
 
+def test_a_host_port_mapped_into_a_container_is_held():
+    bench = Bench()
+    network = {"name": "net", "portMappings": [{"hostPort": 31004, "containerPort": 80}]}
+    bench.submit({"name": "j", "container": {"image": "x", "networkInfos": [network]}})
+    assert [run.ports for run in bench.offer()] == [(31004,)]
+
+
 def test_plain_jobs_keep_off_gpu_agents_unless_there_is_nowhere_else():
     bench = Bench(agents=[agent("gpu", Size.of(16, 4096, 9000, 2)), "plain"])
     bench.submit({"name": "small"}, {"name": "large", "cpus": 8}, {"name": "cuda", "gpus": 1})

@@ -193,3 +193,9 @@ def test_mesos_sees_our_settings_and_keeps_the_framework_after_a_stop(tmp_path):
         with kairos:
             kairos.wait_ready()
             assert framework()["framework_info"]["id"] != info["id"]
+
+
+def test_a_streamed_listing_is_compressed_too(tmp_path):
+    with Kairos(tmp_path, "--http_compression") as kairos:
+        reply = kairos.request("GET", "/v1/scheduler/jobs", headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(reply.body) == b"[]"

@@ -16,6 +16,7 @@ from kairos.runtime.runtime import Runtime
 
 from .guards import Guard, refusal
 from .proxy import Proxy
+from .streaming import COMPRESS
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +93,7 @@ class Gate:
                 await _read_in_pieces(request)
             if leader and self._proxy:
                 return await self._forward(self._proxy, request, leader)
+            request[COMPRESS] = self._should_compress
             response = await handler(request)
         finally:
             if body_timer:
@@ -100,7 +102,8 @@ class Gate:
             isinstance(response, web.Response)
             and isinstance(body := response.body, bytes | bytearray)
             and len(body) >= COMPRESS_FROM
-            and self._should_compress(request, response)
+            and "Content-Encoding" not in response.headers
+            and self._should_compress(request)
         ):
             response.body = await asyncio.to_thread(gzip.compress, body, 1)
             response.headers["Content-Encoding"] = "gzip"
@@ -133,15 +136,11 @@ class Gate:
         finally:
             forwarding.cancel()
 
-    def _should_compress(self, request: web.Request, response: web.Response) -> bool:
+    def _should_compress(self, request: web.Request) -> bool:
         wanted = self._compression
         if wanted is None:
             wanted = not (request.remote or "").startswith(("127.", "::1"))
-        return (
-            wanted
-            and "Content-Encoding" not in response.headers
-            and _TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")) is not None
-        )
+        return wanted and _TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")) is not None
 
 
 def _is_small(request: web.Request) -> bool:

@@ -1,17 +1,23 @@
 """Sends a long answer as it is made, so that it never sits whole in memory."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable
 from contextlib import suppress
 
 from aiohttp import web
 
 from kairos.report.turns import in_turns
 
+# The gate leaves here its rule for whether a request's reply is compressed.
+COMPRESS = web.RequestKey[Callable[[web.Request], bool]]("compress")
+
 
 async def stream(
     request: web.Request, pieces: AsyncIterable[bytes], content_type: str = "application/json"
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": content_type})
+    if COMPRESS in request and request[COMPRESS](request):
+        response.enable_compression(web.ContentCoding.gzip)
+        response.headers["Vary"] = "Accept-Encoding"
     with suppress(ConnectionError):  # The reader left.
         await response.prepare(request)
         if request.method != "HEAD":

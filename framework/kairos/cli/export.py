@@ -7,7 +7,7 @@ import click
 from .client import Message, connect
 from .commands import Command, wants_json
 from .completion import job_names
-from .output import print_document, print_json, warn
+from .output import print_document, print_json
 from .text import plain_lines
 
 
@@ -35,8 +35,6 @@ def export(names: tuple[str, ...], form: str) -> None:
         jobs = []
         for page in client.pages("ExportJobs"):
             jobs += page["jobs"]
-            for warning in page["warnings"]:
-                warn(warning)
     if form == "yaml":
         _print_yaml(jobs)
     else:

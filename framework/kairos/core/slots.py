@@ -42,7 +42,7 @@ def arm(s: State, job: Job) -> None:
 def prepare(s: State, job: Job) -> None:
     """Works out what `arm` needs, so that a restart does not have to parse every schedule."""
     standing, schedule = job.standing, job.spec.schedule
-    standing.used_up = schedule is not None and job.remaining(schedule) == 0
+    standing.used_up = used_up(schedule, standing)
     standing.jitter = 0
     slot, jitter = standing.next_slot, job.spec.message.jitter
     if schedule and slot is not None and jitter:
@@ -52,6 +52,11 @@ def prepare(s: State, job: Job) -> None:
         standing.jitter = int(most * runs.scatter(job.name, slot))
     s.save(standing)
     arm(s, job)
+
+
+def used_up(schedule: Schedule | None, standing: Standing) -> bool:
+    repeats = schedule.repeats if schedule else None
+    return repeats is not None and standing.fired >= repeats
 
 
 def fire(s: State, job: Job) -> None:

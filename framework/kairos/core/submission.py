@@ -147,14 +147,14 @@ def _plan(s: State, submission: Submission, afresh: bool, dry_run: bool) -> Plan
         same = spec.encoded == job.spec.encoded and edit.halt is standing.halt
         change = Change.UNCHANGED if same and not (edit.restarts or recounted) else Change.UPDATED
         if edit.restarts:
-            standing.fired = 0
+            standing.fired = submission.counters.fired or 0
         if change is Change.UPDATED and not dry_run:
             _replace(s, job, edit)
     if dry_run and begins:
         slots.begin(s, spec, standing)
-    schedule = spec.schedule if dry_run else None
-    used_up = schedule.repeats == standing.fired if schedule else standing.used_up and not dry_run
-    next_slot = None if spec.disabled or used_up else standing.next_slot
+    if dry_run:
+        standing.used_up = slots.used_up(spec.schedule, standing)
+    next_slot = None if spec.disabled or standing.used_up else standing.next_slot
     return Plan(spec.name, change, before, spec, next_slot, fit.judge(s, spec))
 
 

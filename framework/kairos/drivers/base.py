@@ -37,9 +37,7 @@ class Driver(Protocol):
     def check(self, spec: Spec) -> None:
         """Raises `Invalid` for a job that this driver could not run as written."""
 
-    async def read_log(
-        self, run: Run, spec: Spec, stream: str, offset: int, length: int
-    ) -> Chunk:
+    async def read_log(self, run: Run, spec: Spec, stream: str, offset: int, length: int) -> Chunk:
         """Reads from a task's "stdout" or "stderr". Raises `NotFound` or `Unavailable`."""
 
     async def close(self) -> None:

@@ -4,8 +4,8 @@ import re
 import shlex
 from typing import NamedTuple
 
-from kairos.model.durations import parse_duration
 from kairos.model.errors import Invalid
+from kairos.model.job_fields import duration, setting
 from kairos.model.run import Run
 from kairos.v1 import job_pb2
 
@@ -84,13 +84,13 @@ def health_check_of(run: Run, job: job_pb2.Job) -> Check | None:
     return Check(
         protocol,
         check.command,
-        check.path or "/",
+        setting(check, "path"),
         port,
-        parse_duration(check.delay or "0s"),
-        parse_duration(check.interval or "10s"),
-        parse_duration(check.timeout or "20s"),
-        parse_duration(check.grace or "60s"),
-        check.max_failures if check.HasField("max_failures") else 3,
+        duration(check, "delay"),
+        duration(check, "interval"),
+        duration(check, "timeout"),
+        duration(check, "grace"),
+        setting(check, "max_failures"),
     )
 
 
@@ -104,7 +104,7 @@ def _fetch(job: job_pb2.Job) -> list[job_pb2.Fetch]:
     entries = [job_pb2.Fetch(extract=True) for _ in job.fetch]
     for entry, given in zip(entries, job.fetch, strict=True):
         entry.MergeFrom(given)
-    return entries + [job_pb2.Fetch(uri=uri, extract=True) for uri in job.uris]
+    return entries
 
 
 def _environment(run: Run, job: job_pb2.Job) -> dict[str, str]:

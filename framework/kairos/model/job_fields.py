@@ -150,6 +150,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "Job.success_count": _count,
     "Job.error_count": _count,
     "Job.errors_since_last_success": _count,
+    "Job.fired": _count,
     "Job.last_success": _moment,
     "Job.last_error": _moment,
     "Job.cpus": read_amount,

@@ -97,13 +97,20 @@ class Spec:
             )
             self._shape = _shared_shape(
                 Size.of(job.cpus, job.mem, job.disk, job.gpus),
-                tuple(job.ports),
+                _ports(job),
                 constraints,
                 job.high_priority,
                 job.max_completion_time * 1000,
                 job.name if any(each.spreads for each in constraints) else "",
             )
         return self._shape
+
+
+def _ports(job: job_pb2.Job) -> tuple[int, ...]:
+    """A host port that is mapped into a container must be held like any other."""
+    networks = job.container.network_infos
+    mapped = dict.fromkeys(each.host_port for net in networks for each in net.port_mappings)
+    return (*job.ports, *(port for port in mapped if port and port not in job.ports))
 
 
 class Counters(NamedTuple):
@@ -114,6 +121,7 @@ class Counters(NamedTuple):
     errors_since_last_success: int | None = None
     last_success: int | None = None  # Epoch milliseconds; 0 is never.
     last_error: int | None = None
+    fired: int | None = None
 
 
 @dataclass(slots=True)

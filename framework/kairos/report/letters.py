@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kairos.core.calls import News, Notice
-from kairos.model.job_fields import DEFAULTS
+from kairos.model.job_fields import setting
 from kairos.model.times import format_time
 from kairos.v1 import job_pb2
 
@@ -86,4 +86,4 @@ def time_or_blank(time: int) -> str:
 
 
 def _retries(job: job_pb2.Job) -> object:
-    return job.retries if job.HasField("retries") else DEFAULTS["Job.retries"]
+    return int(setting(job, "retries"))

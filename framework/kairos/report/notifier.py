@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 MAX_WAITING = 10_000  # For each channel.
 ATTEMPTS = 6
 FIRST_WAIT = 1.0  # Seconds. It doubles with each attempt.
-FLUSH = 1.0
+FLUSH = 0.5
 
 
 class Notifier:

@@ -6,7 +6,7 @@ import msgspec
 
 from kairos.core import keys
 from kairos.model.records import Framework
-from kairos.store.backup import _lead_unopposed
+from kairos.store.backup import lead_unopposed
 from kairos.store.base import Store, StoreUnusable
 
 
@@ -18,7 +18,7 @@ async def forget_framework(make_store: Callable[[], Store]) -> str:
     store, key = make_store(), keys.key_of(Framework())
     try:
         await store.open()
-        await _lead_unopposed(store)
+        await lead_unopposed(store)
         if (value := (await store.load()).get(key)) is None:
             return ""
         framework = keys.decode(key, value)

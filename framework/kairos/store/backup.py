@@ -33,7 +33,7 @@ async def restore(store: Store, file: Path, *, overwrite: bool) -> int:
     records = await asyncio.to_thread(_read, file)
     try:
         await store.open()
-        await _lead_unopposed(store)
+        await lead_unopposed(store)
         present = dict.fromkeys(await store.load())
         if present and not overwrite:
             raise StoreUnusable(
@@ -45,7 +45,7 @@ async def restore(store: Store, file: Path, *, overwrite: bool) -> int:
     return len(records)
 
 
-async def _lead_unopposed(store: Store) -> None:
+async def lead_unopposed(store: Store) -> None:
     leading = asyncio.create_task(store.lead())
     try:
         async with asyncio.timeout(LEAD_SECONDS):

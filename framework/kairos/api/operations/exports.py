@@ -22,20 +22,17 @@ class Exports:
     async def export_jobs(self, request: api_pb2.ExportJobsRequest) -> api_pb2.ExportJobsResponse:
         size, room = arguments.page_size(request.page_size), _PAGE_BYTES
         jobs: list[job_pb2.Job] = []
-        warnings: list[str] = []
         async for some in in_turns(self._catalog.after(request.page_token)):
             for job in filter(None, map(self._runtime.view().jobs.get, some)):
                 if len(jobs) == size or room <= 0:
                     token = jobs[-1].name
-                    return api.ExportJobsResponse(
-                        jobs=jobs, next_page_token=token, warnings=warnings
-                    )
-                jobs.append(_exported(job, warnings))
+                    return api.ExportJobsResponse(jobs=jobs, next_page_token=token)
+                jobs.append(_exported(job))
                 room -= len(job.spec.encoded)
-        return api.ExportJobsResponse(jobs=jobs, warnings=warnings)
+        return api.ExportJobsResponse(jobs=jobs)
 
 
-def _exported(job: Job, warnings: list[str]) -> job_pb2.Job:
+def _exported(job: Job) -> job_pb2.Job:
     message, standing = job.spec.message, job.standing
     message.disabled = not job.enabled
     for name in ("success_count", "error_count", "errors_since_last_success"):
@@ -47,16 +44,14 @@ def _exported(job: Job, warnings: list[str]) -> job_pb2.Job:
     if not (standing.fired and (schedule := job.spec.schedule)):
         return message
     if schedule.repeats is not None:
-        message.schedule = slots.cursor(job)
-        if _shifts(job, schedule, parse_schedule(message.schedule, message.schedule_time_zone)):
-            warnings.append(
-                f"Job '{job.name}': a short month or a clock change has moved its next run, and "
-                "another server would keep that day and time. Export it again after that run."
-            )
-    elif schedule.anchored:
-        # An endless schedule keeps its first slot, which says that it means the 31st and not the
-        # 28th. Here that slot has yet to be written down.
-        message.schedule = schedule.cursor(standing.anchor, None, standing.anchor)
+        cursor = slots.cursor(job)
+        if not _shifts(job, schedule, parse_schedule(cursor, message.schedule_time_zone)):
+            message.schedule = cursor
+            return message
+        message.fired = standing.fired
+    # The first slot says that the schedule means the 31st, though its next run is on the 28th.
+    if schedule.anchored:
+        message.schedule = schedule.cursor(standing.anchor, schedule.repeats, standing.anchor)
     return message
 
 
