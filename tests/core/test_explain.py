@@ -57,3 +57,12 @@ def test_the_funnel_shows_asked_against_available():
         ("cpus free", 0),
     ]
     assert "asked 2, available 1" in reasons[0].message
+
+
+def test_an_agent_counts_as_full_only_once_its_offer_is_overdue():
+    bench = Bench()
+    bench.wait(60_000)
+    bench.submit({"name": "j"})
+    assert bench.explain("j").funnel[-1].agents == 1
+    bench.wait(2_000)
+    assert bench.explain("j").funnel[-1] == ("cpus free", 0, "asked 0.1, available 0")

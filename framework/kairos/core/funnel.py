@@ -12,6 +12,8 @@ from .fleet import Agent
 from .job import Job
 from .state import State
 
+_OFFERS_ARRIVE = 2_000  # After a revive.
+
 
 class Stage(NamedTuple):
     test: str
@@ -31,13 +33,14 @@ def funnel(s: State, job: Job, run: Run | None) -> list[Stage]:
             stages.append(Stage(test, len(agents), detail))
 
     def compare(label: str, size_of: Callable[[Agent], Size]) -> None:
+        sizes = {agent: size_of(agent) for agent in agents}
         for index, (name, asked) in enumerate(zip(Size._fields, shape.size, strict=True)):
             if asked and agents:
-                most = max(size_of(agent)[index] for agent in agents)
+                most = max(sizes[agent][index] for agent in agents)
                 unit = " MB" if name in ("mem", "disk") else ""
                 detail = f"asked {asked / 1000:.15g}{unit}, {label} {most / 1000:.15g}{unit}"
                 test = f"{name} {'in total' if label == 'largest' else 'free'}"
-                agents[:] = [agent for agent in agents if size_of(agent)[index] >= asked]
+                agents[:] = [agent for agent in agents if sizes[agent][index] >= asked]
                 stages.append(Stage(test, len(agents), detail))
 
     if run and run.pin:
@@ -64,13 +67,20 @@ def funnel(s: State, job: Job, run: Run | None) -> list[Stage]:
         keep("not kept for GPU jobs", lambda agent: not _has_gpus(agent))
     if any(agent.window for agent in agents):
         keep("clear of maintenance", lambda agent: not s.in_maintenance(agent.window, shape))
-    # Until our revive has gone out, what is free is not known. After it, an agent that is not
-    # offered is full, or other frameworks got to it first.
-    if not s.pace.requested or run.queued < s.pace.sent:
-        compare("available", lambda agent: agent.spare if agent.offered >= s.pace.sent else Size())
-        if any(shape.ports):
-            keep("ports free", lambda agent: _ports_free(s, agent, shape.ports))
+    compare("available", lambda agent: _available(s, agent))
+    if any(shape.ports):
+        keep("ports free", lambda agent: _ports_free(s, agent, shape.ports))
     return stages
+
+
+def _available(s: State, agent: Agent) -> Size:
+    """Only an offer shows what other frameworks hold. Until one is due, we know just our part."""
+    pace = s.pace
+    if agent.offered >= pace.sent and not pace.suppressed:
+        return agent.spare
+    if pace.suppressed or s.now - pace.sent < _OFFERS_ARRIVE:
+        return agent.total.minus(s.used(agent.id)) if agent.total else agent.spare
+    return Size()  # It is full, or other frameworks got to it first.
 
 
 def _ports_free(s: State, agent: Agent, wanted: tuple[int, ...]) -> bool:
