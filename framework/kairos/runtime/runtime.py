@@ -86,14 +86,15 @@ class Runtime:
 
     def _current(self) -> Term:
         if self._term is None or self._term.over:
-            standing_by = self._elected and not self._leading
-            why = "No leader is known yet." if standing_by else "The state is being loaded."
-            raise Unavailable(self._trouble or why)
+            if self._elected and not self._leading:
+                raise Unavailable("No leader is known yet.")
+            raise Unavailable(self._trouble or "The state is being loaded.")
         return self._term
 
     async def _serve_term(self) -> NoReturn:
         began = time.monotonic()
         try:
+            self._leading = False
             await self.store.lead()
             self._leading = True
             gc.unfreeze()
@@ -102,7 +103,12 @@ class Runtime:
             self._term = Term(core, self.store, self.driver, self._publish)
             self.terms += 1
             self.loaded.set()
-            await self._term.run(self._rest)
+            try:
+                await self._term.run(self._rest)
+            except Superseded:
+                if self._elected:
+                    await self.store.commit({})  # Raises `Deposed` if it was our successor.
+                raise
         except Deposed:
             self._leading, self._rest = False, 0
             raise

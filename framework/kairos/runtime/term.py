@@ -43,6 +43,7 @@ class Term:
         self._commit_began: float | None = None
         self._committed = time.monotonic()
         self._stream = 0  # Calls decided for one stream must not leave on the next.
+        self._fenced = 0  # The last stream that a commit has followed.
         self._link: asyncio.Task[NoReturn] | None = None
         self._timer: asyncio.Handle | None = None
         self._stepping_soon = False
@@ -181,10 +182,14 @@ class Term:
                 continue
             output, stream = self.core.take(), self._stream
             self._storing, self._waiting = self._waiting, []
-            if output.changes or time.monotonic() - self._committed > PROBE_AFTER:
+            # A former leader can subscribe before it learns that it is one, and would then kill
+            # and acknowledge its successor's tasks. Whoever commits after subscribing is not.
+            unfenced = output.calls and stream != self._fenced
+            if output.changes or unfenced or time.monotonic() - self._committed > PROBE_AFTER:
                 self._commit_began = time.monotonic()
                 await self._store.commit(output.changes)
                 self._commit_began, self._committed = None, time.monotonic()
+                self._fenced = stream
             if stream != self._stream:
                 output.calls.clear()
             if output.calls:
