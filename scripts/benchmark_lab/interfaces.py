@@ -1,6 +1,7 @@
 """Each feature as each interface offers it. An action raises unless its answer holds `wanted`."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -135,7 +136,7 @@ def command_line(subject: Subject, last: str) -> Actions:
 
 @contextmanager
 def pages(subject: Subject, host: str) -> Iterator[Actions]:
-    """Each is loaded in a new tab with nothing cached, until it shows its data."""
+    """Each is loaded afresh in an open tab, until it shows its data."""
     chromium = shutil.which("chromium")
     if not (chromium and find_spec("playwright")):
         progress("the UI is left out: it needs chromium on PATH, and playwright")
@@ -155,11 +156,15 @@ def pages(subject: Subject, host: str) -> Iterator[Actions]:
     }
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        page = browser.new_page()
 
-        def visit(path: str, wanted: str) -> None:
-            with browser.new_page() as page:
+        def visit(path: str, wanted: str) -> float:
+            try:
                 page.goto(f"{subject.url}/#/{path.format(quote(host))}")
                 page.locator("main[aria-busy=false]", has_text=wanted).wait_for()
+                return time.time()
+            finally:
+                page.goto("about:blank")  # Or it would go on asking.
 
         yield {
             f"UI #/{path.format('HOST')}": partial(visit, path, wanted)

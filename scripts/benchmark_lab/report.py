@@ -14,10 +14,10 @@ import msgspec
 
 import kairos
 
-from . import load, nomad
+from . import nomad
 from .figures import Result, gap_table, judge, number, target_table
 from .measurement import Absent, Measurement, Setup, Wrong, seconds
-from .subject import mesos
+from .subject import ask_master, mesos
 
 
 @dataclass
@@ -49,8 +49,7 @@ def conditions(setup: Setup) -> dict[str, str]:
     gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     versions = [f"Kairos {kairos.__version__}", f"Python {platform.python_version()}"]
     with mesos() as cluster:
-        port = int(cluster.address.split(":")[1])
-        versions.append(f"Mesos {load.get(port, '/version')['version']}")
+        versions.append(f"Mesos {ask_master(cluster, '/version')['version']}")
     with suppress(PackageNotFoundError):
         versions.append(f"pymesos {version('pymesos')}")
     with suppress(Absent, Wrong):  # Its trials say why.

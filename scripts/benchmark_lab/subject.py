@@ -37,13 +37,19 @@ def mesos(phantoms: int = 0) -> Cluster:
     return cluster
 
 
-def framework_metric(cluster: Cluster, ending: str) -> float:
-    return sum(value for name, value in cluster.metrics().items() if name.endswith(ending))
+def ask_master(cluster: Cluster, path: str) -> Any:
+    """Patiently, since the master answers only after its backlog."""
+    return load.get(int(cluster.address.split(":")[1]), path)
+
+
+def master_metric(cluster: Cluster, ending: str) -> float:
+    metrics = ask_master(cluster, "/metrics/snapshot")
+    return float(sum(value for name, value in metrics.items() if name.endswith(ending)))
 
 
 def expect_finished(cluster: Cluster, runs: int) -> None:
     # master/tasks_finished misses a task whose end is first told with an earlier update.
-    finished = framework_metric(cluster, "/tasks/terminal/task_finished")
+    finished = master_metric(cluster, "/tasks/terminal/task_finished")
     expect("tasks finished, by the master", finished, runs)
 
 
@@ -116,13 +122,25 @@ class Subject(Kairos):
     def run(self, jobs: Sequence[Work]) -> float:
         return load.send_all(self.port, [self.registration(j, scheduled=False) for j in jobs])
 
-    def finish(self, total: int) -> float:
-        def ended() -> bool:
-            cluster = self.call("GetCluster")
-            launches = cluster["counters"].get("launches", 0)
-            return launches >= total and not any(cluster["runsByPhase"].values())
+    def live(self, *phases: str) -> int:
+        return int(self.call("ListRuns", live=True, phase=phases, pageSize=1)["total"])
 
-        return until(ended, f"{total} runs to end", 0.1 if total > 1000 else 0.05)
+    def finish(self, total: int) -> float:
+        """GetCluster walks every job, so polling it would slow the work that is being timed."""
+        ended = 0.0
+
+        def all_ended() -> bool:
+            nonlocal ended
+            idle, ended = not self.live(), time.time()
+            return (
+                idle
+                and self.call("GetCluster")["counters"]["launches"] >= total
+                and not self.live()
+            )
+
+        time.sleep(0.05)  # The runs may have fallen due only this moment.
+        until(all_ended, f"{total} runs to end", 0.1 if total > 1000 else 0.05)
+        return ended
 
     def succeeded(self) -> int:
         return int(self.call("ListRuns", outcome=["succeeded"], pageSize=1)["total"])
@@ -133,11 +151,12 @@ class Subject(Kairos):
 
         def quiet() -> bool:
             nonlocal busy_at, used
-            if (now_used := cpu_seconds(self.pid)) > used + 0.025:
-                busy_at, used = time.time(), now_used
+            before, used = used, cpu_seconds(self.pid)
+            if used > before + 0.015:  # More than one clock tick, which answering probes may take.
+                busy_at = time.time()
             return time.time() > busy_at + 1
 
-        until(quiet, "Kairos to go quiet", 0.02)
+        until(quiet, "Kairos to go quiet", 0.1)
         return busy_at
 
 

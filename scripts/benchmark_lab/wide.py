@@ -12,9 +12,9 @@ from mesos_lab import Cluster
 from .figures import STALL, Figures
 from .interfaces import Action, every_interface
 from .measurement import Absent, Measurement, Setup, Work, Wrong, expect, progress, until
-from .prober import Prober, probing
+from .prober import INTERVAL, Prober, probing
 from .scale import AGENTS, JOBS, RACKS, meet_agents, plain
-from .subject import REVIVE_INTERVAL, Subject, expect_finished, framework_metric, job, kairos, mesos
+from .subject import REVIVE_INTERVAL, Subject, expect_finished, job, kairos, master_metric, mesos
 
 SYSTEM_JOBS = 5
 
@@ -44,7 +44,7 @@ class Stopwatch:
     def figures(self) -> Figures:
         reads, figures = self._prober.reads(time.time()), {}
         for name, spans in self._spans.items():
-            began, ended = spans[0][0], spans[-1][1]
+            began, ended = spans[0][0], spans[-1][1] + INTERVAL  # So that there is at least one.
             stalls = [r.answered - r.sent for r in reads if r.sent < ended and r.answered > began]
             figures[name] = median(end - start for start, end in spans) * 1000
             figures[name + STALL] = max(stalls, default=0) * 1000
@@ -52,10 +52,7 @@ class Stopwatch:
 
 
 def running(subject: Subject, tasks: int) -> float:
-    def all_running() -> bool:
-        return bool(subject.call("GetCluster")["runsByPhase"].get("running", 0) == tasks)
-
-    return until(all_running, f"{tasks} running tasks", 0.1)
+    return until(lambda: subject.live("running") == tasks, f"{tasks} running tasks", 0.1)
 
 
 def filling(subject: Subject, jobs: int, agents: int) -> Iterator[tuple[str, Action]]:
@@ -88,15 +85,15 @@ def filling(subject: Subject, jobs: int, agents: int) -> Iterator[tuple[str, Act
 
 def emptying(subject: Subject, cluster: Cluster, agents: int) -> Iterator[tuple[str, Action]]:
     tasks = SYSTEM_JOBS * agents
-    updates_sent = partial(framework_metric, cluster, "/events/update")
+    updates_sent = partial(master_metric, cluster, "/events/update")
 
     def reconcile(before: float) -> float:
-        until(lambda: updates_sent() >= before + tasks, "the master's answers", 0.5)
+        until(lambda: updates_sent() >= before + tasks, "the master's answers", 0.2)
         return subject.settle()
 
     def delete_system_job() -> float:
         subject.call("DeleteJob", name="system-0")
-        until(lambda: cluster.metrics()["master/tasks_killed"] == agents, "the kills", 0.5)
+        until(lambda: master_metric(cluster, "/terminal/task_killed") == agents, "the kills", 0.2)
         return running(subject, tasks - agents)
 
     def restart() -> None:
@@ -106,7 +103,7 @@ def emptying(subject: Subject, cluster: Cluster, agents: int) -> Iterator[tuple[
     before = updates_sent()
     yield "Start again, to ready", restart
     yield "Then reconcile every task", partial(reconcile, before)
-    expect("tasks running, by the master", cluster.metrics()["master/tasks_running"], tasks)
+    expect("tasks running, by the master", master_metric(cluster, "master/tasks_running"), tasks)
     yield "Delete a system job, until its tasks are killed", delete_system_job
     yield "Delete the dependents' parent", partial(subject.call, "DeleteJob", name="root")
 
