@@ -95,9 +95,11 @@ class Runtime:
         began = time.monotonic()
         try:
             self._leading = False
+            if self.terms:  # Or the last one's state would be frozen along with the next.
+                gc.unfreeze()
+                gc.collect()
             await self.store.lead()
             self._leading = True
-            gc.unfreeze()
             core = await open_core(self.policy, self.defaults, self.store)
             gc.freeze()  # The collector need not walk through every job again and again.
             self._term = Term(core, self.store, self.driver, self._publish)
