@@ -93,6 +93,7 @@ class Executor:
         self.buffer = b""
         self.task: Json = {}
         self.unacknowledged: dict[str, Json] = {}
+        self.unheard_of: list[Json] = []  # Our task, until the agent has taken any word of it.
         self.pid = self.exit_event = 0
         self.done = self.reports_killing = False
         self.ending: tuple[str, Json] | None = None  # What to report once a signalled task exits.
@@ -125,8 +126,9 @@ class Executor:
         give_up = time.monotonic() + RECOVERY_SECONDS
         while time.monotonic() < give_up:
             updates = [{"status": status} for status in self.unacknowledged.values()]
+            body = {"unacknowledged_updates": updates, "unacknowledged_tasks": self.unheard_of}
             try:
-                self.stream = self.post("subscribe", {"unacknowledged_updates": updates})
+                self.stream = self.post("subscribe", body)
                 head = b""
                 while b"\r\n\r\n" not in head and (data := self.stream.recv(65536)):
                     head += data
@@ -166,13 +168,16 @@ class Executor:
         }
         self.unacknowledged[uuid] = status
         try:
-            with self.post("update", {"status": status}) as connection:
-                connection.recv(4096)
+            while True:
+                with self.post("update", {"status": status}) as connection:
+                    if connection.recv(4096)[9:12] != b"503":
+                        break
+                time.sleep(0.2)  # A recovering agent takes subscriptions, but no updates.
         except OSError:
             pass  # Sent again with the next subscription.
 
     def launch(self, task: Json) -> None:
-        self.task = task
+        self.task, self.unheard_of = task, [task]
         log(f"Starting task {task['task_id']['value']}")
         self.report("TASK_STARTING")
         try:
@@ -243,6 +248,7 @@ class Executor:
             self.kill(event["kill"].get("kill_policy"))
         elif event["type"] == "ACKNOWLEDGED":
             self.unacknowledged.pop(event["acknowledged"]["uuid"], None)
+            self.unheard_of = []
         elif event["type"] == "SHUTDOWN":
             if not self.pid:
                 self.exit()
