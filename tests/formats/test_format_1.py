@@ -1,0 +1,94 @@
+"""What an earlier Kairos wrote still opens. A failure needs a migration, not a new sample."""
+
+import base64
+import json
+import shutil
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+import pytest
+
+from kairos.core import keys
+from kairos.core.policy import Policy
+from kairos.core.scheduler import Scheduler
+from kairos.model.records import Cordon
+from kairos.model.times import format_time
+from kairos.store import backup
+from tests.formats.outline import outline
+from tests.support.stores import Directory, Znode
+from tests.support.zookeeper import ZooKeeper, load_tree, raw_client
+
+SAMPLES = Path(__file__).with_name("1")
+
+
+async def from_sqlite(folder):
+    shutil.copy(SAMPLES / "state.db", folder)
+    return await read_as_leader(Directory(folder))
+
+
+async def from_zookeeper(_):
+    texts = json.loads((SAMPLES / "zookeeper.json").read_text())
+    with ZooKeeper() as zookeeper:
+        place = Znode(zookeeper.address, "/sample")
+        with raw_client(zookeeper.address) as client:
+            load_tree(client, place.root, {path: base64.b64decode(texts[path]) for path in texts})
+        return await read_as_leader(place)
+
+
+async def from_backup(folder):
+    place = Directory(folder)
+    await backup.restore(place.store(), SAMPLES / "backup", overwrite=False)
+    return await read_as_leader(place)
+
+
+async def read_as_leader(place):
+    try:
+        store = await place.leader()
+        await store.commit({})
+        return await store.load()
+    finally:
+        await place.close()
+
+
+@pytest.mark.parametrize("read", [from_sqlite, from_zookeeper, from_backup])
+async def test_a_sample_says_what_it_said_when_it_was_written(read, tmp_path):
+    stored = await read(tmp_path)
+    records = {key: keys.decode(key, value) for key, value in stored.items()}
+    assert {type(record) for record in records.values()} == set(get_args(keys.Record))
+    for key, record in records.items():
+        assert keys.key_of(record) == key
+        assert msgspec.msgpack.decode(keys.encode(record)) == msgspec.msgpack.decode(stored[key])
+
+    s = Scheduler(Policy(), stored, 0).state
+    assert list(s.jobs) == ["extract", "broken", "join", "web"]
+    extract, broken, join, web = s.jobs.values()
+    job = extract.spec.message
+    assert (job.command, job.description, job.mem) == ("echo extract", "Données", 64)
+    assert [version.number for version in extract.versions] == [1, 2]
+    assert format_time(s.slots.times["extract"]) == "2999-01-01T01:30:00.000Z"
+    assert (extract.standing.success_count, broken.standing.error_count) == (1, 1)
+    (failure,) = broken.history
+    assert (failure.outcome, failure.exit_code, failure.trigger) == ("failed", 3, "manual")
+    assert s.receipts["broken", "monday"].run_id == failure.id
+    assert list(join.marks) == ["extract"]
+    (task,) = s.runs.values()
+    assert (task.job, task.phase, task.hostname) == ("web", "running", "agent-a")
+    assert 31000 <= task.ports[0] <= 32000
+    assert (web.rollout.kind, web.rollout.phase, web.rollout.replaced) == ("restart", "done", 1)
+    assert list(s.fleet.cordons) == ["agent-a"]
+    assert s.framework.id.startswith(task.agent_id.rpartition("-")[0])
+    assert s.serial > task.serial
+
+
+def test_no_stored_field_or_word_has_been_renamed_removed_or_changed():
+    promised = set((SAMPLES / "outline.txt").read_text().splitlines())
+    assert len(promised) > 100
+    assert sorted(promised - outline()) == []
+
+
+def test_the_outline_shows_a_renamed_field():
+    fields = [("host", str), ("since", int), ("drain_by", int, 0)]
+    renamed = msgspec.defstruct("Cordon", fields)
+    gone = outline([Cordon]) - outline([renamed])
+    assert gone == {"Cordon.hostname: required", "Cordon.hostname: type str"}
