@@ -3,9 +3,11 @@
 import asyncio
 import base64
 import gzip
+import http.client
+import json
 import socket
 import ssl
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 
 import aiohttp
 import pytest
@@ -174,6 +176,34 @@ async def test_long_headers_are_refused_and_not_logged(start, caplog):
     assert (node.calls, caplog.text) == (0, "")
 
 
+async def test_headers_are_limited_in_sum_and_a_body_does_not_count(start):
+    node = await start()
+    head = b"POST / HTTP/1.0\r\nContent-Length: 90000\r\n" + b"A: %s\r\n" % (b"x" * 16_000) * 2
+    body = b"y" * 90_000
+    assert (await exchange(node, head + b"\r\n" + body)).endswith(b"\r\n/" + body)
+    reply = await exchange(node, head + b"B: %s\r\n\r\n" % (b"x" * 1_000) + body)
+    assert b" 431 " in reply[:20] and b"RESOURCE_EXHAUSTED" in reply
+    assert node.calls == 1
+
+
+@pytest.mark.parametrize("path", [b"/", b"/health"])
+async def test_a_stranger_gets_one_answer_on_a_connection(start, path):
+    node = await start(guard=Guard(Credentials("a:b")))
+    reply = await exchange(node, b"GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n" % path * 3)
+    assert reply.count(b"HTTP/1.1 ") == 1
+
+
+async def test_a_client_that_sends_a_whole_body_first_still_gets_its_challenge(start):
+    node = await start(guard=Guard(Credentials("a:b")))
+
+    def post():
+        with closing(http.client.HTTPConnection("127.0.0.1", node.port, timeout=60)) as link:
+            link.request("POST", "/", b"x" * 20_000_000)
+            return json.load(link.getresponse())["code"]
+
+    assert await asyncio.to_thread(post) == "UNAUTHENTICATED"
+
+
 async def test_a_body_that_is_not_as_declared_is_refused(start):
     reply = await (await start()).http.post(
         "/", data=b"plain", headers={"Content-Encoding": "gzip"}
@@ -196,7 +226,7 @@ async def test_connections_past_the_limit_are_turned_away_until_one_closes(start
     node = await start()
     ping = b"GET /ping HTTP/1.0\r\n\r\n"
     await (await node.http.get("/ping")).read()
-    assert b"too many connections" in await exchange(node, ping)
+    assert b'"UNAVAILABLE","message":"Kairos has too many' in await exchange(node, ping)
     await node.http.close()
     while b"pong" not in await exchange(node, ping):
         await asyncio.sleep(0.01)

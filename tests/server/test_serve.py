@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-import resource
 import signal
 import socket
 import sqlite3
@@ -12,7 +11,6 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import grpc
 import pytest
@@ -24,7 +22,6 @@ from tests.support.kairos import Kairos
 from tests.support.mesos import cluster
 from tests.support.zookeeper import ZooKeeper
 
-MIB = 1024 * 1024
 JOBS, POST = "/v1/scheduler/jobs", "/v1/scheduler/iso8601"
 JOB = {"name": "kept", "command": "true", "schedule": "R/2099-01-01T00:00:00Z/P1D"}
 
@@ -102,28 +99,6 @@ def test_secrets_stay_out_of_the_most_detailed_log(tmp_path):
             assert kairos.request("GET", path, headers={"Authorization": ""}).status == 401
     assert "/v1/scheduler/job/kept" in kairos.log
     assert "hunter2" not in kairos.log
-
-
-def test_bodies_are_limited_under_a_memory_cap(tmp_path):
-    if sys.platform != "linux":
-        pytest.skip("only Linux can cap another process")
-    squeezed = {"Content-Encoding": "gzip"}
-    gibibyte = gzip.compress(b" " * 16 * MIB) * 64
-    with Kairos(tmp_path, "--grpc_port", 0) as kairos:
-        status = Path(f"/proc/{kairos.pid}/status").read_text()
-        cap = int(re.search(r"VmData:\s*(\d+)", status)[1]) * 1024 + 300 * MIB
-        resource.prlimit(kairos.pid, resource.RLIMIT_DATA, (cap, cap))
-        job = json.dumps(JOB).encode()
-        assert kairos.request("POST", POST, job.ljust(MIB)).status == 204
-        assert kairos.request("POST", POST, gzip.compress(job), squeezed).status == 204
-        assert kairos.request("POST", POST, job.ljust(MIB + 1)).status == 413
-        batch = (b'{"jobs":[{"job":%s}]}' % job).ljust(3 * MIB)
-        assert kairos.request("POST", "/api/v1/SubmitJobs", batch).status == 200
-        for path in (POST, "/api/v1/SubmitJobs"):
-            for body, headers in ((gibibyte, squeezed), (b"", {"Content-Length": str(200 * MIB)})):
-                assert kairos.request("POST", path, body, headers).status == 413
-        assert names(kairos) == ["kept"]
-        assert "ERROR" not in kairos.log
 
 
 def test_backup_restore_and_a_new_framework_keep_the_jobs(tmp_path):

@@ -47,10 +47,14 @@ class Gate:
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         path = request.path
+        if (refused := self._guard.refuse(request)) is not None:
+            # Whatever else a stranger sends is dropped unparsed, and so takes no memory.
+            request.protocol.close()
+            last = await handler(request) if path == "/health" else refused
+            last.force_close()
+            return last
         if path == "/health":
             return await handler(request)
-        if (refused := self._guard.refuse(request)) is not None:
-            return refused
         try:
             if path == _BATCH_PATH and not _is_small(request):
                 async with self._batches:
