@@ -89,12 +89,14 @@ def test_nesting_names_and_patterns(kairos):
         (like("a" * limits.MAX_PATTERN_LENGTH), "4,096"),
         (like("a", limits.MAX_CONSTRAINTS + 1), "64"),
         (like("((a{1000}){1000}){1000}"), "RE2"),
-        (like(r"\pL{1000}" * 400), "RE2"),
+        (like(r"\pL{50}"), "RE2"),
     ):
         reply = kairos.request("POST", POST, body)
         assert (reply.status, len(reply.body) < 500) == (400, True)
         assert cause in reply.json()["message"]
-    assert kairos.request("POST", POST, like("(.*a){1000}", limits.MAX_CONSTRAINTS)).status == 204
+    hosts = "|".join(f"{n * 7919:x}.dc{n}.example.com" for n in range(160))
+    for pattern in ("(.*a){1000}", hosts):
+        assert kairos.request("POST", POST, like(pattern, limits.MAX_CONSTRAINTS)).status == 204
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .errors import Invalid
+from .limits import MAX_PATTERN_BYTES
 
 # Text, a scalar, a set, or None for ranges, which match nothing.
 Attribute = str | float | frozenset[str] | None
@@ -77,7 +78,7 @@ def matcher(pattern: str) -> Callable[[str], object]:
 
     options = re2.Options()
     options.log_errors = False
-    options.max_mem = 1 << 20
+    options.max_mem = MAX_PATTERN_BYTES
     try:
         fullmatch: Callable[[str], object] = re2.compile(pattern, options).fullmatch
     except re2.error as error:

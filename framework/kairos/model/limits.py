@@ -8,6 +8,7 @@ MAX_INSTANCES = 100_000
 MAX_LIST_LENGTH = 2_000  # Any list or mapping in a job, other than its parents.
 MAX_CONSTRAINTS = 64
 MAX_PATTERN_LENGTH = 4_096
+MAX_PATTERN_BYTES = 256 * 1024  # Compiled. This also bounds the time that compiling takes.
 MAX_SCHEDULE_LENGTH = 512
 MAX_AMOUNT = 10**12  # Of cpus, mem or disk. Its thousandths are still exact as a float.
 MAX_WARNINGS = 20  # For one job.
