@@ -92,6 +92,9 @@ def test_one_bad_job_stops_a_batch_and_is_named(api, name):
     jobs[1]["job"] = job("orphan", parents=["nobody"])
     with refused("INVALID_ARGUMENT", "etl.yaml", "'orphan'", "'nobody'", field="parents"):
         api.call("SubmitJobs", jobs=jobs)
+    jobs.append({"job": job("nobody", parents=["orphan"]), "origin": "loop.yaml"})
+    with refused("INVALID_ARGUMENT", "etl.yaml", "loop.yaml", "cycle", field="parents"):
+        api.call("SubmitJobs", jobs=jobs)
     assert api.call("ListJobs", search=name)["jobs"] == []
 
 

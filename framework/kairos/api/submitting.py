@@ -1,5 +1,6 @@
 """The one way in for jobs, whichever API brought them."""
 
+import re
 from collections.abc import Sequence
 
 from kairos.core import submission
@@ -10,6 +11,8 @@ from kairos.model.wording import quoted
 from kairos.runtime.runtime import Runtime
 
 from .turns import in_turns
+
+_AROUND_NAMES = re.compile("'|: | -> ")  # None of these can be part of a name.
 
 
 async def submit(
@@ -32,8 +35,8 @@ async def submit(
             lambda s: submission.submit(s, submissions, afresh=afresh, prune=prune, dry_run=dry_run)
         )
     except Invalid as error:
-        # The core quotes the jobs whose parents it refuses, but has no use for their files.
-        named = set(str(error).split("'")) if error.field != "name" else ()
+        # The core names the jobs whose parents it refuses, but has no use for their files.
+        named = _AROUND_NAMES.split(str(error))[1:] if error.field != "name" else ()
         origins = [each.origin for each in submissions if each.origin and each.spec.name in named]
         raise located(error, " and ".join(origins), None) from None
     for each, plan in zip(submissions, plans, strict=False):
