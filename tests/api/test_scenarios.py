@@ -18,9 +18,7 @@ api_only = pytest.mark.parametrize("transport", TRANSPORTS, indirect=True)
 def server(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenarios")
     sizes = folder / "sizes.json"
-    sizes.write_text(
-        json.dumps([{"name": "huge", "cpus": 5000, "mem": 64, "disk": 64, "price": 2.5}])
-    )
+    sizes.write_text(json.dumps([{"name": "huge", "cpus": 5000, "mem": 64, "price": 2.5}]))
     flags = ["--http_credentials", "ann:sécret"] if request.param == "guarded" else []
     with serving(folder / "state", "--node_sizes", sizes, *flags) as running:
         yield running
@@ -286,6 +284,7 @@ def test_a_job_that_needs_a_bigger_node_is_on_the_wishlist(api, name):
 
     wishlist = until(wished)
     assert (wishlist["wishes"][0]["name"], wishlist["price"], wishlist["runs"]) == ("huge", 2.5, 1)
+    assert wishlist["wishes"][0]["size"] == {"cpus": 5000, "mem": 64, "disk": 0, "gpus": 0}
     last = api.call("ExplainJob", name=name)["funnel"][-1]
     assert last["agents"] == 0 and "asked 4000" in last["detail"]
     api.call("DeleteJob", name=name)

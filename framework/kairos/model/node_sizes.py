@@ -9,6 +9,8 @@ from .resources import NodeSize, Size
 from .scalars import read_amount, read_number, read_text, read_whole
 from .wording import quoted, suggestion
 
+ANY_DISK = Size.of(disk=MAX_AMOUNT).disk  # Of a size that names no disk.
+
 _NUMBERS: dict[str, Callable[[object], float]] = {
     "cpus": read_amount,
     "mem": read_amount,

@@ -12,8 +12,9 @@ from kairos.core import slots, status
 from kairos.core.output import Count
 from kairos.core.state import State
 from kairos.core.wishlist import wishlist
+from kairos.model.node_sizes import ANY_DISK
 from kairos.model.records import Standing
-from kairos.model.resources import Size
+from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
 from kairos.model.schedule import parse_schedule
 from kairos.model.spec import Spec
@@ -69,7 +70,7 @@ class Cluster:
         wishes, runs, unhelped = wishlist(s)
         return api.Wishlist(
             wishes=[
-                api.Wish(name=node.name, nodes=n, size=views.resources(node.size), price=node.price)
+                api.Wish(name=node.name, nodes=n, size=_resources(node), price=node.price)
                 for node, n in wishes
             ],
             price=round(sum((node.price * n for node, n in wishes), 0.0), 9),
@@ -97,6 +98,10 @@ class Cluster:
                     times.append(views.time(slot))
                     slot = schedule.after(slot, after)
         return api.PreviewScheduleResponse(times=times)
+
+
+def _resources(node: NodeSize) -> api_pb2.Resources:
+    return views.resources(node.size._replace(disk=0) if node.size.disk == ANY_DISK else node.size)
 
 
 def _sum(sizes: Counter[tuple[int, int, int, int]]) -> Size:

@@ -8,7 +8,6 @@ const UNITS = [
   ["m", 60],
   ["s", 1],
 ];
-const ANY_DISK = 1e12; // What a node size that names no disk is given.
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const MOMENT = new Intl.DateTimeFormat(undefined, {
   weekday: "short",
@@ -54,7 +53,7 @@ export function resources({ cpus = 0, mem = 0, disk = 0, gpus = 0 }) {
   const sizes = [
     counted(cpus, "CPU"),
     `${megabytes(mem)} memory`,
-    disk && disk < ANY_DISK && `${megabytes(disk)} disk`,
+    disk && `${megabytes(disk)} disk`,
     gpus && counted(gpus, "GPU"),
   ];
   return sizes.filter(Boolean).join(", ");
