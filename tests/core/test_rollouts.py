@@ -1,7 +1,9 @@
 import pytest
 
 from kairos.core import eligibility, rollouts
+from kairos.core import events as ev
 from kairos.core.calls import Kill, News
+from kairos.core.scheduler import Scheduler
 from kairos.model.errors import NotNow
 from tests.support.bench import Bench
 
@@ -124,3 +126,15 @@ def test_a_cancelled_rollout_stops_no_more_tasks():
     bench.do(rollouts.cancel, "j")
     assert len(bench.confirm_kills()) == len(bench.start()) == 1
     assert not bench.confirm_kills()
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("kind", ["service", "system", "sysbatch"])
+def test_a_task_that_ends_before_the_agents_are_listed_is_still_awaited(kind, closed):
+    bench = started(type=kind)
+    bench.do(rollouts.restart, "j")
+    bench.core = Scheduler(bench.policy, dict(bench.stored), bench.now)
+    bench.tell(ev.Subscribed("framework", "master"), *[ev.InventoryClosed("403")] * closed)
+    (old,) = bench.confirm_kills()
+    assert not bench.confirm_kills() and rollout(bench).replaced == 0
+    assert [run.hostname for run in bench.start("b", "a")] == [old.hostname]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from kairos.model.constraints import Attributes, spellings
 from kairos.model.records import Cordon
 from kairos.model.resources import PortRanges, Size, pick_ports
+from kairos.model.run import Outcome, Run
 from kairos.model.spec import Shape
 
 from .events import Window
@@ -68,9 +69,14 @@ class Fleet:
         self.memo: dict[Hashable, Any] = {}  # Answers that hold until the fleet changes.
 
     @property
+    def whole(self) -> bool:
+        """Whether an agent that is not here has gone."""
+        return self.listed and self.current and not self.settling
+
+    @property
     def trusted(self) -> bool:
-        """Whether an agent's absence proves anything."""
-        return self.listed and self.current and not self.settling and bool(self.agents)
+        """Whether the lack of a suitable agent proves anything."""
+        return self.whole and bool(self.agents)
 
     @property
     def small(self) -> bool:
@@ -101,6 +107,17 @@ class Fleet:
         if agent.draining:
             return "draining"
         return "resting" if agent.resting else "" if agent.active else "deactivated"
+
+    def takes(self, agent_id: str, shape: Shape) -> bool:
+        agent = self.agents.get(agent_id)
+        return bool(agent and not self.barred(agent) and agent.could_hold(shape))
+
+    def takes_back(self, old: Run, shape: Shape) -> bool:
+        """Whether a run could follow `old` on its agent, which may be yet to be listed."""
+        agent_id = old.agent_id or old.pin
+        if agent_id in self.agents or self.whole or not old.launched:
+            return self.takes(agent_id, shape)
+        return not (old.hostname in self.cordons or (self.closed and old.outcome is Outcome.LOST))
 
     def holders(self, shape: Shape) -> Iterator[Agent]:
         """The agents that could hold this shape, busy or barred though they may be."""

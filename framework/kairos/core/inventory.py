@@ -125,7 +125,7 @@ def _review_queue(s: State) -> None:
 
 
 def _drop_pins_to_absent_agents(s: State) -> None:
-    if s.fleet.current and not s.fleet.settling:
+    if s.fleet.whole:
         for agent_id in [each for each in s.pinned if each not in s.fleet.agents]:
             _drop_pins(s, agent_id, "is gone")
 

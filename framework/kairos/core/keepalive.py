@@ -29,7 +29,7 @@ def cover(s: State, job: Job, agent: Agent) -> None:
     run = job.runs.get(agent.id)
     if run and _mismatched(s, job, run):
         runs.withdraw(s, run, Stop.UNWANTED, "The agent no longer meets the constraints.")
-    elif not run and job.enabled and _wanted_on(s, job, agent.id):
+    elif not run and job.enabled and s.fleet.takes(agent.id, job.spec.shape):
         _fill(s, job, agent.id, pin=agent.id)
 
 
@@ -89,11 +89,10 @@ def _replace(s: State, job: Job, old: Run, failed: bool) -> None:
     run = runs.successor(s, job, old, 0 if fresh else old.attempt + failed, due=s.now)
     if keep_old:
         run.version = old.version
-    agent = s.fleet.agents.get(old.agent_id)
     if job.spec.type is JobType.SYSTEM:
         run.pin = old.instance
-    elif old.stop is Stop.RESTART and agent and not s.fleet.barred(agent):
-        run.pin = agent.id
+    elif old.stop is Stop.RESTART and s.fleet.takes_back(old, job.spec.shape):
+        run.pin = old.agent_id
     wait = 0
     if failed and not fresh:
         run.message, wait = old.message, backoff.delay(job.spec_of(run), old)
@@ -113,13 +112,8 @@ def _still_wanted(s: State, job: Job, old: Run) -> bool:
     if not job.enabled:
         return False
     if job.spec.type is JobType.SYSTEM:
-        return _wanted_on(s, job, old.instance)
+        return s.fleet.takes_back(old, job.spec.shape)
     return int(old.instance) < fit.instances(job.spec)
-
-
-def _wanted_on(s: State, job: Job, agent_id: str) -> bool:
-    agent = s.fleet.agents.get(agent_id)
-    return bool(agent and not s.fleet.barred(agent) and agent.could_hold(job.spec.shape))
 
 
 def _mismatched(s: State, job: Job, run: Run) -> bool:

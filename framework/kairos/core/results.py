@@ -101,8 +101,7 @@ def _again(s: State, job: Job, old: Run, attempt: int) -> bool:
     if not job.enabled or old.stop in (Stop.USER, Stop.OVERLAP, Stop.UNWANTED):
         return False
     bound = job.spec.type is JobType.SYSBATCH
-    agent = s.fleet.agents.get(old.agent_id)
-    can_return = not s.fleet.barred(agent) if agent else not s.fleet.listed and not s.fleet.closed
+    can_return = s.fleet.takes_back(old, job.spec.shape)
     if bound and not can_return:
         return False
     # A task whose result came through the API may still be running under the old instance.
