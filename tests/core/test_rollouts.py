@@ -138,3 +138,21 @@ def test_a_task_that_ends_before_the_agents_are_listed_is_still_awaited(kind, cl
     (old,) = bench.confirm_kills()
     assert not bench.confirm_kills() and rollout(bench).replaced == 0
     assert [run.hostname for run in bench.start("b", "a")] == [old.hostname]
+
+
+@pytest.mark.parametrize("kind", ["service", "batch"])
+def test_a_restart_that_is_over_ties_no_task_to_its_agent(kind):
+    bench = started(type=kind)
+    bench.do(rollouts.restart, "j")
+    bench.do(rollouts.cancel, "j")
+    bench.confirm_kills()
+    assert bench.offer("b")
+
+
+@pytest.mark.parametrize("kind", ["service", "batch"])
+def test_a_stale_offer_does_not_move_a_restarted_task(kind):
+    bench = started(type=kind)
+    bench.do(rollouts.restart, "j")
+    bench.confirm_kills()
+    bench.update(*bench.offer("a"), "DROPPED", by_agent=False)
+    assert [run.hostname for run in bench.start("b", "a")] == ["a"]

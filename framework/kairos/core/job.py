@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from kairos.model.records import Halt, Mark, Rollout, RolloutPhase, Standing, Version
+from kairos.model.records import Halt, Mark, Rollout, RolloutKind, RolloutPhase, Standing, Version
 from kairos.model.run import Run
 from kairos.model.schedule import Schedule
 from kairos.model.spec import Spec
@@ -64,6 +64,12 @@ class Job:
             and rollout.version >= self.standing.task_version
             and rollout.phase in (RolloutPhase.FAILED, RolloutPhase.CANCELLED)
         )
+
+    def restarts_in_place(self, instance: str) -> bool:
+        """Whether a restart is waiting for this instance to come back on its own agent."""
+        rollout, progress = self.rollout, self.progress
+        in_place = rollout and rollout.kind is RolloutKind.RESTART
+        return bool(in_place and progress and instance in progress.pending)
 
     def remaining(self, schedule: Schedule) -> int | None:
         return None if schedule.repeats is None else max(0, schedule.repeats - self.standing.fired)

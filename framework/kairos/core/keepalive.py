@@ -91,7 +91,7 @@ def _replace(s: State, job: Job, old: Run, failed: bool) -> None:
         run.version = old.version
     if job.spec.type is JobType.SYSTEM:
         run.pin = old.instance
-    elif old.stop is Stop.RESTART and s.fleet.takes_back(old, job.spec.shape):
+    elif job.restarts_in_place(run.instance) and s.fleet.takes_back(old, job.spec.shape):
         run.pin = old.agent_id
     wait = 0
     if failed and not fresh:

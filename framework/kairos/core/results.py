@@ -106,7 +106,7 @@ def _again(s: State, job: Job, old: Run, attempt: int) -> bool:
         return False
     # A task whose result came through the API may still be running under the old instance.
     run = runs.successor(s, job, old, attempt, f"{old.instance}+" if old.reported else "")
-    if bound or (old.stop is Stop.RESTART and can_return):
+    if bound or (job.restarts_in_place(run.instance) and can_return):
         run.pin = old.agent_id
     wait = 0
     if attempt > old.attempt:
