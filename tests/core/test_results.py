@@ -3,7 +3,7 @@ import pytest
 from kairos.core import commands, submission
 from kairos.core.calls import News
 from kairos.model.errors import NotNow
-from tests.support.bench import ON_DEMAND, Bench
+from tests.support.bench import ON_DEMAND, Bench, agent
 
 MINUTE = 60_000
 
@@ -159,3 +159,17 @@ def test_a_sysbatch_round_counts_once_when_every_agent_is_done(last, counts):
         assert bench.standing("j").success_count == bench.standing("j").error_count == 0
         bench.update(run, "FINISHED")
     assert (bench.standing("j").success_count, bench.standing("j").error_count) == counts
+
+
+@pytest.mark.parametrize("changed", ["job", "agent"])
+def test_a_sysbatch_round_does_not_wait_for_an_agent_that_no_longer_suits(changed):
+    bench = Bench(agents=[agent("a", rack="r1"), agent("b", rack="r2")])
+    job = {"name": "j", "type": "sysbatch", "constraints": [["rack", "LIKE", "r."]]}
+    bench.submit(job)
+    if changed == "job":
+        bench.submit({**job, "constraints": [["rack", "EQUALS", "r1"]]})
+    else:
+        bench.add(agent("b"))
+        bench.wait(15 * MINUTE)
+    bench.finish("j")
+    assert (bench.live("j"), bench.standing("j").success_count) == ([], 1)

@@ -86,6 +86,7 @@ def doubt(s: State, agent_id: str) -> None:
 
 def on_pin_deadline(s: State, run: Run) -> None:
     s.set_deadline(run, s.now + s.policy.launch_timeout)
+    runs.admit(s, s.jobs[run.job], run)  # The agent may have changed meanwhile.
     if run.pin not in s.on_agent:
         doubt(s, run.pin)
 

@@ -100,6 +100,10 @@ def admit(s: State, job: Job, run: Run) -> None:
             return _park(s, run, misfit)
         if spec.type.on_every_agent:
             return _fan_out(s, job, run)
+    elif job.spec.type is JobType.SYSBATCH:
+        agent = s.fleet.agents.get(run.pin)
+        if agent and not agent.could_hold(job.spec.shape):
+            return s.end(run, Outcome.CANCELLED, "Its agent no longer suits the job.")
     if run.phase is not Phase.QUEUED:
         run.queued, run.message = s.now, ""
         s.move(run, Phase.QUEUED, s.now + s.policy.launch_timeout if run.pin else 0)
