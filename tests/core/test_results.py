@@ -1,6 +1,6 @@
 import pytest
 
-from kairos.core import commands, submission
+from kairos.core import commands, eligibility, submission
 from kairos.core.calls import News
 from kairos.model.errors import NotNow
 from tests.support.bench import ON_DEMAND, Bench, agent
@@ -173,3 +173,22 @@ def test_a_sysbatch_round_does_not_wait_for_an_agent_that_no_longer_suits(change
         bench.wait(15 * MINUTE)
     bench.finish("j")
     assert (bench.live("j"), bench.standing("j").success_count) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("action", "failed_first", "counts"),
+    [
+        (lambda s: commands.kill(s, "j", waiting_too=True), False, (0, 0)),
+        (lambda s: submission.set_disabled(s, "j", True), False, (0, 0)),
+        (lambda s: eligibility.make_ineligible(s, "b"), False, (1, 0)),
+        (lambda s: eligibility.make_ineligible(s, "b"), True, (0, 1)),
+    ],
+)
+def test_a_sysbatch_round_that_is_cut_short(action, failed_first, counts):
+    bench = Bench(agents="ab")
+    bench.submit({"name": "j", "type": "sysbatch"})
+    bench.update(*bench.start("a"), "FINISHED")
+    if failed_first:
+        bench.update(*bench.start("b"), "FAILED")
+    bench.do(action)
+    assert (bench.standing("j").success_count, bench.standing("j").error_count) == counts

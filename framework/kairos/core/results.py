@@ -121,10 +121,15 @@ def _again(s: State, job: Job, old: Run, attempt: int) -> bool:
 def _round_outcome(s: State, job: Job, run: Run, outcome: Outcome) -> Outcome:
     """A round counts once, when its last agent is done. It fails if any of them failed."""
     standing = job.standing
+    if outcome is Outcome.CANCELLED or outcome in BLAMELESS:
+        if s.fleet.takes(run.pin, job.spec.shape):
+            outcome = Outcome.KILLED  # Only an agent that has dropped out is excused...
+        elif run.attempt:
+            outcome = Outcome.FAILED  # ...and not if it had failed by then.
     before = standing.rounds.get(run.origin, Outcome.NONE) if standing.rounds else Outcome.NONE
     worst = max(before, outcome, key=lambda each: _SEVERITY.get(each, 0))
     if outcome in FAILURES:
-        standing.last_message = f"{run.hostname}: {run.message}"
+        standing.last_message = f"{run.hostname or run.pin}: {run.message}"
     rounds = {**(standing.rounds or {}), run.origin: worst}
     unfinished = job.origins and run.origin in job.origins
     over = not (unfinished or any(other.origin == run.origin for _, other in s.ended))
