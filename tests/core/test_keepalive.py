@@ -180,3 +180,12 @@ def test_one_bad_job_never_rests_an_agent():
             bench.update(run, "FAILED")
         bench.wait(10_000)
     assert status.census(bench.s) == {"available": 4}
+
+
+def test_an_unsatisfiable_service_asks_for_offers_again_once_the_inventory_closes():
+    bench = Bench()
+    bench.submit({**WEB, "cpus": 99})
+    bench.wait(600_000)
+    assert bench.why("web") == ["unsatisfiable"] and not bench.live("web")
+    bench.tell(ev.InventoryClosed("403"))
+    assert bench.phases("web") == ["queued"]

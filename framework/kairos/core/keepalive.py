@@ -34,8 +34,13 @@ def cover(s: State, job: Job, agent: Agent) -> None:
 
 
 def reconsider(s: State, job: Job) -> None:
-    """Resumes an unsatisfiable job once it has somewhere to run."""
-    if job.standing.unsatisfiable and s.fleet.trusted and not fit.judge(s, job.spec):
+    """Resumes an unsatisfiable job once it has somewhere to run, or we can no longer tell."""
+    fleet = s.fleet
+    if (
+        job.standing.unsatisfiable
+        and (fleet.trusted or fleet.closed)
+        and not fit.judge(s, job.spec)
+    ):
         job.standing.unsatisfiable = ""
         s.save(job.standing)
         converge(s, job)
