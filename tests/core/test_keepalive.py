@@ -1,3 +1,5 @@
+import pytest
+
 from kairos.core import eligibility, status, submission
 from kairos.core import events as ev
 from kairos.core.calls import News, Suppress
@@ -189,3 +191,20 @@ def test_an_unsatisfiable_service_asks_for_offers_again_once_the_inventory_close
     assert bench.why("web") == ["unsatisfiable"] and not bench.live("web")
     bench.tell(ev.InventoryClosed("403"))
     assert bench.phases("web") == ["queued"]
+
+
+@pytest.mark.parametrize("edits", [[{"command": "fixed"}], [{"disabled": True}, {}]])
+def test_a_service_that_was_mended_stops_counting_as_failed(edits):
+    bench = Bench()
+    bench.submit(WEB)
+    for _ in range(3):
+        bench.wait(crash(bench))
+    for edit in edits:
+        bench.submit({**WEB, **edit})
+    bench.start()
+    bench.wait(300_000)
+    assert status.verdict(bench.s.jobs["web"]) == "success"
+    for _ in range(3):
+        bench.finish("web", "FAILED")
+        bench.wait(10_000)
+    assert bench.news().count((News.CRASH_LOOPING, "web")) == 2
