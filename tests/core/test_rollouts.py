@@ -156,3 +156,16 @@ def test_a_stale_offer_does_not_move_a_restarted_task(kind):
     bench.confirm_kills()
     bench.update(*bench.offer("a"), "DROPPED", by_agent=False)
     assert [run.hostname for run in bench.start("b", "a")] == ["a"]
+
+
+def test_an_update_goes_on_when_an_updated_task_is_lost_with_its_agent():
+    bench = started(type="service", instances=2)
+    bench.submit({"name": "j", "type": "service", "instances": 2, "command": "v2"})
+    bench.confirm_kills()
+    (first,) = bench.start()
+    bench.wait(5_000)
+    bench.update(first, "GONE", by_agent=False)
+    bench.confirm_kills()
+    bench.start()
+    bench.wait(5_000)
+    assert (rollout(bench).phase, versions(bench)) == ("done", [2, 2])

@@ -110,7 +110,7 @@ def on_ended(s: State, job: Job, run: Run) -> None:
         return
     bad = run.outcome in results.FAILURES or run.outcome is Outcome.UNSATISFIABLE
     if rollout.kind is RolloutKind.UPDATE:
-        ours = not job.outdated(run)
+        ours = not job.outdated(run) and run.outcome is not Outcome.LOST  # Agents do get lost.
     else:
         ours = run.serial > rollout.serial and run.instance in progress.pending
     if bad and ours:
