@@ -1,6 +1,6 @@
 import pytest
 
-from kairos.core import eligibility, rollouts
+from kairos.core import eligibility, rollouts, submission
 from kairos.core import events as ev
 from kairos.core.calls import Kill, News
 from kairos.core.scheduler import Scheduler
@@ -169,3 +169,28 @@ def test_an_update_goes_on_when_an_updated_task_is_lost_with_its_agent():
     bench.start()
     bench.wait(5_000)
     assert (rollout(bench).phase, versions(bench)) == ("done", [2, 2])
+
+
+def test_a_job_that_is_disabled_and_enabled_during_an_update_comes_back_new():
+    bench = started(type="service", instances=2)
+    bench.submit({"name": "j", "type": "service", "instances": 2, "command": "v2"})
+    for disabled in (True, False):
+        bench.do(submission.set_disabled, "j", disabled)
+    bench.confirm_kills()
+    assert not any(map(bench.s.jobs["j"].outdated, bench.start()))
+
+
+def test_an_old_instance_that_was_backing_off_during_a_restart_is_updated_too():
+    job = {"type": "service", "instances": 2}
+    bench = started(**job)
+    bench.submit({"name": "j", "command": "v2", **job})
+    bench.do(rollouts.cancel, "j")
+    bench.confirm_kills()
+    bench.start()
+    bench.update(bench.s.jobs["j"].runs["1"], "FAILED")
+    bench.do(rollouts.restart, "j")
+    for _ in range(3):
+        bench.confirm_kills()
+        bench.start()
+        bench.wait(5_000)
+    assert versions(bench) == [2, 2]

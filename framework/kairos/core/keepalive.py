@@ -88,8 +88,8 @@ def crash_looping(job: Job) -> Run | None:
 
 def _replace(s: State, job: Job, old: Run, failed: bool) -> None:
     # After a failed update an old instance comes back as it was, or the bad version would spread.
-    by_rollout = old.stop in (Stop.RESTART, Stop.RESCHEDULE)
-    keep_old = job.outdated(old) and job.update_stopped and not by_rollout
+    retired = old.stop in (Stop.RESTART, Stop.RESCHEDULE, Stop.UNWANTED)
+    keep_old = job.outdated(old) and job.update_stopped and not retired
     fresh = job.outdated(old) and not keep_old
     run = runs.successor(s, job, old, 0 if fresh else old.attempt + failed, due=s.now)
     if keep_old:

@@ -89,9 +89,9 @@ def _on_live(s: State, job: Job | None, run: Run, update: Update) -> None:
     if update.healthy is not None and update.healthy != run.healthy:
         run.healthy = update.healthy
         s.save(run)
-    returned = run.phase is Phase.UNREACHABLE
-    if phase is not run.phase:
-        if run.stop and returned:
+    moved = phase is not run.phase
+    if moved:
+        if run.stop and run.phase is Phase.UNREACHABLE:
             kills.begin(s, run.id, run.agent_id)
         run.container_id, run.message = update.container_id or run.container_id, ""
         s.move(run, phase, _deadline(s, job, run, phase))
@@ -103,7 +103,7 @@ def _on_live(s: State, job: Job | None, run: Run, update: Update) -> None:
                 dependencies.on_started(s, job)
     if job and job.progress:
         rollouts.check(s, job, run.instance)
-    elif job and returned and job.spec.type.kept_alive and job.outdated(run):
+    elif job and moved and job.spec.type.kept_alive and job.outdated(run):
         rollouts.update(s, job)
 
 
