@@ -194,3 +194,15 @@ def test_an_old_instance_that_was_backing_off_during_a_restart_is_updated_too():
         bench.start()
         bench.wait(5_000)
     assert versions(bench) == [2, 2]
+
+
+def test_a_restart_spares_the_rest_once_failures_have_disabled_the_job():
+    bench = Bench(disable_after_failures=1)
+    bench.submit({"name": "j", "concurrent": True, "retries": 0})
+    bench.run("j")
+    bench.run("j")
+    _, second, third = bench.start()
+    bench.do(rollouts.restart, "j")
+    bench.update(third, "FAILED")
+    bench.confirm_kills()
+    assert not second.stop and rollout(bench).notes == ("a: the job is disabled",)

@@ -205,6 +205,8 @@ def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> Non
 
 def _obstacle(s: State, job: Job, kind: RolloutKind, run: Run) -> str:
     """Why the task could not come back if it were stopped."""
+    if not job.enabled:
+        return "the job is disabled"
     if run.phase is Phase.UNREACHABLE:
         return "the agent is unreachable"
     fleet, shape = s.fleet, job.spec.shape
