@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
@@ -53,11 +54,14 @@ def purchasable(s: State, shape: Shape) -> Iterator[NodeSize]:
 def _judge(s: State, shape: Shape, count: int) -> Misfit | None:
     policy, fleet = s.policy, s.fleet
     nodes = list(purchasable(s, shape))
-    homeless = fleet.trusted and not any(fleet.holders(shape))
+    homeless = fleet.trusted and not fleet.has_holder(shape)
     if homeless and not nodes:
         return Misfit(Limit.SIZE, _too_big(s, shape), certain=bool(policy.node_sizes))
     if policy.max_nodes is not None or policy.max_price is not None:
-        rooms = [copies(agent.total, shape) for agent in fleet.holders(shape) if agent.total]
+        # An agent for each task settles both limits, unless that many are too many.
+        enough = count if policy.max_nodes is None or count <= policy.max_nodes else None
+        holders = islice(fleet.holders(shape), enough)
+        rooms = [copies(agent.total, shape) for agent in holders if agent.total]
         if over := _over_max_nodes(s, shape, count, rooms, nodes):
             return over
         if fleet.trusted and (over := _over_max_price(s, shape, count - sum(rooms), nodes)):

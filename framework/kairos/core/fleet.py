@@ -129,18 +129,24 @@ class Fleet:
         exact = next((each for each in shape.constraints if each.exact), None)
         if exact and any(pools):
             pools = [self._by_attribute.get((exact.attribute, exact.value), {})]
-        return (agent for pool in pools for agent in pool.values() if agent.could_hold(shape))
+        yield from (agent for pool in pools for agent in pool.values() if agent.could_hold(shape))
 
     def usable(self, shape: Shape) -> Iterator[Agent]:
         return (agent for agent in self.holders(shape) if not self.barred(agent))
 
+    def has_holder(self, shape: Shape) -> bool:
+        return self._any(("holder", shape), self.holders(shape))
+
+    def has_home(self, shape: Shape) -> bool:
+        return self._any(("home", shape), self.usable(shape))
+
     def has_plain_home(self, shape: Shape) -> bool:
         """Whether some usable agent without GPUs could hold this shape."""
-        known: bool | None = self.memo.get(("plain", shape))
-        if known is not None:
-            return known
-        found = any(agent.total and not agent.total.gpus for agent in self.usable(shape))
-        return self.remember(("plain", shape), found)
+        plain = (agent for agent in self.usable(shape) if agent.total and not agent.total.gpus)
+        return self._any(("plain", shape), plain)
+
+    def _any(self, key: Hashable, agents: Iterator[Agent]) -> bool:
+        return bool(self.memo[key] if key in self.memo else self.remember(key, any(agents)))
 
     def _entries(self, agent: Agent) -> Iterator[tuple[dict[Any, dict[str, Agent]], Any]]:
         yield self.by_hostname, agent.hostname

@@ -105,7 +105,7 @@ def review(s: State, agents: Iterable[Agent], *, shrunk: bool = False) -> None:
     doubtful = fleet.listed and not fleet.trusted
     for run in list(s.unfit.values()):
         job = s.jobs[run.job]
-        if not doubtful or any(fleet.holders(job.spec_of(run).shape)):
+        if not doubtful or fleet.has_holder(job.spec_of(run).shape):
             runs.admit(s, job, run)
     if shrunk and fleet.trusted:
         _review_queue(s)
@@ -118,7 +118,7 @@ def review(s: State, agents: Iterable[Agent], *, shrunk: bool = False) -> None:
 def _review_queue(s: State) -> None:
     limited = s.policy.max_nodes is not None or s.policy.max_price is not None
     for shape, members in list(s.queue.groups()):
-        if limited or not any(s.fleet.holders(shape)):
+        if limited or not s.fleet.has_holder(shape):
             for run in list(members):
                 job = s.jobs[run.job]
                 if not run.pin and fit.judge(s, job.spec_of(run)):

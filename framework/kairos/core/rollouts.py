@@ -217,7 +217,7 @@ def _obstacle(s: State, job: Job, kind: RolloutKind, run: Run) -> str:
         if why := fleet.barred(agent):
             return f"the agent is {why}"
         return "" if agent.could_hold(shape) else "the agent cannot hold the present version"
-    if fleet.trusted and not any(fleet.usable(shape)):
+    if fleet.trusted and not fleet.has_home(shape):
         return "no eligible agent could take its replacement"
     return ""
 

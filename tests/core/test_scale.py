@@ -1,0 +1,40 @@
+"""Work is counted, not timed. Each of these would cost the square of its size if done naively."""
+
+import pytest
+
+from kairos.core import events as ev
+from kairos.core.fleet import Agent
+from tests.support.bench import Bench
+
+MANY = 200
+HOSTS = [f"h{n}" for n in range(MANY)]
+WEB = {"name": "web", "type": "service", "instances": MANY}
+NOWHERE = {"constraints": [["hostname", "LIKE", "x.*"]]}
+
+
+@pytest.fixture
+def looks(monkeypatch):
+    seen, could_hold = [], Agent.could_hold
+    monkeypatch.setattr(Agent, "could_hold", lambda *both: seen.append(1) or could_hold(*both))
+    return seen
+
+
+def test_an_update_that_fits_nowhere(looks):
+    bench = Bench(agents=HOSTS)
+    bench.submit(WEB)
+    bench.start()
+    bench.submit(WEB | NOWHERE)
+    assert bench.s.jobs["web"].rollout.skipped == MANY and len(looks) < 10 * MANY
+
+
+def test_parked_runs_while_the_list_of_agents_fills(looks):
+    bench = Bench(agents=HOSTS)
+    bench.submit(WEB | NOWHERE)
+    bench.tell(ev.Inventory([], [], filling=True))
+    assert set(bench.phases("web")) == {"unfit"} and len(looks) < 10 * MANY
+
+
+def test_many_shapes_under_limits(looks):
+    bench = Bench(agents=HOSTS, max_nodes=5, max_price=5)
+    bench.submit(*({"name": f"j{n}", "mem": n + 1} for n in range(MANY)))
+    assert len(bench.s.queue) == MANY and len(looks) < 10 * MANY
