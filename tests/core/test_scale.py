@@ -2,6 +2,7 @@
 
 import pytest
 
+from kairos.core import eligibility
 from kairos.core import events as ev
 from kairos.core.fleet import Agent
 from tests.support.bench import Bench
@@ -38,3 +39,12 @@ def test_many_shapes_under_limits(looks):
     bench = Bench(agents=HOSTS, max_nodes=5, max_price=5)
     bench.submit(*({"name": f"j{n}", "mem": n + 1} for n in range(MANY)))
     assert len(bench.s.queue) == MANY and len(looks) < 10 * MANY
+
+
+def test_finished_drains_cost_nothing_at_a_start(monkeypatch):
+    bench = Bench(agents="ab")
+    bench.do(eligibility.drain, "a")
+    del bench.agents["a"]
+    monkeypatch.setattr(eligibility, "_tasks_on", lambda *_: pytest.fail("it searched the tasks"))
+    bench.restart(after=eligibility.DRAIN_DEADLINE)
+    assert bench.s.fleet.cordons["a"].drain_by

@@ -43,9 +43,10 @@ def load(policy: Policy, stored: Mapping[str, bytes], now: int) -> State:
     _load_runs(s, records[Run])
     for receipt in sorted(records[Receipt], key=attrgetter("serial")):
         s.receipts[receipt.job, receipt.key] = receipt
+    busy = {run.hostname for run in s.runs.values()}
     for cordon in records[Cordon]:
         s.fleet.cordons[cordon.hostname] = cordon
-        if cordon.drain_by:
+        if cordon.drain_by and cordon.hostname in busy:
             s.deadlines.set((Alarm.DRAIN, cordon.hostname), cordon.drain_by)
     for rollout in records[Rollout]:
         job = s.jobs[rollout.job]
