@@ -66,3 +66,23 @@ def test_an_agent_counts_as_full_only_once_its_offer_is_overdue():
     assert bench.explain("j").funnel[-1].agents == 1
     bench.wait(2_000)
     assert bench.explain("j").funnel[-1] == ("cpus free", 0, "asked 0.1, available 0")
+
+
+def test_a_crash_loop_is_named_while_its_next_attempt_runs():
+    bench = Bench()
+    bench.submit({"name": "j", "type": "service"})
+    for _ in range(3):
+        bench.finish("j", "FAILED", message="no such file")
+        bench.wait(10_000)
+    bench.start()
+    assert bench.why("j") == ["crash_looping", "running"]
+    assert "no such file" in bench.explain("j").reasons[0].message
+
+
+def test_dropped_launches_are_not_called_failures():
+    bench = Bench()
+    bench.submit({"name": "j", "type": "service"})
+    for _ in range(3):
+        bench.update(*bench.offer(), "DROPPED", by_agent=False)
+    (reason,) = bench.explain("j").reasons
+    assert reason.code == "retry" and "dropped 3 launches" in reason.message

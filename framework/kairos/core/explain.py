@@ -10,7 +10,7 @@ from kairos.model.records import Halt
 from kairos.model.run import Outcome, Phase, Run
 from kairos.model.times import format_time
 
-from . import backoff, dependencies, fit
+from . import backoff, dependencies, fit, keepalive
 from .funnel import Stage, funnel
 from .job import Job
 from .state import State
@@ -63,6 +63,10 @@ def explain(s: State, job: Job) -> Explanation:
         stages = funnel(s, job, None)
 
     reasons = list(_hindrances(s, job))
+    if Phase.DELAYED not in phases and (looping := keepalive.crash_looping(job)):
+        message = f"It is crash-looping, and is trying again after {looping.attempt} failures."
+        error = job.standing.last_message
+        reasons.append(Reason(Why.CRASH_LOOPING, f"{message} Last error: {error}"))
     for phase, tell in _PHASES.items():
         if phase in phases:
             reasons += tell(s, job, phases[phase], stages)
@@ -122,6 +126,10 @@ def _delayed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Re
     run = min(runs, key=lambda each: each.deadline)
     when = _when(s, run.deadline)
     error = next((each.message for each in reversed(job.history) if each.launched), "")
+    if run.drops:
+        message = f"Mesos dropped {run.drops} launches in a row. The next is at {when}. "
+        yield Reason(Why.RETRY, f"{message}The last one ended: {error}", run.deadline)
+        return
     if not job.spec.type.kept_alive:
         message = f"Attempt {run.attempt + 1} starts at {when}. The last one ended: {error}"
         yield Reason(Why.RETRY, message, run.deadline)
