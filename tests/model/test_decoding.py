@@ -19,6 +19,11 @@ def test_yaml_nulls_documents_and_rubys_tags():
     assert decode_yaml(data) == [{"a": None, "b": None, "c": "null", "d": "*", "e": "null"}, ["x"]]
 
 
+def test_a_no_break_space_in_a_value_is_text():
+    data = "a: 10\xa0km\nb: |\n  c:\xa0d".encode()
+    assert decode_yaml(data) == [{"a": "10\xa0km", "b": "c:\xa0d"}]
+
+
 def test_yaml_merges_prefer_own_keys_and_then_earlier_ones():
     data = b"- &a {x: a, y: a}\n- &b {y: b, z: b}\n- {x: own, <<: [*a, *b]}"
     assert decode_yaml(data)[0][2] == {"x": "own", "y": "a", "z": "b"}
@@ -34,6 +39,13 @@ def test_yaml_merges_prefer_own_keys_and_then_earlier_ones():
         (b"a: !!python/name:len", "tags are not supported"),
         (b"a: !%ed%a0%80 x", "not valid YAML"),
         (b"a: &a [*a]", "unknown alias"),
+        (b"a: */5 * * * *", "line 1, .*quote text that starts with"),
+        (b"a: @daily", "line 1, column 4: .*quote text that starts with"),
+        ("a:\xa01".encode(), "line 1, column 3: a no-break"),
+        ("a:\xa01\nb: 2".encode(), "line 1, column 3: a no-break"),
+        ("a: 1\nb:\xa02\nc: 3".encode(), "line 2, column 3: a no-break"),
+        ("a: 1\nb\u202f: 2".encode(), "line 2, column 1: this key has a no-break"),
+        ("a:\n\xa0\xa0b: 2".encode(), "line 2, column 1: this key has a no-break"),
         (b"a: {{ b }}", "a key must be text"),
         (b"<<: x", "only merge mappings"),
         (b"a: 1\nb: \x01", "line 2: not valid YAML"),

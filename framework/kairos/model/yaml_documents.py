@@ -4,6 +4,7 @@ PyYAML's own loaders turn `no`, `010` and `12:30` into other things, take the la
 keys, expand aliases without limit and overflow the C stack on deep nesting.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,11 @@ from .wording import quoted
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TAGS = {f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "map", "seq")}
+# Web pages and word processors put these where a space was typed. To YAML they are letters.
+_ODD_SPACES = "\xa0\u2007\u2009\u200b\u202f\u3000"
+_ODD_SPACE = "a no-break or other special space; retype it as a plain one"
+_IN_LAYOUT = re.compile(rf"[ -]*(?:\w+:? *)?[{_ODD_SPACES}]")
+_RESERVED = "quote text that starts with * or @, as in '*/5 * * * *'"
 
 
 def read_documents(text: str) -> list[object]:
@@ -28,18 +34,33 @@ def read_documents(text: str) -> list[object]:
             if type(event) is yaml.DocumentStartEvent
         ]
     except yaml.MarkedYAMLError as error:
-        cause = " ".join(filter(None, (error.problem, error.context)))
-        mark = error.problem_mark
-        line = text.split("\n")[mark.line : mark.line + 1] if mark else []
-        if line and "\t" in line[0]:
-            cause += " (YAML is indented with spaces, not tabs)"
-        raise _refusal(mark, f"not valid YAML: {cause}") from None
+        raise _explained(error, text) from None
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
         raise Invalid(f"line {number}: not valid YAML: {error.reason}") from None
     except UnicodeDecodeError:
         raise Invalid("not valid YAML: a tag has % escapes that are not UTF-8") from None
+    if any(isinstance(document, str) for document in documents):  # No key was seen as one.
+        _check_spaces(text)
     return [document for document in documents if document is not None]
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str) -> Invalid:
+    cause = " ".join(filter(None, (error.problem, error.context)))
+    mark: Any = error.problem_mark
+    lines = text.split("\n")[: mark.line + 1]
+    _check_spaces("\n".join(lines), max(0, mark.line - 1))  # The parser may notice a line late.
+    if "\t" in lines[-1]:
+        cause += " (YAML is indented with spaces, not tabs)"
+    elif "scanning an alias" in cause or lines[-1].startswith("@", mark.column):
+        cause = _RESERVED
+    return _refusal(mark, f"not valid YAML: {cause}")
+
+
+def _check_spaces(text: str, first_line: int = 0) -> None:
+    for number, line in enumerate(text.split("\n")[first_line:], first_line + 1):
+        if found := _IN_LAYOUT.match(line):
+            raise Invalid(f"line {number}, column {found.end()}: {_ODD_SPACE}")
 
 
 def _refusal(mark: Any, message: str) -> Invalid:
@@ -110,6 +131,9 @@ class _Builder:
             key = self.build(event, depth)
             if not isinstance(key, str):
                 raise _refusal(event.start_mark, "a key must be text; quote text that has { or [")
+            if not key.isascii() and key != key.strip(_ODD_SPACES) and not _quoted(event):
+                # Indented like this, a container's image would be an unknown field of the job.
+                raise _refusal(event.start_mark, f"this key has {_ODD_SPACE}")
             if key in own:
                 raise _refusal(event.start_mark, f"the key {quoted(key)} is given twice")
             value = self.build(next(self.events), depth)
