@@ -8,9 +8,8 @@ from kairos.core.submission import Plan
 from kairos.model.errors import Invalid
 from kairos.model.spec import Submission
 from kairos.model.wording import quoted
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-
-from .turns import in_turns
 
 _AROUND_NAMES = re.compile("'|: | -> ")  # None of these can be part of a name.
 
@@ -24,7 +23,7 @@ async def submit(
     dry_run: bool = False,
 ) -> list[Plan]:
     """The plans are in the submissions' order. A job that fits nowhere gains a warning."""
-    async for some in in_turns(submissions):
+    async for some in in_slices(submissions):
         for each in some:
             try:
                 runtime.driver.check(each.spec)

@@ -1,7 +1,7 @@
 """Long work on the event loop, cut into turns so that scheduling never waits for it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from time import monotonic
 from typing import TypeVar
 
@@ -31,3 +31,11 @@ async def in_turns(work: Iterable[Item | None]) -> AsyncIterator[list[Item]]:
 
 async def collect(work: Iterable[Item | None]) -> list[Item]:
     return [item async for made in in_turns(work) for item in made]
+
+
+async def in_slices(items: Sequence[Item], size: int = 500) -> AsyncIterator[Sequence[Item]]:
+    """For work that the caller does. The state may change between two, so view it anew for each."""
+    for start in range(0, len(items), size):
+        if start:
+            await asyncio.sleep(0)
+        yield items[start : start + size]

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from operator import attrgetter
 
 from kairos.api.messages import api, given, maybe
-from kairos.api.turns import in_turns
 from kairos.core import eligibility, status
 from kairos.core.fleet import Agent
 from kairos.core.state import State
 from kairos.model.constraints import Attribute, spellings
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.wording import quoted
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2
 
@@ -32,7 +32,7 @@ class Agents:
         order = attrgetter("hostname", "id")
         rows: list[api_pb2.Agent] = []
         total = 0
-        async for some in in_turns(sorted(self._runtime.view().fleet.agents.values(), key=order)):
+        async for some in in_slices(sorted(self._runtime.view().fleet.agents.values(), key=order)):
             s = self._runtime.view()
             for agent in some:
                 if (

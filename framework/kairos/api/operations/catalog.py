@@ -8,7 +8,6 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 from kairos.api.messages import api
-from kairos.api.turns import in_turns
 from kairos.core import status
 from kairos.core.job import Job
 from kairos.core.output import Output
@@ -17,6 +16,7 @@ from kairos.core.status import Activity, Verdict
 from kairos.model.errors import NotFound
 from kairos.model.spec import JobType
 from kairos.model.wording import quoted, suggestion
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2
 
@@ -98,7 +98,7 @@ class Catalog:
         tallies = self._tallies
         if (counts := tallies.get(wanted)) is None:
             counts = Counter()
-            async for some in in_turns(names, 2_000):
+            async for some in in_slices(names, 2_000):
                 s = self._runtime.view()
                 counts.update([status.activity(s, job) for job in wanted.apply(s, some)])
             if len(tallies) < _KEPT_TALLIES:
@@ -115,7 +115,7 @@ class Catalog:
         )
         counts = {} if request.omit_totals else await self.tally(wanted)
         rows: list[api_pb2.JobSummary] = []
-        async for some in in_turns(self.after(request.page_token)):
+        async for some in in_slices(self.after(request.page_token)):
             s = self._runtime.view()
             jobs = list(wanted.apply(s, some))
             if activities:

@@ -7,7 +7,6 @@ from operator import attrgetter
 
 import kairos
 from kairos.api.messages import api
-from kairos.api.turns import in_turns
 from kairos.core import slots, status
 from kairos.core.output import Count
 from kairos.core.state import State
@@ -19,6 +18,7 @@ from kairos.model.run import Phase
 from kairos.model.schedule import parse_schedule
 from kairos.model.spec import Spec
 from kairos.model.times import parse_time
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2
 
@@ -34,7 +34,7 @@ class Cluster:
     async def get_cluster(self, _: api_pb2.GetClusterRequest) -> api_pb2.Cluster:
         activities = await self._catalog.tally(Filter())
         used, phases = Size(), Counter[Phase]()
-        async for runs in in_turns(list(self._runtime.view().runs.values()), 5_000):
+        async for runs in in_slices(list(self._runtime.view().runs.values()), 5_000):
             phases.update(map(attrgetter("phase"), runs))
             sizes = Counter(run.size for run in runs if run.launched and not run.ended)
             used = used.plus(_sum(sizes))
@@ -92,7 +92,7 @@ class Cluster:
         standing = Standing("", 0, last_slot=after)
         slots.begin(State(self._runtime.policy, after), spec, standing)
         slot = standing.next_slot
-        async for turn in in_turns(range(count), 50):
+        async for turn in in_slices(range(count), 50):
             for _ in turn:
                 if slot is not None and len(times) != schedule.repeats:
                     times.append(views.time(slot))

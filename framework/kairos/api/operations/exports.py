@@ -1,10 +1,10 @@
 """Writes jobs so that submitting them, here or elsewhere, carries on from where they are."""
 
 from kairos.api.messages import api
-from kairos.api.turns import in_turns
 from kairos.core import slots
 from kairos.core.job import Job
 from kairos.model.schedule import Schedule, parse_schedule
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2
 
@@ -22,7 +22,7 @@ class Exports:
     async def export_jobs(self, request: api_pb2.ExportJobsRequest) -> api_pb2.ExportJobsResponse:
         size, room = arguments.page_size(request.page_size), _PAGE_BYTES
         jobs: list[job_pb2.Job] = []
-        async for some in in_turns(self._catalog.after(request.page_token)):
+        async for some in in_slices(self._catalog.after(request.page_token)):
             for job in filter(None, map(self._runtime.view().jobs.get, some)):
                 if len(jobs) == size or room <= 0:
                     token = jobs[-1].name

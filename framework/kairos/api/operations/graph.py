@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable
 
 from kairos.api.messages import api
-from kairos.api.turns import in_turns
 from kairos.core import status
 from kairos.core.state import State
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2
 
@@ -28,7 +28,7 @@ class Graphs:
         levels, truncated = _walk(s, self._find(s, request.name).name, depth, most)
         nodes: list[api_pb2.GraphNode] = []
         edges: list[api_pb2.GraphEdge] = []
-        async for some in in_turns(list(levels)):
+        async for some in in_slices(list(levels)):
             s = self._runtime.view()
             for name in some:
                 nodes.append(_node(s, name, levels[name]))

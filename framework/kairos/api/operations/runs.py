@@ -3,7 +3,6 @@
 from operator import attrgetter
 
 from kairos.api.messages import api, given
-from kairos.api.turns import in_turns
 from kairos.core import commands
 from kairos.core.state import State
 from kairos.drivers.command import split_arguments
@@ -12,6 +11,7 @@ from kairos.model.limits import MAX_ARGUMENT_BYTES
 from kairos.model.run import Outcome, Phase, Run
 from kairos.model.scalars import read_text
 from kairos.model.spec import Spec
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2
 
@@ -71,7 +71,7 @@ class Runs:
 
         found: list[Run] = []
         total, before = 0, int(token or 0)
-        async for some in in_turns(candidates, 10_000):
+        async for some in in_slices(candidates, 10_000):
             for field, allowed in tests.items():
                 if allowed:
                     some = [run for run in some if getattr(run, field) in allowed]
@@ -79,7 +79,7 @@ class Runs:
             found += [run for run in some if run.serial < before] if before else some
             found = sorted(found, key=attrgetter("serial"), reverse=True)[: size + 1]
         rows: list[api_pb2.Run] = []
-        async for some in in_turns(found[:size], 200):
+        async for some in in_slices(found[:size], 200):
             s = self._runtime.view()
             rows += [views.run(s, run) for run in some]
         token = str(found[size - 1].serial) if len(found) > size else ""

@@ -4,11 +4,11 @@ from collections import Counter
 
 from kairos.api import submitting
 from kairos.api.messages import api, given
-from kairos.api.turns import in_turns
 from kairos.core.submission import Change, Plan
 from kairos.model.errors import Invalid
 from kairos.model.job_input import check_job, read_job
 from kairos.model.spec import Submission
+from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2
 
@@ -25,7 +25,7 @@ class Submissions:
         if request.prune and not request.jobs:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
         submissions: list[Submission] = []
-        async for some in in_turns(request.jobs, 200):
+        async for some in in_slices(request.jobs, 200):
             for entry in some:
                 place = f"jobs[{len(submissions)}]" if len(request.jobs) > 1 else ""
                 submissions.append(self._read(entry, place))
@@ -33,7 +33,7 @@ class Submissions:
             self._runtime, submissions, prune=request.prune, dry_run=request.dry_run
         )
         results = []
-        async for numbers in in_turns(range(len(plans))):
+        async for numbers in in_slices(range(len(plans))):
             for number in numbers:
                 plan = plans[number]
                 each = submissions[number] if plan.after else None
