@@ -174,3 +174,10 @@ def test_a_streamed_listing_is_compressed_too(tmp_path):
     with Kairos(tmp_path, "--http_compression") as kairos:
         reply = kairos.request("GET", "/v1/scheduler/jobs", headers={"Accept-Encoding": "gzip"})
         assert gzip.decompress(reply.body) == b"[]"
+
+
+def test_both_apis_call_the_leader_by_its_given_name(tmp_path):
+    with Kairos(tmp_path, "--hostname", "given.example", "--grpc_port", 0) as kairos:
+        assert kairos.api("GetCluster")["leader"] == "given.example"
+        leader = kairos.request("GET", "/scheduler/leader").json()["leader"]
+        assert leader == f"given.example:{kairos.port}"

@@ -63,7 +63,7 @@ async def in_process(state_dir):
     store = SqliteStore(state_dir)
     await store.open()
     runtime = Runtime(Policy(), JobDefaults(), store, _NoCluster(), elected=False)
-    operations = Operations(runtime)
+    operations = Operations(runtime, "localhost")
     running = asyncio.create_task(runtime.run())
     try:
         await runtime.loaded.wait()

@@ -76,7 +76,7 @@ class _Server:
             Narrated(settings.make_driver(flags, self._url)),
             elected=self._elected,
         )
-        self._operations = Operations(self._runtime)
+        self._operations = Operations(self._runtime, settings.hostname(flags))
         self._metrics = Metrics(self._runtime)
         notify = {f.name: getattr(flags, f.name) for f in dataclasses.fields(NotifySettings)}
         self._notifier = Notifier(self._runtime, NotifySettings(**notify))

@@ -24,14 +24,14 @@ from .timeline import Timeline
 
 
 class Operations:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, hostname: str) -> None:
         self.runtime = runtime
         self.feed = Feed(runtime)
         catalog, timeline = Catalog(runtime), Timeline(runtime)
         parts = (
             *(Submissions(runtime), catalog, timeline, Agents(runtime)),
             *(part(runtime, catalog) for part in (Jobs, Runs, Graphs, Exports)),
-            Cluster(runtime, catalog, timeline),
+            Cluster(runtime, catalog, timeline, hostname),
         )
         # By method. The one stream, WatchEvents, is `feed.watch`.
         self.handlers: dict[str, Callable[[Any], Awaitable[Any]]] = {

@@ -1,6 +1,5 @@
 """The cluster as a whole, and the questions that need no job."""
 
-import socket
 import time
 from collections import Counter
 from operator import attrgetter
@@ -28,7 +27,10 @@ from .timeline import Timeline
 
 
 class Cluster:
-    def __init__(self, runtime: Runtime, catalog: Catalog, timeline: Timeline) -> None:
+    def __init__(
+        self, runtime: Runtime, catalog: Catalog, timeline: Timeline, hostname: str
+    ) -> None:
+        self._hostname = hostname
         self._runtime, self._catalog, self._timeline = runtime, catalog, timeline
 
     async def get_cluster(self, _: api_pb2.GetClusterRequest) -> api_pb2.Cluster:
@@ -44,7 +46,7 @@ class Cluster:
         return api.Cluster(
             version=kairos.__version__,
             now=views.time(s.now),
-            leader=socket.gethostname(),
+            leader=self._hostname,
             connected=s.subscribed,
             trouble=self._runtime.health().reason,
             master=s.master,
