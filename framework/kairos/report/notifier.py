@@ -22,6 +22,7 @@ MAX_WAITING = 10_000  # For each channel.
 ATTEMPTS = 6
 FIRST_WAIT = 1.0  # Seconds. It doubles with each attempt.
 FLUSH = 0.5
+MAX_LOGGED = 50  # At once.
 
 
 class Notifier:
@@ -57,8 +58,18 @@ class Notifier:
 
     def _listen(self, output: Output) -> None:
         if output.notices:
+            _record(output.notices)
             for outbox in self._outboxes:
                 outbox.post(output.notices)
+
+
+def _record(notices: list[Notice]) -> None:
+    """Without the reason, which may quote a URL that has a password."""
+    for notice in notices[:MAX_LOGGED]:
+        task = f", task {notice.task_id}" if notice.task_id else ""
+        log.info("Job %r: %s%s", notice.spec.name, notice.news, task)
+    if len(notices) > MAX_LOGGED:
+        log.info("And %d more events of jobs", len(notices) - MAX_LOGGED)
 
 
 class _Outbox:
