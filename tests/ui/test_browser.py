@@ -285,6 +285,41 @@ def test_an_agent_shows_its_tasks_and_is_made_ineligible(page, kairos):
     expect(page.get_by_role("img", name=re.compile("Offers used: [1-9]"))).to_be_visible()
 
 
+def test_a_drain_moves_a_service_away(page, kairos):
+    submit(kairos, "tenant", type="service", command="sleep 600")
+    page.goto("/#/agents")
+    page.get_by_role("table", name="Agents").get_by_role("link").click()
+    expect(region(page, "Tasks")).to_contain_text("tenant")
+    click(page, "Drain")
+    field(page, "Deadline").fill("10m")
+    click(page.get_by_role("dialog"), "Drain")
+    expect(region(page, "Details")).to_contain_text("Draining")
+    expect(region(page, "Tasks")).not_to_contain_text("tenant")
+    click(page, "Make eligible")
+    expect(region(page, "Tasks")).to_contain_text("tenant")
+
+
+def test_one_run_is_killed_and_the_other_goes_on(page, kairos):
+    submit(kairos, "twins", command="sleep 600", overlap="allow")
+    doomed, spared = (kairos.api("RunJob", name="twins")["id"] for _ in range(2))
+    page.goto("/#/jobs/twins/runs")
+    expect(page.locator("tbody tr", has_text="Running")).to_have_count(2)
+    click(page, f"Kill {doomed}")
+    click(page.get_by_role("dialog"), "Kill")
+    expect(page.locator("tbody")).to_contain_text("Killed")
+    assert kairos.api("GetRun", runId=spared)["phase"] == "running"
+    kairos.api("KillJob", name="twins")
+
+
+def test_a_marked_success_starts_the_child(page, kairos):
+    submit(kairos, "marked", command="false")
+    submit(kairos, "heir", parents=["marked"])
+    page.goto("/#/jobs/marked")
+    click(page, "Mark success")
+    click(page.get_by_role("dialog"), "Mark")
+    wait_for(lambda: kairos.api("ListRuns", name="heir")["runs"], "the child's run")
+
+
 def test_the_timeline_marks_starvation_until_an_offer_is_used(page):
     def sample(second, **fields):
         return {"time": f"2030-01-01T00:00:{second:02}.000Z", **fields}

@@ -46,6 +46,7 @@ export function jobPage(name, current) {
 function buttons(job) {
   return [
     !actions.keptAlive(job) && actions.runButton(job, { kind: "primary" }),
+    !actions.keptAlive(job) && actions.markSuccessButton(job),
     actions.restartButton(job),
     actions.killButton(job),
     actions.switchButton(job),

@@ -20,6 +20,16 @@ export function runButton(job, look) {
   return button("Run", run, { off: keptAlive(job), ...look });
 }
 
+export function markSuccessButton({ name }) {
+  const text = "This counts a success without a run, and so starts the jobs that wait for it.";
+  const mark = () =>
+    ask({ title: `Mark ${name} as successful?`, text, verb: "Mark" }, async () => {
+      await write("MarkSuccess", { name });
+      return `Marked ${name} as successful.`;
+    });
+  return button("Mark success", mark);
+}
+
 export function killButton(job, look) {
   const text = keptAlive(job)
     ? "Its tasks are stopped and then replaced. To stop it for good, disable it."
