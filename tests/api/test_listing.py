@@ -3,7 +3,10 @@ import random
 import pytest
 
 from kairos.api.messages import api
+from kairos.core import inventory
+from kairos.core.events import AgentFacts, Inventory
 from kairos.model.errors import NotFound
+from tests.support.bench import AGENT
 from tests.support.native import in_process, job
 
 
@@ -56,3 +59,21 @@ async def test_suggestions_work_among_many_jobs(call, typed):
     await call("SubmitJobs", submission(job("zebra-count"), *(job(f"m{n}") for n in range(600))))
     with pytest.raises(NotFound, match="did you mean zebra-count"):
         await call("GetJob", api.JobRequest(name=typed))
+
+
+@pytest.mark.parametrize(("search", "total"), [("", 1_201), ("node-1", 333)])
+async def test_agents_are_paged_though_they_share_hostnames(tmp_path, search, total):
+    facts = [AgentFacts(f"id {n}", f"node-{n % 400}", {}, AGENT) for n in range(1_201)]
+    async with in_process(tmp_path) as operations:
+        await operations.runtime.change(
+            lambda s: inventory.on_inventory(s, Inventory(facts, [], whole=True))
+        )
+        seen, token = [], ""
+        for _ in range(0, total, 100):
+            request = api.ListAgentsRequest(page_size=100, page_token=token, search=search)
+            page = await operations.handlers["ListAgents"](request)
+            seen += [(row.hostname, row.id) for row in page.agents]
+            token = page.next_page_token
+            assert page.total == total
+    assert token == ""
+    assert seen == sorted((each.hostname, each.id) for each in facts if search in each.hostname)
