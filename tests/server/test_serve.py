@@ -181,3 +181,11 @@ def test_both_apis_call_the_leader_by_its_given_name(tmp_path):
         assert kairos.api("GetCluster")["leader"] == "given.example"
         leader = kairos.request("GET", "/scheduler/leader").json()["leader"]
         assert leader == f"given.example:{kairos.port}"
+
+
+def test_a_wrong_path_or_method_is_told_the_right_one(tmp_path):
+    with Kairos(tmp_path, "--grpc_port", 0) as kairos:
+        reply = kairos.request("GET", "/leader")
+        assert reply.status == 404 and "/v1/scheduler" in reply.json()["message"]
+        reply = kairos.request("GET", POST)
+        assert (reply.status, reply.json()["message"]) == (405, "This path takes POST or PUT.")

@@ -12,6 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from kairos.model.errors import Unavailable
+from kairos.model.wording import quoted
 from kairos.runtime.runtime import Runtime
 
 from .guards import Guard, refusal
@@ -68,7 +69,7 @@ class Gate:
         except web.HTTPException as error:
             if error.status < 400 or error.content_type == "application/json":
                 raise
-            response = refusal(error.status, error.text or error.reason)
+            response = refusal(error.status, _reason(request, error))
             if "Allow" in error.headers:
                 response.headers["Allow"] = error.headers["Allow"]
             return response
@@ -145,6 +146,14 @@ class Gate:
         if wanted is None:
             wanted = not (request.remote or "").startswith(("127.", "::1"))
         return wanted and _TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")) is not None
+
+
+def _reason(request: web.Request, error: web.HTTPException) -> str:
+    if isinstance(error, web.HTTPMethodNotAllowed):
+        return f"This path takes {' or '.join(sorted(error.allowed_methods))}."
+    if error.status == 404:
+        return f"There is no {quoted(request.path)}. The APIs are under /v1/scheduler and /api/v1."
+    return error.text or error.reason
 
 
 def _is_small(request: web.Request) -> bool:
