@@ -189,3 +189,9 @@ def test_a_wrong_path_or_method_is_told_the_right_one(tmp_path):
         assert reply.status == 404 and "/v1/scheduler" in reply.json()["message"]
         reply = kairos.request("GET", POST)
         assert (reply.status, reply.json()["message"]) == (405, "This path takes POST or PUT.")
+
+
+def test_an_absent_zookeeper_of_the_masters_is_named_without_chatter(tmp_path):
+    with Kairos(tmp_path, "--master", f"zk://127.0.0.1:{free_port()}/mesos") as kairos:
+        wait_for(lambda: "cannot reach ZooKeeper" in kairos.log, "the warning")
+    assert "Connection dropped" not in kairos.log

@@ -21,6 +21,8 @@ def start_logging(level: str) -> None:
         # Libraries' own chatter may hold secrets, so it stays off at any level.
         level=logging.ERROR if level == "error" else logging.WARNING,
     )
+    # It reports each attempt to connect, without saying to what. We say that once a minute.
+    logging.getLogger("kazoo").setLevel(logging.CRITICAL)
     logging.getLogger("kairos").setLevel(level.upper())
 
 
