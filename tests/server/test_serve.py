@@ -159,6 +159,15 @@ def test_mesos_sees_our_settings_and_keeps_the_framework_after_a_stop(tmp_path):
             assert (info["name"], info["hostname"]) == ("chronos", "one")
             assert (info["webui_url"], info["failover_timeout"]) == (kairos.url, 604_800)
         wait_for(lambda: not framework()["connected"], "the stream to close")
+        forgetful = Kairos(tmp_path)
+        forgetful.launch()
+        try:
+            assert forgetful.process.wait(60) == 1
+        finally:
+            forgetful.kill()
+        assert "there is no --master" in forgetful.log and "Subscribed" not in forgetful.log
+        with Kairos(tmp_path, "--master", "local") as deliberate:
+            deliberate.wait_ready()
         with kairos:
             assert framework_ids(kairos, 2) == [info["id"]["value"]] * 2
             mesos.operator("TEARDOWN", framework_id=info["id"])

@@ -112,6 +112,8 @@ def _embedded_agent(flags: Flags) -> Driver:
     from kairos.drivers.local.allocator import machine_size
     from kairos.drivers.local.driver import LocalDriver
 
+    from .default_agent import DefaultAgent
+
     for name in _MESOS_SECURITY:
         if flags.given.get(name):
             raise Invalid("needs --master, or jobs would run on this machine", f"--{name}")
@@ -122,6 +124,5 @@ def _embedded_agent(flags: Flags) -> Driver:
         raise Invalid(f"cannot use {folder}: {error.strerror}", "--state_dir") from None
     asked = Size.of(flags.local_cpus or 0, flags.local_mem or 0, flags.local_disk or 0)
     size = Size(*(mine or its for mine, its in zip(asked, machine_size(str(folder)), strict=True)))
-    return LocalDriver(
-        folder / "sandboxes", user=_user(flags), resources=size, hostname=hostname(flags)
-    )
+    driver = LocalDriver if "master" in flags.given else DefaultAgent
+    return driver(folder / "sandboxes", user=_user(flags), resources=size, hostname=hostname(flags))
