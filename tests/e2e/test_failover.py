@@ -24,7 +24,7 @@ from tests.support.witness import (
 from tests.support.zookeeper import ZooKeeper
 
 # A busy machine can end a short session too, so no test relies on such a leader staying one.
-SHORT, LONG = "2s", "100s"
+SHORT, LONG = "4s", "100s"
 
 
 @pytest.fixture(scope="module")

@@ -119,7 +119,7 @@ def test_a_disk_that_takes_no_more_gives_a_clear_error_and_loses_nothing(tmp_pat
                 submit(kairos, name, schedule=LATER, description="x" * 4000)
                 acknowledged.append(name)
         assert acknowledged and refused.value.status == 503
-        assert f"Cannot write the state in {tmp_path}" in kairos.log
+        wait_for(lambda: f"Cannot write the state in {tmp_path}" in kairos.log, "the log to say so")
 
         resource.prlimit(kairos.pid, resource.RLIMIT_FSIZE, before)
         kairos.wait_ready()
