@@ -43,6 +43,7 @@ class Task:
     origin: int
     attempt: int
     instance: str
+    healthy: bool | None
     agent: Agent
     size: Size
     state: TaskState = TaskState.STAGING
@@ -56,7 +57,7 @@ class Mesos:
         self.agents = {agent.id: agent for agent in agents}
         self.executed = {}
         self.revives = []
-        self.suppressed = False
+        self.suppressed = self.closed = self.listing = False
         self.epoch = self.counter = 0
         self.allocate_for_ever()
 
@@ -72,11 +73,19 @@ class Mesos:
             if noticed:
                 agent.filters.clear()
         self.world.tell(ev.Subscribed(framework_id or "framework", f"master{self.epoch}", "sim"))
-        facts = [self.facts(agent) for agent in self.agents.values() if agent.reachable]
-        self.world.tell(ev.Inventory(facts, [], whole=True))
+        self.listing = False
+        self.world.later(self.random.choice([0, 50, 3_000]), self.list_agents, self.world.stream)
         for agent in self.agents.values():
             for task in agent.tasks.values():
                 self.forward(task)
+
+    def list_agents(self, stream):
+        """The list comes by another connection, so offers and updates may be ahead of it."""
+        if stream is self.world.stream:
+            self.listing = not self.closed
+            facts = [self.facts(agent) for agent in self.agents.values() if agent.reachable]
+            whole = ev.Inventory(facts, [], whole=True)
+            self.world.tell(whole if self.listing else ev.InventoryClosed("403"))
 
     def facts(self, agent):
         return ev.AgentFacts(agent.id, agent.attributes["hostname"], agent.attributes, agent.total)
@@ -174,13 +183,18 @@ class Mesos:
         """A command is "SECONDS ok" or "SECONDS fail"."""
         run = launch.run
         assert run.id not in self.executed, f"{run.id} was launched twice"
-        task = Task(run.id, run.job, run.origin, run.attempt, run.instance, agent, Size(*run.size))
+        check = launch.spec.message.health_check.command
+        healthy = check == "true" if check else None
+        size = Size(*run.size)
+        task = Task(run.id, run.job, run.origin, run.attempt, run.instance, healthy, agent, size)
         self.world.on_execute(task, launch.spec)
         self.executed[run.id] = agent.tasks[run.id] = task
         self.report(task, TaskState.RUNNING)
         seconds, result = launch.spec.message.command.split()
         ending = TaskState.FINISHED if result == "ok" else TaskState.FAILED
         self.world.later(int(float(seconds) * 1000), self.finish, task, ending)
+        if healthy is False:
+            self.world.later(8_000, self.finish, task, TaskState.KILLED)
 
     def finish(self, task, state):
         if task.state in LIVE:
@@ -201,7 +215,9 @@ class Mesos:
         if task.unacknowledged and task.agent.reachable and not self.world.unlucky(0.05):
             task.forwarded, uuid = task.unacknowledged[0]
             for _ in range(1 + self.world.unlucky(0.1)):
-                self.world.tell(ev.Update(task.id, task.agent.id, task.forwarded, uuid))
+                self.world.tell(
+                    ev.Update(task.id, task.agent.id, task.forwarded, uuid, healthy=task.healthy)
+                )
 
     def acknowledge(self, task, uuid):
         if task.unacknowledged and task.unacknowledged[0][1] == uuid:
@@ -223,14 +239,17 @@ class Mesos:
     def invent(self, task_id, agent_id, state, reason):
         """The master's own updates are sent once, and can be lost."""
         if not self.world.unlucky(0.1):
-            self.world.tell(ev.Update(task_id, agent_id, state, reason=reason))
+            task = self.find(task_id, agent_id)
+            healthy = task and task.healthy
+            self.world.tell(ev.Update(task_id, agent_id, state, reason=reason, healthy=healthy))
 
     def partition(self, agent):
         if agent.reachable:
             if agent.offer:
                 self.rescind(agent.offer)
             agent.reachable = False
-            self.world.tell(ev.Inventory([], [agent.id]))
+            if self.listing:
+                self.world.tell(ev.Inventory([], [agent.id]))
             for task in agent.tasks.values():
                 self.invent(task.id, agent.id, TaskState.UNREACHABLE, "REASON_AGENT_REMOVED")
 
@@ -238,7 +257,8 @@ class Mesos:
         if not agent.reachable:
             agent.reachable = True
             agent.filters.clear()
-            self.world.tell(ev.Inventory([self.facts(agent)], []))
+            if self.listing:
+                self.world.tell(ev.Inventory([self.facts(agent)], []))
             for task in agent.tasks.values():
                 self.invent(task.id, agent.id, task.forwarded, "REASON_AGENT_REREGISTERED")
 

@@ -1,12 +1,14 @@
 """One simulated life: a mixed load under random faults and operator actions, then a calm."""
 
 from collections import Counter
+from dataclasses import replace
 
-from kairos.core import commands, eligibility, explain, keys, rollouts, status, submission
+from kairos.core import commands, eligibility, explain, keys, rollouts, status, submission, wishlist
 from kairos.core.policy import Policy
 from kairos.model.job_input import JobDefaults, read_job
-from kairos.model.resources import Size
+from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
+from kairos.model.spec import JobType, Submission
 from kairos.model.times import format_time
 from tests.simulation import checks
 from tests.simulation.mesos import Agent
@@ -23,6 +25,14 @@ POLICY = Policy(
     history_per_job=8,
     history_total=60,
 )
+NODES = (NodeSize("big", Size.of(16, 8192, 9000), 2.0, {"rack": "r1"}),)
+POLICIES = [
+    POLICY,
+    POLICY,
+    replace(POLICY, node_sizes=NODES, max_nodes=3, max_price=1.0),
+    replace(POLICY, revive_for_new_jobs=False, decline_duration=5_000),
+    replace(POLICY, min_revive_interval=0),
+]
 FIRST_SLOT = EPOCH + 2_000
 PERIODS = {"quick": 7, "slow": 11, "failing": 13, "root": 17, "huge": 29}
 CHILDREN = {"left": ["root"], "right": ["root"], "join": ["left", "right"]}
@@ -56,21 +66,37 @@ def changing_job(random):
     rules = random.choice([[], [["hostname", "UNIQUE"]], [["rack", "GROUP_BY", "2"]]])
     on_rack = random.choice([[], [["rack", "EQUALS", "r1"]]])
     service = {"type": "service", "instances": random.randrange(4), "constraints": rules}
-    sweep = {"type": "sysbatch", "schedule": "R//PT20S", "constraints": on_rack}
-    return common | random.choice(
+    service["healthCheck"] = random.choice([None, None, {"command": "true"}, {"command": "false"}])
+    overlap = random.choice(["queue", "skip", "replace", "allow"])
+    sweep = {"type": "sysbatch", "schedule": "R//PT20S", "constraints": on_rack, "overlap": overlap}
+    job = common | random.choice(
         [
             {"name": "web", "command": command, **service},
             {"name": "daemon", "command": command, "type": "system", "constraints": on_rack},
             {"name": "sweep", "command": random.choice(["4 ok", "1 fail"]), **sweep},
             {"name": "once", "command": random.choice(["9 ok", "30 ok", "1 fail"])},
             {"name": "after", "command": "1 ok", "parents": random.choice([["once"], ["sweep"]])},
+            {"name": "told", "command": "6 ok", "async": True, "overlap": overlap},
         ]
     )
+    return job | {"name": "shifting"} if random.random() < 0.15 else job  # It changes its type.
+
+
+def report(random, s):
+    if job := s.jobs.get("told"):
+        for run in random.choices(known := [*job.history, *job.runs.values()], k=bool(known)):
+            commands.report(s, run.id, random.randrange(2))
+
+
+def prune(name, s):
+    kept = [Submission(job.spec) for job in s.jobs.values() if job.name != name]
+    submission.submit(s, kept, prune=True)
 
 
 def operate(world):
     random = world.random
-    name = random.choice(["web", "daemon", "sweep", "once", "after", "slow"])
+    name = random.choice(["web", "daemon", "sweep", "once", "after", "told", "shifting", "slow"])
+    changing = name if name != "slow" else "web"
     host = random.choice(list(world.mesos.agents))
     far = random.random() < 0.5
 
@@ -86,9 +112,14 @@ def operate(world):
             [
                 *[(submit(changing_job(random)),)] * 5,
                 (submit(fresh), promise_job),
-                (lambda s: commands.run_now(s, random.choice(["once", "left"])), promise_run),
+                (
+                    lambda s: commands.run_now(s, random.choice(["once", "left", "told"])),
+                    promise_run,
+                ),
                 (lambda s: commands.kill(s, name, waiting_too=far),),
-                (lambda s: submission.delete(s, [name] if name != "slow" else []),),
+                (lambda s: submission.delete(s, [changing]) if far else prune(changing, s),),
+                (lambda s: submission.set_disabled(s, changing, far),),
+                (lambda s: report(random, s),),
                 (lambda s: rollouts.restart(s, name, reschedule=far, timeout=30_000),),
                 (lambda s: rollouts.cancel(s, name),),
                 (lambda s: eligibility.make_ineligible(s, host),),
@@ -102,6 +133,7 @@ def operate(world):
 
 def look(s):
     assert status.census(s).total() == len(s.fleet.agents)
+    wishlist.wishlist(s)
     for job in s.jobs.values():
         assert explain.explain(s, job).reasons, f"nothing explains {job.name}"
         status.activity(s, job)
@@ -114,6 +146,7 @@ def break_something(world):
         case 0:
             world.crash(duration)
         case 1:
+            mesos.closed = random.random() < 0.4
             world.disconnect(duration // 4)
         case 2:
             mesos.epoch += 1
@@ -132,7 +165,7 @@ def simulate(seed, seconds=150, crash_at=None, faulty=True):
         Agent(f"a{n}", Size.of(8, 4096, 9000), {"hostname": f"a{n}", "rack": f"r{n % 2}"})
         for n in range(4)
     ]
-    world = World(seed, POLICY, agents, crash_at)
+    world = World(seed, POLICIES[seed % len(POLICIES)], agents, crash_at)
     random, world.faulty = world.random, faulty
     steady = steady_jobs(random)
     while not any(key.startswith("standing/") for key in world.stored):
@@ -167,20 +200,28 @@ def calm_down(world):
     world.run_for(45_000)
     for host in world.mesos.agents:
         world.command(lambda s, host=host: eligibility.make_eligible(s, host))
-    for name in (*PERIODS, "sweep"):
-        world.command(lambda s, name=name: submission.set_disabled(s, name, True))
-    world.run_for(420_000)
     s = world.core.state
+    for job in list(s.jobs.values()):
+        # Without a list of agents, a run that is too big waits until someone withdraws it.
+        too_big = world.mesos.closed and job.spec.message.mem == 1e6
+        if too_big or job.name in PERIODS or job.spec.type is JobType.SYSBATCH:
+            world.command(lambda s, name=job.name: submission.set_disabled(s, name, True))
+    world.run_for(420_000)
     look(s)
     assert not s.rolling, "a rollout never ended"
     live = Counter(task.job for task in world.mesos.live_tasks())
     assert {task.id for task in world.mesos.live_tasks()} <= set(s.runs), "a stray task lives on"
     for job in s.jobs.values():
         message = job.spec.message
+        doomed = "fail" in message.command or message.health_check.command == "false"
         if not job.spec.type.kept_alive:
             assert not job.runs, f"{job.name} still has {list(job.runs.values())}"
-        elif job.enabled and message.mem < 1e6 and "fail" not in message.command:
-            agents = [each for each in s.fleet.agents.values() if each.could_hold(job.spec.shape)]
+        elif job.enabled and message.mem < 1e6 and not doomed:
+            agents = [
+                each
+                for each in world.mesos.agents.values()
+                if job.spec.shape.admits(each.attributes)
+            ]
             wanted = len(agents) if message.type == "system" else message.instances
             wanted = (
                 1 if message.type == "service" and not message.HasField("instances") else wanted
@@ -200,5 +241,5 @@ def everything_can_be_freed(world):
     assert not world.mesos.live_tasks(), "tasks outlive their jobs"
     assert not (s.runs or s.on_agent or s.kills or s.queue), "runs outlive their jobs"
     assert not (s.history or s.slots.times)
-    assert world.mesos.suppressed
+    assert world.mesos.suppressed == world.policy.revive_for_new_jobs
     assert list(world.stored) == ["framework/"]
