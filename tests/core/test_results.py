@@ -192,3 +192,14 @@ def test_a_sysbatch_round_that_is_cut_short(action, failed_first, counts):
         bench.update(*bench.start("b"), "FAILED")
     bench.do(action)
     assert (bench.standing("j").success_count, bench.standing("j").error_count) == counts
+
+
+def test_runs_that_are_already_queued_obey_a_new_overlap():
+    bench = Bench()
+    bench.submit({"name": "j", "concurrent": True})
+    bench.run("j")
+    bench.run("j")
+    bench.submit({"name": "j"})
+    for _ in range(3):
+        bench.finish("j")
+    assert bench.outcomes("j") == ["succeeded"] * 3

@@ -136,5 +136,5 @@ def _drop_pins(s: State, agent_id: str, why: str) -> None:
         job = s.jobs[run.job]
         if job.spec.type.on_every_agent:
             s.end(run, Outcome.CANCELLED, f"Its agent {why}.")
-        elif run.phase is not Phase.BLOCKED:
+        else:
             runs.unpin(s, job, run)

@@ -2,8 +2,8 @@
 
 from kairos.model.job_fields import setting
 from kairos.model.records import Halt
-from kairos.model.run import Outcome, Phase, Run, Stop
-from kairos.model.spec import JobType, Overlap
+from kairos.model.run import Outcome, Run, Stop
+from kairos.model.spec import JobType
 
 from . import backoff, dependencies, runs, slots
 from .calls import News
@@ -148,12 +148,3 @@ _SEVERITY = {
     Outcome.LOST: 4,
     Outcome.FAILED: 4,
 }
-
-
-def on_delay_over(s: State, job: Job, run: Run) -> None:
-    """A retry after a result that came through the API may meet a run that began meanwhile."""
-    batch = job.spec.type is JobType.BATCH
-    if batch and job.active > 1 and job.spec.overlap is not Overlap.ALLOW:
-        s.move(run, Phase.BLOCKED)
-    else:
-        runs.admit(s, job, run)

@@ -93,6 +93,10 @@ def withdraw(s: State, run: Run, stop: Stop, message: str) -> None:
 
 def admit(s: State, job: Job, run: Run) -> None:
     """Queues a run whose turn has come, unless no agent could ever take it."""
+    # After an edit, or a result that came through the API, a run can find another in its way.
+    crowded = job.spec.type is JobType.BATCH and job.active > 1
+    if crowded and job.spec.overlap is not Overlap.ALLOW:
+        return s.move(run, Phase.BLOCKED)
     if not run.pin:
         spec = job.spec_of(run)
         misfit = fit.judge(s, spec)

@@ -173,7 +173,7 @@ def _on_run_deadline(s: State, run_id: str) -> None:
     if run.phase in PLACED:
         updates.on_deadline(s, run)
     elif run.phase is Phase.DELAYED:
-        results.on_delay_over(s, s.jobs[run.job], run)
+        runs.admit(s, s.jobs[run.job], run)
     elif run.phase is Phase.UNFIT:
         runs.on_grace_over(s, s.jobs[run.job], run)
     else:
