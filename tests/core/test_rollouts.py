@@ -206,3 +206,26 @@ def test_a_restart_spares_the_rest_once_failures_have_disabled_the_job():
     bench.update(third, "FAILED")
     bench.confirm_kills()
     assert not second.stop and rollout(bench).notes == ("a: the job is disabled",)
+
+
+@pytest.mark.parametrize("retrying", [False, True])
+@pytest.mark.parametrize("job", [{"type": "service", "instances": 3}, {"type": "system"}])
+def test_bad_versions_in_a_row_take_down_only_one_batch(job, retrying):
+    bench = started("abc", **job)
+    for version in range(3):
+        bench.submit({"name": "j", "command": f"bad {version}", **job})
+        bench.confirm_kills()
+        (canary,) = bench.start()
+        bench.update(canary, "FAILED")
+        if retrying:
+            bench.wait(1_000)
+            bench.start()
+        bench.restart()
+    assert versions(bench) == [1, 1, 4]
+    bench.submit({"name": "j", "command": "good", **job})
+    assert rollout(bench).total == 3
+    for _ in range(3):
+        bench.confirm_kills()
+        bench.start()
+        bench.wait(5_000)
+    assert (rollout(bench).phase, rollout(bench).replaced, versions(bench)) == ("done", 3, [5] * 3)

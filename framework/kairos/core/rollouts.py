@@ -83,7 +83,8 @@ def finish(s: State, job: Job, phase: RolloutPhase, message: str = "") -> None:
     batch = rollout.batch
     rollout.replaced = replaced(job)
     rollout.phase, rollout.message, rollout.ended = phase, message, s.now
-    rollout.batch, rollout.deadline, job.progress = (), 0, None
+    # What is not back yet stays on record, for the next update to begin with.
+    rollout.batch, rollout.deadline, job.progress = tuple(job.progress.pending), 0, None
     del s.rolling[job.name]
     s.deadlines.cancel((Alarm.ROLLOUT, job.name))
     s.save(rollout)
@@ -99,8 +100,8 @@ def replaced(job: Job) -> int:
     """How many tasks the job's rollout has replaced, this batch's included."""
     if job.rollout is None:
         return 0
-    pending = len(job.progress.pending) if job.progress else 0
-    return job.rollout.replaced + len(job.rollout.batch) - pending
+    back = len(job.rollout.batch) - len(job.progress.pending) if job.progress else 0
+    return job.rollout.replaced + back
 
 
 def on_ended(s: State, job: Job, run: Run) -> None:
@@ -160,9 +161,18 @@ def _begin(
     todo = _targets(job, rollout)
     rollout.total, rollout.batch_size = len(todo), batch_size(size, len(todo))
     s.next_serial()
-    job.rollout, job.progress = rollout, Progress(todo, {})
+    progress = Progress(todo, {})
+    # Otherwise each bad version in a row would take down one more batch.
+    unproven = job.rollout.batch if job.rollout and kind is RolloutKind.UPDATE else ()
+    for run in filter(None, map(job.runs.get, unproven)):
+        if not _replaceable(run):
+            progress.pending[run.instance] = None
+            rollout.total += 1
+        elif job.outdated(run) and not _obstacle(s, job, kind, run):
+            _take(s, job, rollout, progress, run)
+    job.rollout, job.progress = rollout, progress
     s.rolling[job.name] = job
-    _next_batch(s, job, rollout, job.progress)
+    _next_batch(s, job, rollout, progress)
     return rollout
 
 
@@ -180,8 +190,13 @@ def _replaceable(run: Run) -> bool:
     return run.phase in PLACED and not (run.stop or run.reported)
 
 
-def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> None:
+def _take(s: State, job: Job, rollout: Rollout, progress: Progress, run: Run) -> None:
     in_place = rollout.kind is RolloutKind.RESTART or job.spec.type.on_every_agent
+    progress.pending[run.instance] = None
+    kills.stop(s, run, Stop.RESTART if in_place else Stop.RESCHEDULE)
+
+
+def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> None:
     while progress.todo and len(progress.pending) < rollout.batch_size:
         run = progress.todo.popleft()
         rollout.reached = run.serial
@@ -191,8 +206,7 @@ def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> Non
             rollout.skipped += 1
             rollout.notes = (*rollout.notes, f"{run.hostname}: {obstacle}")[:MAX_NOTES]
         else:
-            progress.pending[run.instance] = None
-            kills.stop(s, run, Stop.RESTART if in_place else Stop.RESCHEDULE)
+            _take(s, job, rollout, progress, run)
     rollout.batch = tuple(progress.pending)
     if rollout.batch:
         return _set_deadline(s, rollout, s.now + rollout.timeout)
