@@ -48,3 +48,13 @@ def test_finished_drains_cost_nothing_at_a_start(monkeypatch):
     monkeypatch.setattr(eligibility, "_tasks_on", lambda *_: pytest.fail("it searched the tasks"))
     bench.restart(after=eligibility.DRAIN_DEADLINE)
     assert bench.s.fleet.cordons["a"].drain_by
+
+
+def test_group_by_keeps_its_smallest_group_at_hand():
+    bench = Bench(agents=HOSTS)
+    bench.submit(WEB | {"instances": 3 * MANY - 1, "constraints": [["hostname", "GROUP_BY", MANY]]})
+    while bench.start():
+        pass
+    levels = bench.s.jobs["web"].spread["hostname"].levels
+    assert sum(level * hosts for level, hosts in levels.items()) == 3 * MANY - 1
+    assert max(levels) - min(levels) == 1

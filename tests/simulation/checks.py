@@ -36,7 +36,9 @@ def snapshot(s):
             "history": {run.id for run in job.history},
             "placed": job.placed,
             "blocked": {run.id for run in job.blocked},
-            "spread": {name: counts for name, counts in (job.spread or {}).items() if counts},
+            "spread": {
+                name: (dict(each), each.levels) for name, each in (job.spread or {}).items() if each
+            },
             "origins": dict(job.origins or {}),
         }
 

@@ -17,6 +17,13 @@ class Progress:
     pending: dict[str, None]  # Instances of this batch whose replacement is not yet up.
 
 
+class Tally(Counter[str]):
+    """Placed runs by the value of one attribute."""
+
+    def __init__(self) -> None:
+        self.levels: Counter[int] = Counter()  # How many values have each number of runs.
+
+
 @dataclass(slots=True, eq=False)
 class Job:
     spec: Spec
@@ -30,7 +37,7 @@ class Job:
 
     placed: int = 0
     blocked: tuple[Run, ...] = ()
-    spread: dict[str, Counter[str]] | None = None  # Placed runs by attribute, then by value.
+    spread: dict[str, Tally] | None = None  # By attribute.
     origins: Counter[int] | None = None  # A sysbatch job's unfinished runs, by round.
 
     @property

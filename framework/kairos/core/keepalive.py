@@ -83,7 +83,8 @@ def crash_looping(job: Job) -> Run | None:
     """An instance that has failed again and again, and has not been stable since."""
     if not job.spec.type.kept_alive:
         return None
-    return next((run for run in job.runs.values() if run.attempt >= backoff.CRASH_LOOP), None)
+    newest_first = reversed(job.runs.values())  # The oldest become stable first.
+    return next((run for run in newest_first if run.attempt >= backoff.CRASH_LOOP), None)
 
 
 def _replace(s: State, job: Job, old: Run, failed: bool) -> None:

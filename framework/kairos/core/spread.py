@@ -1,20 +1,19 @@
 """Constraints that depend on where a job's other tasks are. The rules are Marathon's."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from kairos.model.constraints import Attributes, Constraint, Operator, spellings
 from kairos.model.spec import Shape
 
-from .job import Job
+from .job import Job, Tally
 
 # Each is given the tasks by attribute value, the number with this agent's value, and the limit.
-_RULES: dict[Operator, Callable[[Counter[str], int, int], bool]] = {
+_RULES: dict[Operator, Callable[[Tally, int, int], bool]] = {
     Operator.UNIQUE: lambda counts, here, limit: here == 0,
     Operator.MAX_PER: lambda counts, here, limit: here < limit,
     Operator.CLUSTER: lambda counts, here, limit: here > 0 or not counts,
     Operator.GROUP_BY: lambda counts, here, limit: (
-        here == 0 or (len(counts) >= limit and (here == 1 or here == min(counts.values())))
+        here == 0 or (len(counts) >= limit and here == min(counts.levels))
     ),
 }
 
@@ -22,7 +21,7 @@ _RULES: dict[Operator, Callable[[Counter[str], int, int], bool]] = {
 def allows(job: Job, constraint: Constraint, attributes: Attributes) -> bool:
     if not constraint.spreads:
         return True
-    counts = (job.spread or {}).get(constraint.attribute) or Counter()
+    counts = (job.spread or {}).get(constraint.attribute) or Tally()
     here = counts[_value(attributes, constraint.attribute)]
     return _RULES[constraint.operator](counts, here, int(constraint.value or 0))
 

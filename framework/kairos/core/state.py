@@ -13,7 +13,7 @@ from kairos.model.spec import JobType, Shape
 from .calls import News, Notice
 from .events import Offer, Window
 from .fleet import Fleet, Key, file_under, unfile
-from .job import Job
+from .job import Job, Tally
 from .keys import Record, key_of
 from .output import Output
 from .policy import Policy
@@ -280,7 +280,11 @@ class State:
 def _count_spread(job: Job, run: Run, change: int) -> None:
     for attribute, value in run.spread:
         job.spread = job.spread or {}
-        _count(job.spread.setdefault(attribute, Counter()), value, change)
+        tally = job.spread.setdefault(attribute, Tally())
+        for level, step in ((tally[value], -1), (tally[value] + change, 1)):
+            if level:
+                _count(tally.levels, level, step)
+        _count(tally, value, change)
 
 
 def _count(counts: Counter[Key], key: Key, change: int) -> None:
