@@ -229,3 +229,18 @@ def test_bad_versions_in_a_row_take_down_only_one_batch(job, retrying):
         bench.start()
         bench.wait(5_000)
     assert (rollout(bench).phase, rollout(bench).replaced, versions(bench)) == ("done", 3, [5] * 3)
+
+
+def test_a_system_task_whose_agent_drops_out_during_its_batch_is_not_called_replaced():
+    bench = started(type="system")
+    bench.do(rollouts.restart, "j", size="2")
+    bench.confirm_kills()
+    bench.do(eligibility.make_ineligible, "a")
+    bench.restart()
+    bench.start()
+    done = rollout(bench)
+    assert (done.phase, done.replaced, done.notes) == (
+        "done",
+        1,
+        ("a: the agent dropped out meanwhile",),
+    )

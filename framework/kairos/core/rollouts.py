@@ -132,6 +132,12 @@ def check(s: State, job: Job, instance: str, *, steady: bool = False) -> None:
             return s.deadlines.cancel(alarm)
         if rollout.min_healthy and not steady:
             return s.deadlines.set(alarm, s.deadlines.times.get(alarm, s.now + rollout.min_healthy))
+    elif job.spec.type is JobType.SYSTEM:
+        agent = s.fleet.agents.get(instance)
+        _skip(rollout, agent.hostname if agent else instance, "the agent dropped out meanwhile")
+        place = rollout.batch.index(instance)
+        rollout.batch = rollout.batch[:place] + rollout.batch[place + 1 :]
+        s.save(rollout)
     del progress.pending[instance]
     if not progress.pending:
         rollout.replaced += len(rollout.batch)
@@ -196,6 +202,11 @@ def _take(s: State, job: Job, rollout: Rollout, progress: Progress, run: Run) ->
     kills.stop(s, run, Stop.RESTART if in_place else Stop.RESCHEDULE)
 
 
+def _skip(rollout: Rollout, hostname: str, why: str) -> None:
+    rollout.skipped += 1
+    rollout.notes = (*rollout.notes, f"{hostname}: {why}")[:MAX_NOTES]
+
+
 def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> None:
     while progress.todo and len(progress.pending) < rollout.batch_size:
         run = progress.todo.popleft()
@@ -203,8 +214,7 @@ def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> Non
         if not _replaceable(run):
             continue
         if obstacle := _obstacle(s, job, rollout.kind, run):
-            rollout.skipped += 1
-            rollout.notes = (*rollout.notes, f"{run.hostname}: {obstacle}")[:MAX_NOTES]
+            _skip(rollout, run.hostname, obstacle)
         else:
             _take(s, job, rollout, progress, run)
     rollout.batch = tuple(progress.pending)
