@@ -1,6 +1,6 @@
 import pytest
 
-from kairos.core import eligibility
+from kairos.core import eligibility, status
 from kairos.core import events as ev
 from tests.support.bench import ON_DEMAND, Bench, agent
 
@@ -86,3 +86,11 @@ def test_dropped_launches_are_not_called_failures():
         bench.update(*bench.offer(), "DROPPED", by_agent=False)
     (reason,) = bench.explain("j").reasons
     assert reason.code == "retry" and "dropped 3 launches" in reason.message
+
+
+def test_ineligible_agents_do_not_make_a_job_unsatisfiable():
+    bench = Bench()
+    bench.do(eligibility.make_ineligible, "a")
+    bench.submit({"name": "daemon", "type": "system"}, {"name": "huge", "cpus": 99})
+    words = [status.activity(bench.s, job) for job in bench.s.jobs.values()]
+    assert words == ["queued", "unsatisfiable"] and bench.why("daemon") == ["no_agent"]

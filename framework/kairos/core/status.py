@@ -56,7 +56,12 @@ def activity(s: State, job: Job) -> Activity:
             return Activity.CRASH_LOOPING
         if job.placed:
             return Activity.RUNNING
-        phases = {run.phase for run in job.runs.values()}
+        # An unfit run with no deadline only waits for an agent.
+        phases = {
+            run.phase if run.deadline else Phase.QUEUED
+            for run in job.runs.values()
+            if run.phase in _WAITS
+        }
         return next((word for phase, word in _WAITS.items() if phase in phases), Activity.QUEUED)
     standing = job.standing
     if standing.unsatisfiable:
