@@ -21,6 +21,8 @@ from .measurement import PATIENCE, Absent, Work, Wrong, until
 Message = dict[str, Any]
 FRAMEWORK = {"user": getuser(), "name": "bare", "checkpoint": True, "failover_timeout": 600}
 NO_FILTER = {"refuse_seconds": 0}
+# With many thousands of calls unanswered on one connection, the master can overflow its stack.
+WINDOW = 512
 LIVE = ("TASK_STAGING", "TASK_STARTING", "TASK_RUNNING")
 
 
@@ -102,7 +104,9 @@ class Floor(Bare):
         self._events, self._calls = (socket.create_connection((host, int(port))) for _ in range(2))
         self._calls.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._calls.setblocking(False)
-        self._in, self._out = bytearray(), bytearray()
+        self._in, self._out, self._answers = bytearray(), bytearray(), b""
+        self._held: deque[bytes] = deque()
+        self._unanswered = 0
         self._head = (
             f"POST /api/v1/scheduler HTTP/1.1\r\nHost: {master}\r\n"
             f"Content-Type: {self.content_type}\r\nAccept: {self.content_type}\r\n"
@@ -113,7 +117,7 @@ class Floor(Bare):
         with self._events.makefile("rb", 0) as reply:
             lines = list(iter(reply.readline, b"\r\n"))
         self._head += next(line for line in lines if line.startswith(b"Mesos-Stream-Id"))
-        self._work_until(lambda: self.suppressed and not self._out)
+        self._work_until(lambda: self.suppressed and not (self._held or self._unanswered))
 
     def encode(self, call: Message) -> bytes:
         raise NotImplementedError
@@ -129,14 +133,16 @@ class Floor(Bare):
         return self.enqueue(jobs)
 
     def finish(self, total: int) -> float:
-        self._work_until(lambda: len(self.ended) >= total and not self._out)
-        return time.time()
+        self._work_until(lambda: len(self.ended) >= total)
+        ended = time.time()
+        self._work_until(lambda: not (self._held or self._unanswered))
+        return ended
 
     def call(self, kind: str, body: Message | None = None) -> None:
         call: Message = {"type": kind, "framework_id": {"value": self.framework_id}}
         if body:
             call[kind.lower()] = body
-        self._out += self._request(call)
+        self._held.append(self._request(call))
 
     def _request(self, call: Message) -> bytes:
         data = self.encode(call)
@@ -150,6 +156,9 @@ class Floor(Bare):
             while not done():
                 if time.monotonic() > give_up:
                     raise TimeoutError(f"the floor saw only {len(self.ended)} runs end")
+                while self._held and self._unanswered < WINDOW:
+                    self._out += self._held.popleft()
+                    self._unanswered += 1
                 writing = selectors.EVENT_WRITE if self._out else 0
                 selector.modify(self._calls, selectors.EVENT_READ | writing)
                 for key, ready in selector.select(1):
@@ -160,12 +169,19 @@ class Floor(Bare):
 
     def _read(self, source: socket.socket) -> None:
         data = source.recv(1 << 18)
-        if not data or (source is self._calls and b"HTTP/1.1 4" in data):
-            raise Wrong(f"the master refused the floor: {data[-300:]!r}")
+        if not data:
+            raise Wrong("the master hung up on the floor")
         if source is self._events:
             self._in += data
             for event in self._records():
                 self.receive(event)
+        else:
+            *answers, self._answers = (self._answers + data).split(b"\r\n\r\n")
+            self._unanswered -= len(answers)
+            # The master holds small answers back until the last is acknowledged, 40 ms by default.
+            source.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+            if not all(answer.startswith(b"HTTP/1.1 202") for answer in answers):
+                raise Wrong(f"the master refused the floor: {data[-300:]!r}")
 
     def _records(self) -> Iterator[bytes]:
         """The master sends each as one HTTP chunk: its length, a newline and the event."""

@@ -126,8 +126,9 @@ def million(setup: Setup) -> Figures:
         Work(f"job-{index:06}")._asdict() | {"parents": [f"parent-{index // group}"]}
         for index in range(group * 10)
     ]
-    history = ("--history_total", setup.scaled(200_000))  # The default, at full scale.
-    with mesos(setup.scaled(AGENTS)) as cluster, kairos(setup, cluster, *history) as subject:
+    history = setup.scaled(200_000)  # The default, at full scale.
+    flags = ("--history_total", history, "--min_revive_offers_interval", 0)
+    with mesos(setup.scaled(AGENTS)) as cluster, kairos(setup, cluster, *flags) as subject:
         subject.boot()
         subject.submit(parents + children)
         for tenth in range(1, 11):
@@ -194,8 +195,9 @@ SCALE = Measurement(
 
 MILLION = Measurement(
     "million",
-    "100,000 jobs run ten times each on 10,000 phantom agents. History is full after 200,000 runs, "
-    "so flat means that the end is within 10% of the figure at 300,000.",
+    "100,000 jobs run ten times each on 10,000 phantom agents, with no wait between revives. "
+    "History is full after 200,000 runs, so flat means that the end is within 10% of the figure "
+    "at 300,000.",
     {"Kairos": million},
     [
         Row(f"{label} after {tenth * JOBS:,} runs", "MiB", f"Kairos/{figure} {tenth}")._replace(

@@ -38,7 +38,9 @@ def mesos(phantoms: int = 0) -> Cluster:
 
 
 def ask_master(cluster: Cluster, path: str) -> Any:
-    """Patiently, since the master answers only after its backlog."""
+    """Patiently, since a busy master may take long to answer."""
+    if (code := cluster.master.process.poll()) is not None:
+        raise Wrong(f"the Mesos master exited with {code}")
     return load.get(int(cluster.address.split(":")[1]), path)
 
 

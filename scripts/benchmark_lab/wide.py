@@ -41,8 +41,8 @@ class Stopwatch:
         else:
             self._spans[name] = spans
 
-    def figures(self) -> Figures:
-        reads, figures = self._prober.reads(time.time()), {}
+    def figures(self, through: float) -> Figures:
+        reads, figures = self._prober.reads(through), {}
         for name, spans in self._spans.items():
             began, ended = spans[0][0], spans[-1][1] + INTERVAL  # So that there is at least one.
             stalls = [r.answered - r.sent for r in reads if r.sent < ended and r.answered > began]
@@ -135,7 +135,8 @@ def tour(setup: Setup, *, share: float, zookeeper: bool) -> Figures:
                 watch.time(name, action)
         except (Wrong, OSError) as error:
             setup.failures.append(f"the rest was not tried: {error}")
-        return watch.figures()
+            return watch.figures(through=0)  # Kairos may be down.
+        return watch.figures(through=time.time())
 
 
 WIDE = Measurement(
