@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kairos.model.run import Outcome, Phase, Run
+from kairos.model.run import Outcome, Run
 from kairos.model.spec import JobType
 
 from . import fit, keepalive, pacing, rollouts, runs
