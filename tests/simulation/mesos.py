@@ -58,7 +58,7 @@ class Mesos:
         self.executed = {}
         self.revives = []
         self.suppressed = self.closed = self.listing = False
-        self.epoch = self.counter = 0
+        self.epoch = self.counter = self.deaf_until = 0
         self.allocate_for_ever()
 
     def fresh(self, prefix):
@@ -134,7 +134,7 @@ class Mesos:
                 task = self.find(call.task_id, call.agent_id)
                 if not task:
                     self.reconcile(call.task_id, call.agent_id)
-                elif not self.world.unlucky(0.3):
+                elif self.world.time >= self.deaf_until and not self.world.unlucky(0.3):
                     self.world.later(50, self.finish, task, TaskState.KILLED)
             case calls.Acknowledge():
                 task = self.find(call.task_id, call.agent_id)

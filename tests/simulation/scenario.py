@@ -236,6 +236,7 @@ def calm_down(world):
 def everything_can_be_freed(world):
     world.promises.clear()
     world.command(lambda s: submission.delete(s, list(s.jobs)))
+    world.mesos.deaf_until = world.time + 1_000  # The first kills are lost.
     world.run_for(40_000)
     s = world.core.state
     assert not world.mesos.live_tasks(), "tasks outlive their jobs"
