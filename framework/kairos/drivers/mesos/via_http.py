@@ -2,6 +2,9 @@
 
 import asyncio
 import re
+import socket
+import sys
+from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from typing import NoReturn
 
@@ -12,6 +15,8 @@ from .masters import Address
 from .recordio import Records
 from .transport import SCHEDULER_PATH, Broken
 
+# Mesos 1.11 can overflow its stack and crash when thousands of calls wait on one connection.
+WINDOW = 512
 _IDLE_SECONDS = 50  # Firewalls forget idle connections silently, so we close ours first.
 _MAX_ANSWER = 1 << 20
 _STATUS = re.compile(rb"HTTP/1\.[01] (\d{3})")
@@ -62,7 +67,8 @@ class HttpTransport:
         self._client, self._address = client, address
         self._head = b""
         self._writer: asyncio.StreamWriter | None = None
-        self._unsent: asyncio.Queue[bytes] = asyncio.Queue()  # While there is no writer.
+        self._unsent: deque[bytes] = deque()
+        self._wanted = asyncio.Event()  # There are calls to connect for.
         self._unanswered = 0
 
     async def events(self, subscribe: pb.Call) -> AsyncGenerator[list[pb.Event], None]:
@@ -87,25 +93,29 @@ class HttpTransport:
                 yield list(map(pb.Event.FromString, whole))
 
     def send(self, calls: list[bytes]) -> None:
-        head = self._head
-        data = b"".join([b"%b%d\r\n\r\n%b" % (head, len(call), call) for call in calls])
-        self._unanswered += len(calls)
-        if self._writer is None:
-            self._unsent.put_nowait(data)
-        elif not self._writer.is_closing():  # Otherwise `carry` is about to report the loss.
-            self._writer.write(data)
+        self._unsent.extend(calls)
+        self._wanted.set()
+        self._fill_window()
+
+    def _fill_window(self) -> None:
+        count = min(len(self._unsent), WINDOW - self._unanswered)
+        # A writer that is closing means that `carry` is about to notice, and connect again.
+        if count and self._writer and not self._writer.is_closing():
+            head, calls = self._head, [self._unsent.popleft() for _ in range(count)]
+            self._unanswered += count
+            self._writer.write(b"".join([b"%b%d\r\n\r\n%b" % (head, len(c), c) for c in calls]))
 
     async def carry(self, answered: Callable[[int, str], None]) -> NoReturn:
         while True:
-            first = await self._unsent.get()
+            while not self._unsent:
+                self._wanted.clear()
+                await self._wanted.wait()
             _, host, port = self._address
             reader, writer = await asyncio.open_connection(host, port, ssl=self._client.tls)
             try:
-                writer.write(first)
-                while not self._unsent.empty():
-                    writer.write(self._unsent.get_nowait())
                 self._writer = writer
-                await self._read(reader, answered)
+                self._fill_window()
+                await self._read(reader, writer, answered)
             finally:
                 self._writer = None
                 writer.transport.abort()
@@ -113,7 +123,10 @@ class HttpTransport:
                 raise Broken("the connection for calls was closed")
 
     async def _read(
-        self, reader: asyncio.StreamReader, answered: Callable[[int, str], None]
+        self,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        answered: Callable[[int, str], None],
     ) -> None:
         """Returns when the connection has ended or is idle."""
         answers = Answers()
@@ -132,3 +145,8 @@ class HttpTransport:
                     return
                 self._unanswered -= 1
                 answered(status, body)
+            self._fill_window()
+            if sys.platform == "linux" and self._unanswered and not writer.is_closing():
+                # The master holds small answers until we acknowledge the last, 40 ms by default.
+                link = writer.get_extra_info("socket")
+                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)

@@ -1,0 +1,35 @@
+"""A real master would answer at once, or crash. This one holds its answers back."""
+
+import asyncio
+from types import SimpleNamespace
+
+from kairos.drivers.mesos.masters import Address
+from kairos.drivers.mesos.via_http import WINDOW, HttpTransport
+from tests.support.drivers import eventually
+
+ACCEPTED = b"HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n"
+
+
+async def test_calls_beyond_the_window_wait_for_answers_and_keep_their_order():
+    calls = [b"%05d" % number for number in range(3 * WINDOW)]
+    heard, answers, links = [], [], []
+
+    async def master(reader, writer):
+        links.append(writer)
+        while len(heard) < len(calls):
+            await reader.readuntil(b"\r\n\r\n")
+            heard.append(await reader.readexactly(5))
+
+    async with await asyncio.start_server(master, "127.0.0.1") as server:
+        address = Address("http", *server.sockets[0].getsockname())
+        transport = HttpTransport(SimpleNamespace(tls=None), address)
+        carrying = asyncio.create_task(transport.carry(lambda *answer: answers.append(answer)))
+        transport.send(calls)
+        for windows in (1, 2, 3):
+            await eventually(lambda expected=windows * WINDOW: len(heard) >= expected)
+            await asyncio.sleep(0.05)
+            assert heard == calls[: windows * WINDOW]
+            links[0].write(ACCEPTED * WINDOW)
+        await eventually(lambda: len(answers) == len(calls))
+        carrying.cancel()
+        links[0].close()
