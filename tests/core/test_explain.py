@@ -94,3 +94,11 @@ def test_ineligible_agents_do_not_make_a_job_unsatisfiable():
     bench.submit({"name": "daemon", "type": "system"}, {"name": "huge", "cpus": 99})
     words = [status.activity(bench.s, job) for job in bench.s.jobs.values()]
     assert words == ["queued", "unsatisfiable"] and bench.why("daemon") == ["no_agent"]
+
+
+def test_the_revive_interval_is_not_blamed_when_no_agent_would_do():
+    bench = Bench()
+    bench.do(eligibility.make_ineligible, "a")
+    bench.submit({"name": "j"})
+    (reason,) = bench.explain("j").reasons
+    assert reason.message == "1 run is queued. No agent passes the test 'eligible'."

@@ -137,3 +137,11 @@ def test_the_wishlist_is_the_cheapest_that_clears_the_queue(cpus, expected):
     wished = wishlist.wishlist(bench.s)
     assert {wish.node.name: wish.nodes for wish in wished.wishes} == expected
     assert (wished.runs, wished.unhelped) == (len(cpus), 0)
+
+
+def test_a_master_that_changed_while_kairos_was_down_gets_that_time_too():
+    bench = Bench(node_sizes=(SMALL,))
+    bench.tell(ev.Subscribed("framework", "an earlier master"))
+    bench.restart()
+    bench.submit({"name": "j", "cpus": 64})
+    assert not bench.outcomes("j")

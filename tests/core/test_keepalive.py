@@ -208,3 +208,13 @@ def test_a_service_that_was_mended_stops_counting_as_failed(edits):
         bench.finish("web", "FAILED")
         bench.wait(10_000)
     assert bench.news().count((News.CRASH_LOOPING, "web")) == 2
+
+
+def test_a_crash_loop_that_was_scaled_away_is_reported_again_when_it_returns():
+    bench = Bench()
+    for _ in range(2):
+        bench.submit(WEB)
+        for _ in range(3):
+            bench.wait(crash(bench))
+        bench.submit({**WEB, "instances": 0})
+    assert bench.news() == [(News.CRASH_LOOPING, "web")] * 2

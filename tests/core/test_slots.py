@@ -153,3 +153,12 @@ def test_overlap(overlap, phases, outcomes):
     assert bool(first.stop) == (overlap == "replace")
     bench.update(first, "KILLED")
     assert bench.phases("j") == ["queued"] * (len(phases) - 1)
+
+
+def test_a_run_once_job_that_is_disabled_while_it_waits_keeps_its_one_run():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    bench.do(submission.set_disabled, "j", True)
+    bench.do(submission.set_disabled, "j", False)
+    bench.finish("j")
+    assert bench.outcomes("j") == ["cancelled", "succeeded"]

@@ -7,6 +7,7 @@ import pytest
 
 import starvation
 from mesos_lab import wait_for
+from tests.support.kairos import Kairos
 from tests.support.live import BRISK, ON_DEMAND, live
 from tests.support.mesos import cluster
 
@@ -104,3 +105,13 @@ def test_the_second_job_starves_only_without_revives(policy):
         assert (found.wait == float("inf")) == starves
         assert not mesos.operator("GET_FRAMEWORKS").get("frameworks")
         wait_for(lambda: not mesos.operator("GET_TASKS").get("tasks"), "its tasks to go")
+
+
+def test_state_that_has_been_on_mesos_is_not_run_here_by_mistake(tmp_path):
+    with Kairos(tmp_path / "state") as embedded:
+        embedded.wait_ready()
+    with live(tmp_path) as it:
+        it.until_suppressed()
+    with pytest.raises(RuntimeError, match="there is no --master"), embedded:
+        wait_for(lambda: embedded.process.poll(), "the refusal")
+        embedded.wait_ready()

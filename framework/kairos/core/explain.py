@@ -156,14 +156,14 @@ def _queued(s: State, job: Job, runs: list[Run], stages: list[Stage]) -> Iterato
     if not s.subscribed:
         return
     pace = s.pace
-    waited = format_duration((s.now - runs[0].queued) // 1000 * 1000)
-    start = f"{_count(runs, 'run')} queued for {waited}"
-    if pace.requested and pace.allowed > s.now and runs[0].queued >= pace.sent:
-        message = f"{start}. The revive interval lets Kairos ask for offers at "
-        yield Reason(Why.REVIVE_INTERVAL, f"{message}{_when(s, pace.allowed)}.", pace.allowed)
-    elif last := next((stage for stage in stages if not stage.agents), None):
+    waited = (s.now - runs[0].queued) // 1000 * 1000
+    start = f"{_count(runs, 'run')} queued" + (f" for {format_duration(waited)}" if waited else "")
+    if last := next((stage for stage in stages if not stage.agents), None):
         detail = f" ({last.detail})" if last.detail else ""
         yield Reason(Why.NO_OFFER, f"{start}. No agent passes the test '{last.test}'{detail}.")
+    elif pace.requested and pace.allowed > s.now and runs[0].queued >= pace.sent:
+        message = f"{start}. The revive interval lets Kairos ask for offers at "
+        yield Reason(Why.REVIVE_INTERVAL, f"{message}{_when(s, pace.allowed)}.", pace.allowed)
     else:
         yield Reason(Why.NO_OFFER, f"{start}, and Mesos has yet to offer an agent that suits.")
 

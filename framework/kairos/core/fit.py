@@ -118,7 +118,7 @@ def _too_big(s: State, shape: Shape) -> str:
     what = "agent or node size" if s.policy.node_sizes else "agent"
     if not sizes:
         rules = " and ".join(map(str, shape.constraints))
-        return f"No {what} meets the constraints {rules} ({len(s.fleet.agents)} agents checked)."
+        return f"No {what} meets the constraints {rules} (of {len(s.fleet.agents)} registered)."
 
     def shortfall(total: Size) -> float:
         return min(have / want for have, want in zip(total, shape.size, strict=True) if want)

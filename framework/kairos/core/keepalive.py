@@ -19,6 +19,9 @@ def converge(s: State, job: Job) -> None:
     for run in list(job.runs.values()):
         if not count or (int(run.instance) >= count if service else _mismatched(s, job, run)):
             runs.withdraw(s, run, Stop.UNWANTED, "The job no longer needs this instance.")
+    if job.standing.failing and not crash_looping(job):
+        job.standing.failing = False
+        s.save(job.standing)
     if count and not job.standing.unsatisfiable:
         for instance in map(str, range(count)) if service else [_WHOLE_JOB]:
             _fill(s, job, instance)

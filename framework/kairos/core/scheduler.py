@@ -114,12 +114,12 @@ def _settle(s: State) -> None:
 def _on_subscribed(s: State, event: ev.Subscribed) -> None:
     if s.subscribed:
         _on_disconnected(s, ev.Disconnected(""))
-    if event.framework_id != s.framework.id:
-        s.framework.id = event.framework_id
-        s.save(s.framework)
-    if s.master_id and event.master_id != s.master_id:
+    framework = s.framework
+    if framework.master_id and event.master_id != framework.master_id:
         inventory.on_new_master(s)
-    s.subscribed, s.trouble, s.master, s.master_id = True, "", event.master, event.master_id
+    framework.id, framework.master_id = event.framework_id, event.master_id
+    s.save(framework)
+    s.subscribed, s.trouble, s.master = True, "", event.master
     reconciliation.begin_round(s)
     reconciliation.watch_launches(s)
     for task_id in s.kills:

@@ -69,7 +69,6 @@ class State:
 
         self.subscribed = False
         self.master = ""
-        self.master_id = ""
         self.trouble = "not yet subscribed"
         self.pace = Pace()
         self.offers: dict[str, list[Offer]] = {}  # By agent. They are answered in the next step.

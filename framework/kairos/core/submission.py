@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kairos.model.errors import Conflict, Invalid, NotNow
 from kairos.model.records import Halt, RolloutPhase, Standing, Version
-from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop
+from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop, Trigger
 from kairos.model.spec import Counters, Spec, Submission
 
 from . import dependencies, fit, keepalive, pacing, rollouts, runs, slots, spread
@@ -222,6 +222,8 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
                 s.set_spread(job, run, spread.footprint(shape, agent.attributes))
         elif run.phase in WAITING and not job.enabled:
             s.end(run, Outcome.CANCELLED, "The job was disabled.")
+            if run.trigger is Trigger.SCHEDULE and run.serial == run.origin:
+                job.standing.fired = max(0, job.standing.fired - 1)  # That slot made no run.
         elif run.phase in WAITING:
             forgiven = new_task and job.spec.type.kept_alive
             if new_task:

@@ -8,6 +8,8 @@ from kairos.core.events import Event
 from kairos.model.run import Run
 from kairos.model.spec import Spec
 
+EMBEDDED_ID = "local-"  # How a framework id that the embedded agent gave begins.
+
 
 class Rejected(Exception):
     """The master will not have us, and trying again cannot help. The message says what can."""

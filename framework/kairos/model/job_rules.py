@@ -27,7 +27,7 @@ _ONLY_FOR: dict[str, tuple[JobType, ...]] = {
     "overlap": _FINITE,
     "concurrent": _FINITE,
     "retries": _FINITE,
-    "is_async": _FINITE,
+    "is_async": (JobType.BATCH,),
     "soft_error": _FINITE,
     "max_completion_time": _FINITE,
     "instances": (JobType.SERVICE,),

@@ -89,7 +89,7 @@ class Rollout(Struct, omit_defaults=True, gc=False):
     timeout: int  # For each batch.
     phase: RolloutPhase = RolloutPhase.RUNNING
     reached: int = 0  # Runs are taken in order of serial. This is the last one taken.
-    batch: tuple[str, ...] = ()  # The instances being replaced now.
+    batch: tuple[str, ...] = ()  # The instances being replaced, or not yet back when it stopped.
     replaced: int = 0  # In earlier batches.
     skipped: int = 0
     notes: tuple[str, ...] = ()  # Why, for the first few skipped.
@@ -117,6 +117,7 @@ class Receipt(Struct, omit_defaults=True, gc=False):
 
 class Framework(Struct, omit_defaults=True, gc=False):
     id: str = ""
+    master_id: str = ""  # Of the master that we last subscribed to.
     serial_limit: int = 0  # No serial at or above this has been used.
     revived: int = 0  # When the master last took a REVIVE.
     reviving: bool = False  # One may have been sent since.

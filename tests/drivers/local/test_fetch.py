@@ -66,7 +66,9 @@ async def test_copies_and_unpacks_local_files(agent, tmp_path):
 
 @pytest.mark.parametrize("name", ["../../../outside", "link/outside"])
 async def test_an_archive_cannot_write_outside_the_sandbox(agent, tmp_path, name):
-    end = await agent.complete("t", uris=[write_tar(tmp_path / "t.tgz", name, link=tmp_path)])
+    end = await agent.complete(
+        "t", fetch=[{"uri": write_tar(tmp_path / "t.tgz", name, link=tmp_path)}]
+    )
     assert end.state is TaskState.FAILED
     assert not (tmp_path / "outside").exists()
 
@@ -81,7 +83,7 @@ async def test_runs_a_command_that_is_a_url(agent, server):
 @pytest.mark.parametrize(("name", "cause"), [("missing", "404"), ("cut", "1 bytes short")])
 async def test_a_failed_download_fails_the_task_and_keeps_secrets(agent, server, name, cause):
     uri = f"http://me:secret@{server[0]}/{name}?token=secret x"
-    end = await agent.complete("t", "echo ran", uris=[uri])
+    end = await agent.complete("t", "echo ran", fetch=[{"uri": uri}])
     assert (end.state, end.reason) == (TaskState.FAILED, "REASON_CONTAINER_LAUNCH_FAILED")
     assert name in end.message
     assert cause in end.message
@@ -91,7 +93,7 @@ async def test_a_failed_download_fails_the_task_and_keeps_secrets(agent, server,
 
 async def test_a_stalled_download_holds_up_nobody_and_can_be_killed(agent, server):
     address, requests = server
-    await agent.launch("t", "echo ran", uris=[f"http://{address}/stall"])
+    await agent.launch("t", "echo ran", fetch=[{"uri": f"http://{address}/stall"}])
     await until(lambda: requests)
     assert (await agent.complete("other")).state is TaskState.FINISHED
     agent.driver.send([Kill("t", agent.id)])

@@ -98,8 +98,8 @@ async def test_reads_nothing_but_a_log(agent):
         ({"executor": "./mine"}, "executor"),
         ({"gpus": 1}, "gpus"),
         ({"run_as_user": "no-such-user"}, "runAsUser"),
-        ({"uris": ["hdfs://host/file"]}, "uris"),
-        ({"uris": ["relative/file"]}, "uris"),
+        ({"fetch": [{"uri": "hdfs://host/file"}]}, "fetch"),
+        ({"fetch": [{"uri": "relative/file"}]}, "fetch"),
         ({"fetch": [{"uri": "/etc/hosts", "output_file": "a/../../b"}]}, "fetch"),
         ({"fetch": [{"uri": "http://127.0.0.1/"}]}, "fetch"),
     ],
@@ -125,9 +125,9 @@ async def test_another_user_has_a_sandbox_but_not_our_files(agent, tmp_path):
     (private := tmp_path / "private").touch(0o600)
     command = 'id -un; id -G | wc -w; cp passwd "$MESOS_SANDBOX/copy" && echo wrote'
     try:
-        await agent.complete("t", command, run_as_user="nobody", uris=["/etc/passwd"])
+        await agent.complete("t", command, run_as_user="nobody", fetch=[{"uri": "/etc/passwd"}])
         assert await agent.output("t") == "nobody\n1\nwrote\n"
-        end = await agent.complete("pry", run_as_user="nobody", uris=[str(private)])
+        end = await agent.complete("pry", run_as_user="nobody", fetch=[{"uri": str(private)}])
         assert "Permission denied" in end.message
     finally:
         outside = (agent.folder / "runs" / "t").resolve()

@@ -41,7 +41,7 @@ class Admission:
         if not job.command:
             raise Invalid("the embedded agent needs a command to run", "command")
         self._guest(job)
-        if job.fetch or job.uris or "://" in job.command:
+        if job.fetch or "://" in job.command:
             for entry in command_of(_ANY_RUN, job).fetch:
                 _download(entry, job)
 
@@ -85,7 +85,7 @@ class Admission:
 def _download(entry: job_pb2.Fetch, job: job_pb2.Job) -> Download:
     uri = entry.uri.strip()
     in_fetch = any(each.uri == entry.uri for each in job.fetch)
-    field = "fetch" if in_fetch else "uris" if entry.uri in job.uris else "command"
+    field = "fetch" if in_fetch else "command"
     path = uri if uri.startswith("/") else _path_of(uri)
     if path is None:
         known = "absolute paths and file:, http: and https: URLs"

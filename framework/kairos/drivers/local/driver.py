@@ -24,7 +24,7 @@ from kairos.core.calls import (
     Suppress,
 )
 from kairos.core.events import Event, TaskState, Update
-from kairos.drivers.base import Chunk, Rejected
+from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.resources import Size
 from kairos.model.run import Run
@@ -80,7 +80,7 @@ class LocalDriver:
 
     async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
         agent = self._agent = self._agent or await self._open()
-        self._framework_id = framework_id or self._framework_id or f"local-{uuid.uuid4()}"
+        self._framework_id = framework_id or self._framework_id or f"{EMBEDDED_ID}{uuid.uuid4()}"
         self._allocator.reset()
         self._subscribed = True
         self._tell(events.Subscribed(self._framework_id, agent.id, "local"))

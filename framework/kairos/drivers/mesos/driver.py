@@ -9,7 +9,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_random_exponen
 from kairos.core.calls import Call
 from kairos.core.events import Disconnected, Event
 from kairos.drivers import mesos_pb2 as pb
-from kairos.drivers.base import Chunk, Rejected
+from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, Unavailable
 from kairos.model.resources import pick_ports
 from kairos.model.run import Run, Trigger
@@ -65,7 +65,7 @@ class MesosDriver:
         self._session: Session | None = None
 
     async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
-        self._framework_id = framework_id
+        self._framework_id = "" if framework_id.startswith(EMBEDDED_ID) else framework_id
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(Broken),
             wait=wait_random_exponential(multiplier=0.1, max=_LONGEST_WAIT_SECONDS),
