@@ -93,6 +93,9 @@ def check(s: State, specs: Mapping[str, Spec], doomed: Iterable[str]) -> None:
             if parent not in had:
                 gained.setdefault(parent, []).append(name)
 
+    if not gained:
+        return
+
     def children(name: str) -> list[str]:
         kept = [
             child

@@ -22,9 +22,12 @@ def begin(s: State, spec: Spec, standing: Standing) -> None:
     elif not standing.fired and _starts_at_once(s, schedule):
         standing.anchor = standing.next_slot = s.now
     else:
-        oldest = s.now - duration_or(spec.message.epsilon, s.policy.task_epsilon)
         latest = schedule.latest(s.now, standing.anchor)
-        if latest is not None and latest >= oldest and latest > standing.last_slot:
+        if (
+            latest is not None
+            and latest > standing.last_slot
+            and s.now - latest <= duration_or(spec.message.epsilon, s.policy.task_epsilon)
+        ):
             standing.next_slot = latest
         else:
             standing.next_slot = schedule.after(max(s.now, standing.last_slot), standing.anchor)
@@ -85,7 +88,7 @@ def cursor(job: Job) -> str:
     """The schedule as Chronos shows it: as written until it has run, and then what is left."""
     schedule, standing = job.spec.schedule, job.standing
     if schedule is None or not standing.fired:
-        return job.spec.message.schedule
+        return job.spec.when
     return schedule.cursor(standing.next_slot, job.remaining(schedule), standing.anchor)
 
 

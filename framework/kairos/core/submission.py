@@ -255,6 +255,8 @@ def _task_of(spec: Spec) -> bytes:
 
 
 def _set_counters(standing: Standing, counters: Counters) -> bool:
+    if counters.count(None) == len(counters):
+        return False
     changed = False
     for name, value in zip(counters._fields, counters, strict=True):
         if value is not None and value != getattr(standing, name):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from kairos.v1 import job_pb2
@@ -55,7 +56,7 @@ _TYPES = {"": JobType.BATCH, **{kind.value: kind for kind in JobType}}
 class Spec:
     """Immutable. It keeps the message encoded, which takes a fifth of the memory."""
 
-    __slots__ = ("_shape", "disabled", "encoded", "name", "parents", "type")
+    __slots__ = ("_shape", "disabled", "encoded", "name", "parents", "type", "when", "zone")
 
     def __init__(self, encoded: bytes, message: job_pb2.Job | None = None) -> None:
         message = message or job_pb2.Job.FromString(encoded)
@@ -64,6 +65,7 @@ class Spec:
         self.type = _TYPES[message.type]
         self.disabled: bool = message.disabled
         self.parents = tuple(message.parents)
+        self.when, self.zone = intern(message.schedule), intern(message.schedule_time_zone)
         self._shape: Shape | None = None
 
     @classmethod
@@ -77,10 +79,7 @@ class Spec:
 
     @property
     def schedule(self) -> Schedule | None:
-        message = self.message
-        if not message.schedule:
-            return None
-        return parse_schedule(message.schedule, message.schedule_time_zone)
+        return parse_schedule(self.when, self.zone) if self.when else None
 
     @property
     def overlap(self) -> Overlap:
@@ -91,23 +90,26 @@ class Spec:
     def shape(self) -> Shape:
         if self._shape is None:
             job = self.message
-            constraints = tuple(
-                Constraint(each.attribute, Operator(each.operator), each.value)
-                for each in job.constraints
-            )
+            constraints = tuple(map(_constraint, job.constraints))
             self._shape = _shared_shape(
                 Size.of(job.cpus, job.mem, job.disk, job.gpus),
                 _ports(job),
                 constraints,
                 job.high_priority,
                 job.max_completion_time * 1000,
-                job.name if any(each.spreads for each in constraints) else "",
+                job.name if constraints and any(each.spreads for each in constraints) else "",
             )
         return self._shape
 
 
+def _constraint(message: job_pb2.Constraint) -> Constraint:
+    return Constraint(message.attribute, Operator(message.operator), message.value)
+
+
 def _ports(job: job_pb2.Job) -> tuple[int, ...]:
     """A host port that is mapped into a container must be held like any other."""
+    if not job.HasField("container"):
+        return tuple(job.ports)
     networks = job.container.network_infos
     mapped = dict.fromkeys(each.host_port for net in networks for each in net.port_mappings)
     return (*job.ports, *(port for port in mapped if port and port not in job.ports))

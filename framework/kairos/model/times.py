@@ -21,21 +21,18 @@ _TIME = re.compile(
     r"(?:(Z)|([+-])(\d\d)(?::?(\d\d))?)?",
     re.ASCII | re.IGNORECASE,
 )
-_TWO_DIGITS = [f"{n:02}" for n in range(60)]
 
 
-@lru_cache(maxsize=1024)
-def _date_text(day: int) -> str:
-    return date.fromordinal(day + EPOCH_DAY).isoformat()
+@lru_cache(maxsize=4096)
+def _minute_text(minute: int) -> str:
+    day, hour = date.fromordinal(minute // 1440 + EPOCH_DAY), minute // 60 % 24
+    return f"{day}T{hour:02}:{minute % 60:02}:"
 
 
 def format_time(ms: int) -> str:
     """As Chronos does: 2014-03-08T16:57:17.507Z."""
-    two = _TWO_DIGITS
-    return (
-        f"{_date_text(ms // DAY)}T{two[ms // HOUR % 24]}:{two[ms // MINUTE % 60]}:"
-        f"{two[ms // SECOND % 60]}.{str(ms % 1000 + 1000)[1:]}Z"
-    )
+    digits = str(ms % MINUTE + 100_000)
+    return f"{_minute_text(ms // MINUTE)}{digits[1:3]}.{digits[3:]}Z"
 
 
 def parse_time(text: str) -> int:

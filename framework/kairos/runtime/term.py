@@ -6,6 +6,7 @@ that it decides leaves the process until the batch that holds the decision is du
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable, Coroutine
 from typing import NoReturn, TypeVar
@@ -46,6 +47,7 @@ class Term:
         self._fenced = 0  # The last stream that a commit has followed.
         self._link: asyncio.Task[NoReturn] | None = None
         self._timer: asyncio.Handle | None = None
+        self._wake = math.inf
         self._stepping_soon = False
         self._resting_until = 0.0
 
@@ -146,8 +148,6 @@ class Term:
         self._stepping_soon = False
         if self.over:
             return
-        if self._timer:
-            self._timer.cancel()
         wait = min(TICK, self._resting_until - time.monotonic())
         try:
             if wait <= 0:
@@ -160,8 +160,15 @@ class Term:
         self._unstored.set()
         if wait <= 0:
             self._step_soon()
-        else:
-            self._timer = self._loop.call_later(max(wait, 0.001), self._step_soon)
+        elif (wake := time.monotonic() + wait) < self._wake - 0.001:
+            # A timer that is set early enough stays. An early step costs less than a new timer.
+            if self._timer:
+                self._timer.cancel()
+            self._timer, self._wake = self._loop.call_later(max(wait, 0.001), self._ring), wake
+
+    def _ring(self) -> None:
+        self._wake = math.inf
+        self._step_soon()
 
     def _mind_link(self) -> None:
         """We cannot answer offers while the store is stalled. Leaving hands them back."""

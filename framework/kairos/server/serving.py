@@ -53,7 +53,7 @@ async def serve(flags: Flags) -> None:
 
 
 def _tune_process() -> None:
-    sys.setswitchinterval(0.001)  # The store's thread gets its turn sooner.
+    sys.setswitchinterval(0.0002)  # The store's thread gets its turn sooner.
     gc.set_threshold(50_000, 20, 100)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)

@@ -1,8 +1,7 @@
 """A job as Chronos shows it: what was asked for, together with what has happened since."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any
 
 import msgspec
 
@@ -11,9 +10,7 @@ from kairos.core.job import Job
 from kairos.model.job_output import Document, chronos_document
 from kairos.model.run import Phase
 from kairos.report.letters import time_or_blank
-from kairos.v1 import job_pb2
 
-_FIELDS: Mapping[int, Any] = job_pb2.Job.DESCRIPTOR.fields_by_number
 # Everything that `document` reads. While these are equal, so is the document.
 _inputs = attrgetter(
     *("spec.encoded", "standing.success_count", "standing.error_count", "standing.last_success"),
@@ -53,20 +50,10 @@ def activity(job: Job) -> str:
 
 
 class Listing:
-    """Makes GET /jobs quick, by keeping each job's JSON less the defaults that are most of it.
-
-    Decoding that into a struct and encoding it again puts them back, without any Python running.
-    """
+    """Makes GET /jobs quick, by keeping each job's JSON for as long as it is true."""
 
     def __init__(self) -> None:
         self._kept: dict[str, tuple[object, bytes]] = {}
-        self._defaults = chronos_document(job_pb2.Job())
-        del self._defaults["schedule"], self._defaults["scheduleTimeZone"]  # Not in every job.
-        keys = [field.json_name for _, field in sorted(_FIELDS.items())]
-        shown = msgspec.defstruct(
-            "Shown", [(key, Any, self._defaults.get(key, msgspec.UNSET)) for key in keys]
-        )
-        self._decode = msgspec.json.Decoder(shown).decode
 
     def members(self, jobs: list[Job]) -> Iterator[bytes | None]:
         """As work for `in_turns`."""
@@ -82,9 +69,6 @@ class Listing:
     def _encode(self, job: Job) -> bytes:
         name, inputs = job.spec.name, _inputs(job)
         kept = self._kept.get(name)
-        if kept and kept[0] == inputs:
-            return msgspec.json.encode(self._decode(kept[1]))
-        shown, default = document(job, mirror=True), self._defaults.get
-        own = {key: value for key, value in shown.items() if value != default(key)}
-        self._kept[name] = inputs, msgspec.json.encode(own)
-        return msgspec.json.encode(shown)
+        if kept is None or kept[0] != inputs:
+            kept = self._kept[name] = inputs, msgspec.json.encode(document(job, mirror=True))
+        return kept[1]

@@ -23,7 +23,6 @@ def resources(size: tuple[int, int, int, int] | Size) -> api_pb2.Resources:
 
 def summary(s: State, job: Job) -> api_pb2.JobSummary:
     spec, standing = job.spec, job.standing
-    message = spec.message
     return api.JobSummary(
         name=spec.name,
         type=spec.type,
@@ -32,8 +31,8 @@ def summary(s: State, job: Job) -> api_pb2.JobSummary:
         last_outcome=status.verdict(job),
         last_run=time(max(standing.last_success, standing.last_error)),
         next_run=time(status.next_run(s, job)),
-        schedule=message.schedule,
-        schedule_time_zone=message.schedule_time_zone,
+        schedule=spec.when,
+        schedule_time_zone=spec.zone,
         parents=spec.parents,
         disabled=not job.enabled,
         running=job.placed,
