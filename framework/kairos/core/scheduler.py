@@ -29,7 +29,7 @@ from .timers import Alarm
 
 Answer = TypeVar("Answer")
 
-BUDGET = 200  # Timers or launches in one step, so that a burst cannot stall the API.
+BUDGET = 40  # Timers or launches in one step, so that a burst cannot stall the API.
 
 
 class Scheduler:

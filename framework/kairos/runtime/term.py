@@ -49,6 +49,8 @@ class Term:
         self._timer: asyncio.Handle | None = None
         self._wake = math.inf
         self._stepping_soon = False
+        self._ahead = False  # The core has stepped since its output was last taken.
+        self._held_back = False
         self._resting_until = 0.0
 
     @property
@@ -152,9 +154,7 @@ class Term:
         try:
             if wait <= 0:
                 self._mind_link()
-                self.core.step(self._now())
-                due = self.core.next_step()
-                wait = TICK if due is None else min(TICK, due / 1000 - time.time())
+                wait = self._advance()
         except Exception as error:
             self._fail(error)
         self._unstored.set()
@@ -165,6 +165,16 @@ class Term:
             if self._timer:
                 self._timer.cancel()
             self._timer, self._wake = self._loop.call_later(max(wait, 0.001), self._ring), wake
+
+    def _advance(self) -> float:
+        """Stays one step ahead of the store, so that no batch is slow to encode and send."""
+        self._held_back = self._ahead and self._commit_began is not None
+        if self._held_back:
+            return TICK
+        self._ahead = True
+        self.core.step(self._now())
+        due = self.core.next_step()
+        return TICK if due is None else min(TICK, due / 1000 - time.time())
 
     def _ring(self) -> None:
         self._wake = math.inf
@@ -188,7 +198,9 @@ class Term:
             if self.over:  # A half-made decision must never be stored.
                 continue
             output, stream = self.core.take(), self._stream
-            self._storing, self._waiting = self._waiting, []
+            self._storing, self._waiting, self._ahead = self._waiting, [], False
+            if self._held_back:
+                self._step_soon()
             # A former leader can subscribe before it learns that it is one, and would then kill
             # and acknowledge its successor's tasks. Whoever commits after subscribing is not.
             unfenced = output.calls and stream != self._fenced

@@ -54,7 +54,7 @@ async def serve(flags: Flags) -> None:
 
 def _tune_process() -> None:
     sys.setswitchinterval(0.0002)  # The store's thread gets its turn sooner.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(20_000, 3, 500)  # Young collections stay short, and full ones rare.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
     with suppress(ValueError, OSError):

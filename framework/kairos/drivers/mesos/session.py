@@ -25,7 +25,7 @@ SILENT_HEARTBEATS = 4.0  # Before the stream, or the answer to a call, is given 
 LAST_WORD_SECONDS = 1.0
 _HEARTBEAT_SECONDS = 15.0  # Until the master gives its own figure.
 _TICKS = 16
-_OFFERS_AT_ONCE = 200
+_OFFERS_AT_ONCE = 50
 
 
 def _refusal(message: str) -> Rejected | Broken:
