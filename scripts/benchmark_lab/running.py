@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from statistics import median
 
 from .bare import Floor, JsonFloor, ProtobufFloor, Pymesos
@@ -84,6 +85,32 @@ def on_mesos(work: Load, setup: Setup, pause: float = REVIVE_INTERVAL + 0.5) -> 
     return figures
 
 
+def in_one_submit(setup: Setup) -> Figures:
+    """As the floor is given them: all at once."""
+    jobs = [job(Work(f"job-{index:06}", cpus=1), "R1//P1D") for index in range(setup.scaled(500))]
+    with mesos() as cluster, kairos(setup, cluster) as subject:
+        subject.boot()
+        time.sleep(REVIVE_INTERVAL + 0.5)
+        began = time.time()
+        subject.submit(jobs)
+        took = subject.finish(len(jobs)) - began
+        expect("runs succeeded", subject.succeeded(), len(jobs))
+        expect_finished(cluster, len(jobs))
+    return {"rate": len(jobs) / took}
+
+
+def chain(setup: Setup, hops: int = 10) -> Figures:
+    links = [stamping(setup, f"link-{index}") for index in range(hops)]
+    children = [child._asdict() | {"parents": [parent.name]} for parent, child in pairwise(links)]
+    with mesos() as cluster, kairos(setup, cluster) as subject:
+        subject.boot()
+        time.sleep(REVIVE_INTERVAL + 0.5)
+        subject.submit([job(links[0], "R1//P1D"), *children])
+        subject.finish(hops)
+        expect_finished(cluster, hops)
+    return {"hop": (started(setup, links[-1].name) - started(setup, links[0].name)) / (hops - 1)}
+
+
 def on_embedded_agent(setup: Setup) -> Figures:
     with kairos(setup, None) as subject:
         subject.boot()
@@ -132,7 +159,7 @@ LATENCY = Measurement(
     "From just before a job is handed over, or from when it is due, to the time that its own "
     "`date` prints; the median of one job at a time on an idle agent. Kairos gets 5 jobs, each "
     "after its revive interval has passed, and its peers 15. The run that is due 2 s after a "
-    "revive is the worst of 3.",
+    "revive is the worst of 3. A hop is the mean time between the starts of a chain of ten jobs.",
     {
         "Kairos": partial(
             on_mesos, partial(one_by_one, samples=5, pause=REVIVE_INTERVAL), pause=0.5
@@ -140,14 +167,16 @@ LATENCY = Measurement(
         "Nomad": partial(isolated, partial(booted, one_by_one)),
         **on_floors(one_by_one),
         "scheduled": lateness,
+        "chain": chain,
     },
     [
         Row("Submit to process start", "ms", "Kairos/start", at_most(0.5), ("Nomad/start",)),
         Row("Submit to process start", "ms", "Kairos/start", at_most(1.3), floors("start")),
         Row("Lateness on a quiet cluster", "ms", "scheduled/quiet", at_most(1.5), floors("start")),
         Row("Lateness just after a revive", "ms", "scheduled/spent", at_most(1300)),
+        Row("One hop of a chain", "s", "chain/hop", at_most(1.2)),
     ],
-    minutes=1.5,
+    minutes=1.8,
 )
 
 _phantom_runs = partial(all_at_once, runs=PHANTOM_RUNS, cpus=Work("").cpus)
@@ -173,15 +202,18 @@ PROCESSES = Measurement(
     "processes",
     "500 runs of `sh -c true`, with their output kept, on one agent with room for 32. From the "
     "first of 500 requests over 16 connections (the floor has no API) until all are known to have "
-    "ended. On Mesos the executor is the local cluster's stand-in.",
+    "ended. The first requests spend a revive, and the rest wait out its interval; in one submit "
+    "they share it. On Mesos the executor is the local cluster's stand-in.",
     {
         "Kairos": partial(on_mesos, all_at_once),
+        "one submit": in_one_submit,
         **on_floors(all_at_once),
         "embedded": on_embedded_agent,
         "Nomad": partial(isolated, partial(booted, all_at_once)),
     },
     [
         Row("500 processes on Mesos", "runs/s", "Kairos/rate", at_least(0.9), floors("rate")),
+        Row("The same in one submit", "runs/s", "one submit/rate", at_least(0.9), floors("rate")),
         Row("500 processes, embedded", "runs/s", "embedded/rate", at_least(10), ("Nomad/rate",)),
     ],
     minutes=2.4,

@@ -56,7 +56,7 @@ def test_a_redelivered_update_is_acknowledged_again_and_counted_once():
     bench.tell(update)
     bench.restart()
     bench.tell(update)
-    assert bench.sent(Acknowledge)[-2:] == [Acknowledge(run.id, "a", b"uuid")] * 2
+    assert bench.sent(Acknowledge)[-2:] == [Acknowledge(run.id, "a", b"uuid", last=True)] * 2
     assert bench.standing("j").success_count == 1
 
 

@@ -49,6 +49,7 @@ class Acknowledge(Struct, gc=False):
     task_id: str
     agent_id: str
     uuid: bytes
+    last: bool = False  # The task has ended, so no further update waits for this.
 
 
 class Reconcile(Struct):

@@ -45,7 +45,8 @@ _ASK_AGAIN = 1_000
 
 def on_update(s: State, update: Update) -> None:
     if update.uuid:
-        s.out.calls.append(Acknowledge(update.task_id, update.agent_id, update.uuid))
+        last = update.state not in _LIVE
+        s.out.calls.append(Acknowledge(update.task_id, update.agent_id, update.uuid, last))
     run = s.runs.get(update.task_id) or takeover.adopt(s, update)
     if run is None:
         return _on_unknown(s, update)

@@ -3,7 +3,11 @@
 import asyncio
 from types import SimpleNamespace
 
+from kairos.core.calls import Acknowledge, Revive, Suppress
+from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos.masters import Address
+from kairos.drivers.mesos.session import Session
+from kairos.drivers.mesos.settings import MesosSettings
 from kairos.drivers.mesos.via_http import WINDOW, HttpTransport
 from tests.support.drivers import eventually
 
@@ -33,3 +37,17 @@ async def test_calls_beyond_the_window_wait_for_answers_and_keep_their_order():
         await eventually(lambda: len(answers) == len(calls))
         carrying.cancel()
         links[0].close()
+
+
+async def test_while_the_master_is_behind_only_last_acknowledgements_make_way():
+    sent = []
+    transport = SimpleNamespace(send=lambda calls: sent.extend(map(pb.Call.FromString, calls)))
+    settings = MesosSettings(master="m:1")
+    session = Session(transport, Address("http", "m", 1), settings, "", lambda _: None)
+    await session._hear(pb.Event(type="SUBSCRIBED", subscribed={"framework_id": {"value": "f"}}))
+    session.send([Suppress()] * WINDOW)
+    session.send([Acknowledge("ended", "a", b"1", last=True), Acknowledge("live", "a", b"2")])
+    session.send([Revive()])
+    for _ in range(WINDOW):
+        session._answered(202, "")
+    assert [call.acknowledge.task_id.value for call in sent[WINDOW:]] == ["live", "", "ended"]

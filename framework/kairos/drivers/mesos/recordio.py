@@ -26,7 +26,7 @@ class Records:
             end = newline + 1 + length
             if end > size:
                 break
-            records.append(bytes(buffer[newline + 1 : end]))
+            records.append(bytes(memoryview(buffer)[newline + 1 : end]))
             at = end
         else:
             if size - at >= _MAX_HEADER:

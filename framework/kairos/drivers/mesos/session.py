@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
+from itertools import filterfalse
 from typing import NoReturn
 
-from kairos.core.calls import Call
+from kairos.core.calls import Acknowledge, Call
 from kairos.core.events import Event, Offered, Rescinded, Revived, Subscribed
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import Rejected, Superseded
@@ -25,7 +27,9 @@ SILENT_HEARTBEATS = 4.0  # Before the stream, or the answer to a call, is given 
 LAST_WORD_SECONDS = 1.0
 _HEARTBEAT_SECONDS = 15.0  # Until the master gives its own figure.
 _TICKS = 16
-_OFFERS_AT_ONCE = 50
+_BEHIND = 256  # Unanswered calls.
+_LONGEST_DEFERRAL = 4.0  # Seconds. After 10, an agent would send its update again.
+_AT_ONCE = 50  # Offers or updates, in one turn of the event loop.
 
 
 def _refusal(message: str) -> Rejected | Broken:
@@ -49,6 +53,10 @@ def _refusal(message: str) -> Rejected | Broken:
     return Rejected(f"Mesos refused the framework: {message.rstrip('.')}. {advice}")
 
 
+def _can_wait(call: Call) -> bool:
+    return isinstance(call, Acknowledge) and call.last
+
+
 class Session:
     """`listen`, `speak` and `guard` run together, and the first to raise ends the session."""
 
@@ -66,10 +74,18 @@ class Session:
         self._settings, self._tell = settings, tell
         self._encoder: Encoder | None = None
         self._awaited: deque[pb.Call.Type] = deque()
+        self._deferred: deque[tuple[float, Sequence[Call]]] = deque()
         self._heartbeat = _HEARTBEAT_SECONDS
         self._silent_ticks = self._unanswered_ticks = 0
 
     def send(self, calls: Sequence[Call]) -> None:
+        """While the master is behind, calls that hold nothing up make way for those that do."""
+        if len(self._awaited) > _BEHIND and (patient := list(filter(_can_wait, calls))):
+            self._deferred.append((time.monotonic() + _LONGEST_DEFERRAL, patient))
+            calls = list(filterfalse(_can_wait, calls))
+        self._transmit(calls)
+
+    def _transmit(self, calls: Sequence[Call]) -> None:
         if self._encoder is not None and calls:
             types, encoded = self._encoder.encode(calls)
             self._awaited.extend(types)
@@ -81,7 +97,9 @@ class Session:
             async with aclosing(self._transport.events(subscribe)) as batches:
                 async for batch in batches:
                     self._silent_ticks = 0
-                    for event in batch:
+                    for count, event in enumerate(batch, 1):
+                        if not count % _AT_ONCE:
+                            await asyncio.sleep(0)
                         if event.type == pb.Event.UPDATE:
                             self._tell(update_of(event.update.status))
                         else:
@@ -115,6 +133,9 @@ class Session:
     def _answered(self, status: int, body: str) -> None:
         kind = self._awaited.popleft()
         self._unanswered_ticks = 0
+        deferred = self._deferred
+        if deferred and (len(self._awaited) <= _BEHIND or deferred[0][0] < time.monotonic()):
+            self._transmit(deferred.popleft()[1])
         if status == 202:
             if kind == pb.Call.REVIVE:
                 self._tell(Revived())
@@ -131,10 +152,10 @@ class Session:
         match event.type:
             case pb.Event.OFFERS:
                 offers = event.offers.offers
-                for at in range(0, len(offers), _OFFERS_AT_ONCE):
+                for at in range(0, len(offers), _AT_ONCE):
                     if at:
                         await asyncio.sleep(0)
-                    self._tell(Offered(list(map(offer_of, offers[at : at + _OFFERS_AT_ONCE]))))
+                    self._tell(Offered(list(map(offer_of, offers[at : at + _AT_ONCE]))))
             case pb.Event.RESCIND:
                 self._tell(Rescinded(event.rescind.offer_id.value))
             case pb.Event.INVERSE_OFFERS:
