@@ -41,6 +41,6 @@ def make_app(
 
 async def _add_security_headers(_: web.Request, response: web.StreamResponse) -> None:
     headers = response.headers
-    for name, value in SECURITY_HEADERS:
+    for name, value in SECURITY_HEADERS if response.status != 204 else ():  # They guard a body.
         headers.setdefault(name, value)
     headers["Server"] = "Kairos"

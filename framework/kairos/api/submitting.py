@@ -1,5 +1,6 @@
 """The one way in for jobs, whichever API brought them."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 
@@ -8,7 +9,6 @@ from kairos.core.submission import Plan
 from kairos.model.errors import Invalid
 from kairos.model.spec import Submission
 from kairos.model.wording import quoted
-from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 
 _AROUND_NAMES = re.compile("'|: | -> ")  # None of these can be part of a name.
@@ -23,12 +23,13 @@ async def submit(
     dry_run: bool = False,
 ) -> list[Plan]:
     """The plans are in the submissions' order. A job that fits nowhere gains a warning."""
-    async for some in in_slices(submissions):
-        for each in some:
-            try:
-                runtime.driver.check(each.spec)
-            except Invalid as error:
-                raise located(error, each.origin, each.spec.name) from None
+    for count, each in enumerate(submissions, 1):
+        try:
+            runtime.driver.check(each.spec)
+        except Invalid as error:
+            raise located(error, each.origin, each.spec.name) from None
+        if not count % 500:
+            await asyncio.sleep(0)
     try:
         plans = await runtime.change(
             lambda s: submission.submit(s, submissions, afresh=afresh, prune=prune, dry_run=dry_run)

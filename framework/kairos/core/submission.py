@@ -61,7 +61,7 @@ def submit(
     dependencies.check(s, specs, doomed)
     plans = [_plan(s, each, afresh, dry_run) for each in submissions]
     plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]
-    if not dry_run:
+    if doomed and not dry_run:
         delete(s, doomed)
     return plans
 
@@ -136,9 +136,8 @@ def _plan(s: State, submission: Submission, afresh: bool, dry_run: bool) -> Plan
     job = s.jobs.get(spec.name)
     before = job.spec if job else None
     if job is None:
-        change, standing, begins = Change.CREATED, Standing(spec.name, 0), True
-        if not dry_run:
-            standing = create(s, submission).standing
+        change, begins = Change.CREATED, True
+        standing = Standing(spec.name, 0) if dry_run else create(s, submission).standing
     else:
         edit = _interpret(job, spec, afresh)
         spec, standing = edit.spec, copy(job.standing) if dry_run else job.standing

@@ -64,7 +64,7 @@ class Spec:
         self.name: str = message.name
         self.type = _TYPES[message.type]
         self.disabled: bool = message.disabled
-        self.parents = tuple(message.parents)
+        self.parents = tuple(message.parents[:])  # A slice is quicker than iterating.
         self.when, self.zone = intern(message.schedule), intern(message.schedule_time_zone)
         self._shape: Shape | None = None
 
@@ -90,7 +90,7 @@ class Spec:
     def shape(self) -> Shape:
         if self._shape is None:
             job = self.message
-            constraints = tuple(map(_constraint, job.constraints))
+            constraints = tuple(map(_constraint, job.constraints[:]))
             self._shape = _shared_shape(
                 Size.of(job.cpus, job.mem, job.disk, job.gpus),
                 _ports(job),
@@ -109,7 +109,7 @@ def _constraint(message: job_pb2.Constraint) -> Constraint:
 def _ports(job: job_pb2.Job) -> tuple[int, ...]:
     """A host port that is mapped into a container must be held like any other."""
     if not job.HasField("container"):
-        return tuple(job.ports)
+        return tuple(job.ports[:])
     networks = job.container.network_infos
     mapped = dict.fromkeys(each.host_port for net in networks for each in net.port_mappings)
     return (*job.ports, *(port for port in mapped if port and port not in job.ports))
