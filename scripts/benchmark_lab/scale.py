@@ -189,7 +189,7 @@ SCALE = Measurement(
             ("plain/rate",),
         ),
     ],
-    minutes=4,
+    minutes=1.7,
     repeats=1,
 )
 
@@ -207,7 +207,7 @@ MILLION = Measurement(
         for label, figure in (("Memory", "memory"), ("State", "state"))
         for tenth in range(1, 11)
     ],
-    minutes=20,
+    minutes=10,
     repeats=1,
     by_default=False,
 )

@@ -152,7 +152,7 @@ WIDE = Measurement(
         for store in ("SQLite", "ZooKeeper")
     },
     rows=(),
-    minutes=10,
+    minutes=4,
     repeats=1,
     by_default=False,
 )

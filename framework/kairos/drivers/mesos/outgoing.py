@@ -55,21 +55,20 @@ class Encoder:
 
     def __init__(self, framework_id: str, user: str, failed: Callable[[Update], object]) -> None:
         self._id, self._user, self._failed = pb.Text(value=framework_id), user, failed
-        # Most calls are acknowledgements, so one message is kept and refilled.
-        self._receipt = self._new(pb.Call.ACKNOWLEDGE)
-        self._receipt_body = body = self._receipt.acknowledge
-        self._receipt_task, self._receipt_agent = body.task_id, body.agent_id
 
     def encode(self, batch: Iterable[calls.Call]) -> tuple[list[pb.Call.Type], list[bytes]]:
         """The type and the bytes of each message."""
         types, encoded = [], []
+        # Most calls are acknowledgements, so one message is refilled. It must not outlive the
+        # batch: a message holds on to every value that it was ever given.
+        receipt = self._new(pb.Call.ACKNOWLEDGE)
+        body = receipt.acknowledge
+        task, agent = body.task_id, body.agent_id
         for call in batch:
             if isinstance(call, calls.Acknowledge):
-                self._receipt_task.value = call.task_id
-                self._receipt_agent.value = call.agent_id
-                self._receipt_body.uuid = call.uuid
+                task.value, agent.value, body.uuid = call.task_id, call.agent_id, call.uuid
                 types.append(pb.Call.ACKNOWLEDGE)
-                encoded.append(self._receipt.SerializeToString())
+                encoded.append(receipt.SerializeToString())
             else:
                 for message in self._messages(call):
                     types.append(message.type)
