@@ -163,6 +163,7 @@ async def test_a_busy_scheduler_yields_to_its_successor(mesos, transport):
         async with playing(mesos_driver(mesos.address), old.framework_id, mesos) as new:
             await old.until(lambda: old.send(Reconcile([])) or old.task.done())
             assert isinstance(await old.ending(), Superseded)
+            await new.next(Subscribed)  # The old one may have heard first.
             new.send(Revive())
             await new.next(Revived)
             assert not new.heard(Disconnected)
