@@ -48,7 +48,8 @@ def spell(name: str) -> str:
 
 
 async def _report(metrics: Metrics, host: str, port: int, prefix: str) -> None:
-    _, writer = await asyncio.wait_for(asyncio.open_connection(host, port), _TIMEOUT)
+    async with asyncio.timeout(_TIMEOUT):
+        _, writer = await asyncio.open_connection(host, port)
     try:
         now = int(time.time())
         entries = chain(*(await sections(metrics, "milliseconds", spell)).values())
@@ -56,9 +57,11 @@ async def _report(metrics: Metrics, host: str, port: int, prefix: str) -> None:
             if writer.is_closing():
                 raise ConnectionResetError("it closed the connection")
             writer.write("".join(lines).encode())
-            await asyncio.wait_for(writer.drain(), _TIMEOUT)
+            async with asyncio.timeout(_TIMEOUT):
+                await writer.drain()
         writer.close()
-        await asyncio.wait_for(writer.wait_closed(), _TIMEOUT)
+        async with asyncio.timeout(_TIMEOUT):
+            await writer.wait_closed()
     finally:
         writer.transport.abort()
 

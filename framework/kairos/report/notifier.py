@@ -119,6 +119,7 @@ class _Outbox:
 
 async def _attempt(delivery: Delivery) -> None:
     try:
-        await asyncio.wait_for(delivery(), TIMEOUT)
+        async with asyncio.timeout(TIMEOUT):
+            await delivery()
     except TimeoutError:
         raise Undelivered(f"no answer in {TIMEOUT:g} s", final=False) from None

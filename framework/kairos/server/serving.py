@@ -157,7 +157,8 @@ class _Server:
         """It is slow to import, so scheduling and HTTP get a head start."""
         if self._grpc_port:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._runtime.loaded.wait(), 0.5 if self._elected else 5)
+                async with asyncio.timeout(0.5 if self._elected else 5):
+                    await self._runtime.loaded.wait()
             await asyncio.sleep(0.05)
             module = await asyncio.to_thread(importlib.import_module, "kairos.api.grpc_server")
             address = str(self._listeners[0].ip)
