@@ -5,6 +5,7 @@ from kairos.model.run import Run
 from kairos.model.spec import Spec
 
 from .runs import scatter
+from .timers import doubled
 
 CRASH_LOOP = 3  # Failures with no stable run between them.
 
@@ -25,4 +26,4 @@ def stable_after(spec: Spec) -> int:
 
 def after_drop(dropped: Run) -> int:
     """A stale offer is bad luck and costs no wait. An agent that drops everything is not."""
-    return 0 if dropped.drops < 2 else min(250 << min(dropped.drops, 8), 60_000)
+    return 0 if dropped.drops < 2 else doubled(250, dropped.drops, 60_000)

@@ -5,7 +5,7 @@ from kairos.model.run import Phase, Run, Stop
 
 from .calls import Kill
 from .state import State
-from .timers import Alarm
+from .timers import Alarm, doubled
 
 _FIRST_REPEAT = 2_000
 _LONGEST_REPEAT = 30_000
@@ -40,7 +40,7 @@ def send(s: State, task_id: str) -> None:
         agent_id, sent = s.kills[task_id]
         s.kills[task_id] = agent_id, sent + 1
         s.out.calls.append(Kill(task_id, agent_id))
-        wait = min(_FIRST_REPEAT << min(sent, 8), _LONGEST_REPEAT)
+        wait = doubled(_FIRST_REPEAT, sent, _LONGEST_REPEAT)
         s.deadlines.set((Alarm.KILL, task_id), s.now + wait)
 
 

@@ -5,6 +5,7 @@ from kairos.model.spec import Shape
 from .calls import Revive, Suppress
 from .output import Count
 from .state import State
+from .timers import doubled
 
 _FIRST_REPEAT = 5_000
 _LONGEST_REPEAT = 300_000
@@ -54,7 +55,7 @@ def decide(s: State) -> None:
         pace.requested = pace.forced = pace.suppressed = False
         pace.in_flight, pace.sent, pace.warm_until = True, s.now, 0
         first = max(_FIRST_REPEAT, policy.min_revive_interval)
-        pace.repeat_at = s.now + min(first << min(pace.repeats, 16), max(first, _LONGEST_REPEAT))
+        pace.repeat_at = s.now + doubled(first, pace.repeats, max(first, _LONGEST_REPEAT))
         if policy.min_revive_interval:
             s.framework.reviving = True
             s.save(s.framework)

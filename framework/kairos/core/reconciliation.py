@@ -4,7 +4,7 @@ from kairos.model.run import PLACED
 
 from .calls import Reconcile
 from .state import State
-from .timers import Alarm
+from .timers import Alarm, doubled
 
 # Implicit reconciliation has no end marker. The master answers in order, and says nothing of an
 # unknown task on no agent while any agent has yet to return, so the answer for this one is it.
@@ -30,7 +30,7 @@ def ask(s: State) -> None:
         tasks.append((LAST_WORD, ""))
     if s.subscribed and tasks:
         s.out.calls.append(Reconcile(tasks))
-        wait = min(_FIRST_REPEAT << min(s.asked, 8), _LONGEST_REPEAT)
+        wait = doubled(_FIRST_REPEAT, s.asked, _LONGEST_REPEAT)
         # A long list takes the master a while, and asking again would only slow it.
         s.deadlines.set((Alarm.UNHEARD, ""), s.now + wait + len(tasks) // 5)
         s.asked += 1

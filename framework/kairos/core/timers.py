@@ -22,6 +22,11 @@ class Alarm(IntEnum):
     SETTLED = 9
 
 
+def doubled(first: int, times: int, longest: int) -> int:
+    """A wait that doubles each time, up to a limit."""
+    return min(first << min(times, 16), longest)
+
+
 class Timers(Generic[Key]):
     """At most one time for each key. Outdated heap entries are dropped when they surface."""
 
