@@ -189,7 +189,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     rows: list[tuple[str, ...]] = [
-        ("Scenario", "Policy", "Wait (median)", "Offers", "Revive requests", "Revives")
+        ("Scenario", "Settings", "Wait (median)", "Offers", "Revive requests", "Revives")
     ]
     with mesos(options.master) as master:
         for scenario in [options.scenario] if options.scenario else ["alone", "busy"]:

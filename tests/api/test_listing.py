@@ -3,8 +3,8 @@ import random
 import pytest
 
 from kairos.api.messages import api
-from kairos.core import inventory
-from kairos.core.events import AgentFacts, Inventory
+from kairos.core.agents import inventory
+from kairos.core.ports.events import AgentFacts, Inventory
 from kairos.model.errors import NotFound
 from tests.support.bench import AGENT
 from tests.support.native import in_process, job

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import pytest
 
 from kairos.cli import agents, client, job_views
-from kairos.core.status import Activity, Use, Verdict
+from kairos.core.queries.status import Activity, Use, Verdict
 from kairos.model.spec import JobType
 from mesos_lab import free_port
 from tests.support.cli import Cli

@@ -2,9 +2,9 @@
 
 import pytest
 
-from kairos.core import eligibility
-from kairos.core import events as ev
-from kairos.core.fleet import Agent
+from kairos.core.agents import eligibility
+from kairos.core.ports import events as ev
+from kairos.core.state.agent_table import Agent
 from tests.support.bench import Bench
 
 MANY = 200

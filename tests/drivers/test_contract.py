@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from kairos.core.calls import (
+from kairos.core.ports.calls import (
     Accept,
     Acknowledge,
     Decline,
@@ -16,7 +16,7 @@ from kairos.core.calls import (
     Revive,
     Suppress,
 )
-from kairos.core.events import Inventory, Offered, Revived, Subscribed, TaskState, Update
+from kairos.core.ports.events import Inventory, Offered, Revived, Subscribed, TaskState, Update
 from kairos.drivers.local.driver import LocalDriver
 from kairos.model.errors import NotFound
 from kairos.model.resources import Size

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec import structs
 
-from kairos.core.keys import Record
+from kairos.core.state.storage import Record
 from kairos.v1 import job_pb2
 
 

@@ -9,9 +9,9 @@ from typing import get_args
 import msgspec
 import pytest
 
-from kairos.core import keys
-from kairos.core.policy import Policy
 from kairos.core.scheduler import Scheduler
+from kairos.core.settings import Settings
+from kairos.core.state import storage
 from kairos.model.records import Cordon
 from kairos.model.times import format_time
 from kairos.store import backup
@@ -54,13 +54,13 @@ async def read_as_leader(place):
 @pytest.mark.parametrize("read", [from_sqlite, from_zookeeper, from_backup])
 async def test_a_sample_says_what_it_said_when_it_was_written(read, tmp_path):
     stored = await read(tmp_path)
-    records = {key: keys.decode(key, value) for key, value in stored.items()}
-    assert {type(record) for record in records.values()} == set(get_args(keys.Record))
+    records = {key: storage.decode(key, value) for key, value in stored.items()}
+    assert {type(record) for record in records.values()} == set(get_args(storage.Record))
     for key, record in records.items():
-        assert keys.key_of(record) == key
-        assert msgspec.msgpack.decode(keys.encode(record)) == msgspec.msgpack.decode(stored[key])
+        assert storage.key_of(record) == key
+        assert msgspec.msgpack.decode(storage.encode(record)) == msgspec.msgpack.decode(stored[key])
 
-    s = Scheduler(Policy(), stored, 0).state
+    s = Scheduler(Settings(), stored, 0).state
     assert list(s.jobs) == ["extract", "broken", "join", "web"]
     extract, broken, join, web = s.jobs.values()
     job = extract.spec.message

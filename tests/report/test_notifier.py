@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from kairos.core.calls import News, Notice
-from kairos.core.output import Output
+from kairos.core.ports.calls import News, Notice
+from kairos.core.ports.output import Output
 from kairos.model.errors import Invalid
 from kairos.model.records import Standing
 from kairos.model.spec import Spec
 from kairos.report import notifier
+from kairos.report.destinations import NotifySettings
 from kairos.report.letters import compose
-from kairos.report.settings import NotifySettings
 from kairos.v1.job_pb2 import Job
 from tests.support.embedded import until
 from tests.support.listeners import http_listener, smtp_listener

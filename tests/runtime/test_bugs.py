@@ -2,8 +2,10 @@
 
 import pytest
 
-from kairos.core import commands, scheduler, submission
-from kairos.core.events import Update
+from kairos.core import scheduler
+from kairos.core.jobs import submission
+from kairos.core.ports.events import Update
+from kairos.core.triggers import requests
 from kairos.model.errors import Unavailable
 from kairos.model.run import Phase
 from tests.support.drivers import eventually, mesos_driver
@@ -44,7 +46,7 @@ async def test_an_exception_in_a_command_a_handler_or_a_listener_leaves_tasks_ru
                 "TASK_RUNNING"
             )
             (tmp_path / "done").touch()
-            await rig.until(lambda s: commands.find_run(s, task_id).outcome == "succeeded")
+            await rig.until(lambda s: requests.find_run(s, task_id).outcome == "succeeded")
         frameworks = mesos.operator("GET_FRAMEWORKS")
         assert len(frameworks["frameworks"]) == 1 and not frameworks.get("completed_frameworks")
         assert mesos.metrics()["master/messages_kill_task"] == 0

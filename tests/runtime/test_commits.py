@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from kairos.core.calls import Accept, Acknowledge
-from kairos.core.events import TaskState, Update
+from kairos.core.ports.calls import Accept, Acknowledge
+from kairos.core.ports.events import TaskState, Update
 from kairos.model.errors import Unavailable
 from kairos.model.records import Standing
 from kairos.model.run import Phase, Run

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from kairos.core.events import Subscribed, TaskState, Update
+from kairos.core.ports.events import Subscribed, TaskState, Update
 from kairos.drivers.base import Superseded
 from kairos.model.errors import Unavailable
 from kairos.store.base import Deposed

@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from kairos.cli.serve import serve
-from kairos.core.policy import Policy
+from kairos.core.settings import Settings
 from kairos.model.errors import Invalid
-from kairos.server import addresses, settings, stores
+from kairos.server import addresses, configuration, stores
 from kairos.server.flags import FLAGS, IGNORED, REFUSED
 from kairos.server.reading import Flags
 
@@ -104,7 +104,7 @@ def test_variables_that_set_nothing():
     ],
 )
 def test_harmless_mistakes_get_a_warning(line, environment, warning):
-    [said] = settings.cautions(read(line, **environment))
+    [said] = configuration.cautions(read(line, **environment))
     assert warning in said
     assert "hunter2" not in said
 
@@ -136,7 +136,7 @@ def test_other_mistakes_are_refused_without_showing_secrets(line, message, tmp_p
     with pytest.raises(Invalid, match=re.escape(message)) as refusal:
         flags = read(line, KAIROS_STATE_DIR=str(tmp_path))
         stores.make_store(flags)
-        settings.make_driver(flags, "")
+        configuration.make_driver(flags, "")
     assert "hunter2" not in str(refusal.value)
 
 
@@ -157,11 +157,13 @@ def test_secret_files_as_editors_save_them(content, tmp_path):
 
 
 def test_offer_defaults_depend_on_the_master_and_on_reviving():
-    assert settings.make_policy(read("--master m:1")) == Policy()
-    assert settings.make_policy(read()) == Policy(min_revive_interval=0)
+    assert configuration.make_policy(read("--master m:1")) == Settings()
+    assert configuration.make_policy(read()) == Settings(min_revive_interval=0)
     off = "--master m:1 --disable_revive_offers_for_new_jobs"
-    assert settings.make_policy(read(off)) == Policy(False, decline_duration=5000)
-    assert settings.make_policy(read(f"{off} --decline_offer_duration 7")).decline_duration == 7
+    assert configuration.make_policy(read(off)) == Settings(False, decline_duration=5000)
+    assert (
+        configuration.make_policy(read(f"{off} --decline_offer_duration 7")).decline_duration == 7
+    )
 
 
 def test_every_field_of_the_policy_has_a_flag(tmp_path):
@@ -172,8 +174,8 @@ def test_every_field_of_the_policy_has_a_flag(tmp_path):
             flag.kind.placeholder.partition("|")[0]
         ):
             line += f" --{flag.name} {sample}"
-    policy = settings.make_policy(read(line))
-    for field in dataclasses.fields(Policy):
+    policy = configuration.make_policy(read(line))
+    for field in dataclasses.fields(Settings):
         assert getattr(policy, field.name) != field.default, field.name
     assert policy.node_sizes[0].name == "small"
 

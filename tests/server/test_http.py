@@ -18,7 +18,7 @@ from kairos.api import gate
 from kairos.api.app import make_app
 from kairos.api.guards import Credentials, Guard
 from kairos.api.proxy import Proxy
-from kairos.core.policy import Policy
+from kairos.core.settings import Settings
 from kairos.model.errors import Unavailable
 from kairos.model.job_input import JobDefaults
 from kairos.runtime.runtime import Runtime
@@ -37,7 +37,7 @@ class Node:
 
     def __init__(self, follows, guard, compression, trusted):
         self.follows, self.calls, self.more = follows, 0, asyncio.Event()
-        self.runtime = Runtime(Policy(), JobDefaults(), self, None, elected=follows is not None)
+        self.runtime = Runtime(Settings(), JobDefaults(), self, None, elected=follows is not None)
         if follows is None:
             self.runtime.loaded.set()
         proxy = None if follows is None else Proxy(trusted)

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from kairos.core import keys
-from kairos.core.events import TaskState
 from kairos.core.loading import load
-from kairos.core.timers import Alarm
+from kairos.core.ports.events import TaskState
+from kairos.core.state import storage
+from kairos.core.state.timers import Alarm
 from kairos.model.run import Outcome, Phase, Trigger
 from kairos.model.spec import JobType, Overlap
 
@@ -45,7 +45,7 @@ def snapshot(s):
     return {
         **{f"{name}: {k}": v for name, job in s.jobs.items() for k, v in of_job(job).items()},
         "jobs": set(s.jobs),
-        "runs": {run.id: keys.encode(run) for run in (*s.runs.values(), *s.history.values())},
+        "runs": {run.id: storage.encode(run) for run in (*s.runs.values(), *s.history.values())},
         "queue": {run.id: shape for shape, runs in s.queue.groups() for run in runs},
         "high": s.queue.high,
         "sets": [
@@ -61,7 +61,7 @@ def snapshot(s):
 
 
 def indexes_equal_a_rebuild(s, stored):
-    fresh = load(s.policy, {key: value for key, value in stored.items() if value}, s.now)
+    fresh = load(s.settings, {key: value for key, value in stored.items() if value}, s.now)
     ours, theirs = snapshot(s), snapshot(fresh)
     for part in ours:
         assert ours[part] == theirs[part], f"{part}: {ours[part]} but rebuilt {theirs[part]}"

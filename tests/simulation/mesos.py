@@ -7,9 +7,9 @@ end-to-end tests hold the same claims to the real master.
 from collections import deque
 from dataclasses import dataclass, field
 
-from kairos.core import calls
-from kairos.core import events as ev
-from kairos.core.events import TaskState
+from kairos.core.ports import calls
+from kairos.core.ports import events as ev
+from kairos.core.ports.events import TaskState
 from kairos.model.resources import Size
 
 ALLOCATION_INTERVAL = 1_000

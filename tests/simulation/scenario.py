@@ -3,8 +3,13 @@
 from collections import Counter
 from dataclasses import replace
 
-from kairos.core import commands, eligibility, explain, keys, rollouts, status, submission, wishlist
-from kairos.core.policy import Policy
+from kairos.core.agents import eligibility
+from kairos.core.jobs import submission
+from kairos.core.queries import status, why, wishlist
+from kairos.core.services import rollouts
+from kairos.core.settings import Settings
+from kairos.core.state import storage
+from kairos.core.triggers import requests
 from kairos.model.job_input import JobDefaults, read_job
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
@@ -14,7 +19,7 @@ from tests.simulation import checks
 from tests.simulation.mesos import Agent
 from tests.simulation.world import EPOCH, World
 
-POLICY = Policy(
+POLICY = Settings(
     failure_retry=3_000,
     reconciliation_interval=60_000,
     unreachable_grace=20_000,
@@ -85,7 +90,7 @@ def changing_job(random):
 def report(random, s):
     if job := s.jobs.get("told"):
         for run in random.choices(known := [*job.history, *job.runs.values()], k=bool(known)):
-            commands.report(s, run.id, random.randrange(2))
+            requests.report(s, run.id, random.randrange(2))
 
 
 def prune(name, s):
@@ -113,10 +118,10 @@ def operate(world):
                 *[(submit(changing_job(random)),)] * 5,
                 (submit(fresh), promise_job),
                 (
-                    lambda s: commands.run_now(s, random.choice(["once", "left", "told"])),
+                    lambda s: requests.run_now(s, random.choice(["once", "left", "told"])),
                     promise_run,
                 ),
-                (lambda s: commands.kill(s, name, waiting_too=far),),
+                (lambda s: requests.kill(s, name, waiting_too=far),),
                 (lambda s: submission.delete(s, [changing]) if far else prune(changing, s),),
                 (lambda s: submission.set_disabled(s, changing, far),),
                 (lambda s: report(random, s),),
@@ -135,7 +140,7 @@ def look(s):
     assert status.census(s).total() == len(s.fleet.agents)
     wishlist.wishlist(s)
     for job in s.jobs.values():
-        assert explain.explain(s, job).reasons, f"nothing explains {job.name}"
+        assert why.explain(s, job).reasons, f"nothing explains {job.name}"
         status.activity(s, job)
 
 
@@ -191,7 +196,7 @@ def first_slot(world, name):
     """Where a crash delayed the submission, the schedule began later."""
     stored = [run.due for run in world.ledger.values() if run.job == name]
     key = f"standing/{name}"
-    return min(stored, default=keys.decode(key, world.stored[key]).next_slot)
+    return min(stored, default=storage.decode(key, world.stored[key]).next_slot)
 
 
 def calm_down(world):

@@ -1,7 +1,10 @@
 import pytest
 
-from kairos.core import kills, pacing, slots, state, updates
-from kairos.core.events import TaskState
+from kairos.core.placement import revives
+from kairos.core.ports.events import TaskState
+from kairos.core.runs import kills, task_status
+from kairos.core.state import tables
+from kairos.core.triggers import schedules
 from kairos.model.run import Outcome
 from tests.simulation.scenario import simulate
 from tests.simulation.world import World
@@ -40,17 +43,17 @@ def calls_leave_before_the_commit(patch):
 
 
 def the_revive_interval_is_ignored(patch):
-    patch.setattr(pacing, "start_interval", lambda s: setattr(s.pace, "in_flight", False))
+    patch.setattr(revives, "start_interval", lambda s: setattr(s.pace, "in_flight", False))
 
 
 def new_work_asks_for_no_revive(patch):
-    decide = pacing.decide
+    decide = revives.decide
 
     def forgetful(s):
         s.pace.requested, s.pace.repeat_at = s.pace.forced, s.now + 10**9
         decide(s)
 
-    patch.setattr(pacing, "decide", forgetful)
+    patch.setattr(revives, "decide", forgetful)
 
 
 def kills_are_not_repeated(patch):
@@ -64,16 +67,16 @@ def kills_are_not_repeated(patch):
 
 
 def missed_slots_leave_no_record(patch):
-    patch.setattr(slots, "_miss", lambda *_: None)
+    patch.setattr(schedules, "_miss", lambda *_: None)
 
 
 def an_unreachable_task_is_taken_as_never_started(patch):
-    patch.setattr(updates, "_may_be_alive", lambda *_: False)
-    patch.setitem(updates._OUTCOMES, TaskState.UNREACHABLE, Outcome.DROPPED)
+    patch.setattr(task_status, "_may_be_alive", lambda *_: False)
+    patch.setitem(task_status._OUTCOMES, TaskState.UNREACHABLE, Outcome.DROPPED)
 
 
 def an_ended_task_keeps_its_room(patch):
-    patch.setattr(state, "unfile", lambda *_: None)
+    patch.setattr(tables, "unfile", lambda *_: None)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import random
 from heapq import heappop, heappush
 from itertools import count
 
-from kairos.core import events as ev
-from kairos.core import keys
+from kairos.core.ports import events as ev
 from kairos.core.scheduler import Scheduler
+from kairos.core.state import storage
 from kairos.model.errors import Refused
 from kairos.model.run import Run
 from tests.simulation import checks
@@ -152,7 +152,7 @@ class World:
                 self.stored.pop(key, None)
             else:
                 self.stored[key] = value
-                if isinstance(record := keys.decode(key, value), Run):
+                if isinstance(record := storage.decode(key, value), Run):
                     self.ledger[record.serial] = record
         self.ledger |= {run.serial: run for run in self.leaving}
         if self.crashes_here():

@@ -3,11 +3,14 @@
 from collections import Counter
 from itertools import count
 
-from kairos.core import calls, commands, explain, submission
-from kairos.core import events as ev
-from kairos.core.events import TaskState
-from kairos.core.policy import Policy
+from kairos.core.jobs import submission
+from kairos.core.ports import calls
+from kairos.core.ports import events as ev
+from kairos.core.ports.events import TaskState
+from kairos.core.queries import why
 from kairos.core.scheduler import Scheduler
+from kairos.core.settings import Settings
+from kairos.core.triggers import requests
 from kairos.model.job_input import JobDefaults, read_job
 from kairos.model.resources import Size
 from kairos.model.run import Phase
@@ -26,7 +29,7 @@ def agent(name, total=AGENT, **attributes):
 
 class Bench:
     def __init__(self, agents=("a",), at=START, **policy):
-        self.policy, self.now = Policy(**policy), parse_time(at)
+        self.policy, self.now = Settings(**policy), parse_time(at)
         facts = [agent(each) if isinstance(each, str) else each for each in agents]
         self.agents = {each.id: each for each in facts}
         self.stored, self.calls, self.notices, self.counts = {}, [], [], Counter()
@@ -84,7 +87,7 @@ class Bench:
         return self.do(submission.submit, jobs, **options)
 
     def run(self, name, **options):
-        return self.do(commands.run_now, name, **options)
+        return self.do(requests.run_now, name, **options)
 
     def add(self, facts):
         self.agents[facts.id] = facts
@@ -147,7 +150,7 @@ class Bench:
         return [(notice.news, notice.spec.name) for notice in self.notices]
 
     def explain(self, name):
-        return explain.explain(self.s, self.s.jobs[name])
+        return why.explain(self.s, self.s.jobs[name])
 
     def why(self, name):
         return [reason.code for reason in self.explain(name).reasons]

@@ -7,7 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 from kairos.api import chronos, metrics_routes, submitting
-from kairos.core.policy import Policy
+from kairos.core.settings import Settings
 from kairos.drivers.local.driver import LocalDriver
 from kairos.model.job_input import JobDefaults, read_job
 from kairos.report.metrics import Metrics
@@ -79,7 +79,7 @@ async def serving(folder, prefix="/v1/scheduler", **policy):
     store = SqliteStore(folder / "state")
     await store.open()
     driver = LocalDriver(folder / "agent", user="", resources=TOTAL, hostname="here")
-    policy = Policy(min_revive_interval=0, failure_retry=1, **policy)
+    policy = Settings(min_revive_interval=0, failure_retry=1, **policy)
     runtime = Runtime(policy, JobDefaults(), store, driver, elected=False)
     metrics, app = Metrics(runtime), web.Application()
     chronos.add_routes(app, runtime, metrics, leader="here:8080", history_limit=2)

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
-from kairos.core.calls import Accept, Acknowledge, Launch, Revive
-from kairos.core.events import Disconnected, Offered, Rescinded, Subscribed, Update
+from kairos.core.ports.calls import Accept, Acknowledge, Launch, Revive
+from kairos.core.ports.events import Disconnected, Offered, Rescinded, Subscribed, Update
 from kairos.drivers.mesos.driver import MesosDriver
-from kairos.drivers.mesos.settings import MesosSettings
+from kairos.drivers.mesos.options import MesosSettings
 from kairos.model.job_input import JobDefaults, read_job
 from kairos.model.resources import pick_ports
 from kairos.model.run import Run, Trigger

@@ -5,8 +5,8 @@ import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from kairos.core.calls import Accept, Acknowledge, Launch, Reconcile
-from kairos.core.events import Inventory, Offered, TaskState, Update
+from kairos.core.ports.calls import Accept, Acknowledge, Launch, Reconcile
+from kairos.core.ports.events import Inventory, Offered, TaskState, Update
 from kairos.drivers.local.driver import LocalDriver
 from kairos.model.resources import Size
 from kairos.model.run import Run, Trigger

@@ -4,8 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager
 from copy import copy
 
-from kairos.core import keys, submission
-from kairos.core.policy import Policy
+from kairos.core.jobs import submission
+from kairos.core.settings import Settings
+from kairos.core.state import storage
 from kairos.model.job_input import JobDefaults, read_job
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
@@ -26,7 +27,7 @@ class FaultyStore(SqliteStore):
         return await super().load()
 
     async def commit(self, changes):
-        records = {key: value and keys.decode(key, value) for key, value in changes.items()}
+        records = {key: value and storage.decode(key, value) for key, value in changes.items()}
         self.stalled = any(map(self.stall_on, records.values()))
         await eventually(lambda: not self.stalled)
         self._fail_with(self.write_error)
@@ -68,7 +69,7 @@ class Tap:
 
 class Rig(Runtime):
     def __init__(self, folder, driver, *, elected=False):
-        policy = Policy(min_revive_interval=0)
+        policy = Settings(min_revive_interval=0)
         super().__init__(policy, JobDefaults(), FaultyStore(folder), Tap(driver), elected=elected)
 
     async def submit(self, name, command="true", **fields):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 import pytest
 
 from kairos.api.operations import Operations
-from kairos.core.policy import Policy
+from kairos.core.settings import Settings
 from kairos.model.job_input import JobDefaults
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
@@ -62,7 +62,7 @@ async def in_process(state_dir):
     """Real operations and a real store with no cluster, for tests that must reach inside."""
     store = SqliteStore(state_dir)
     await store.open()
-    runtime = Runtime(Policy(), JobDefaults(), store, _NoCluster(), elected=False)
+    runtime = Runtime(Settings(), JobDefaults(), store, _NoCluster(), elected=False)
     operations = Operations(runtime, "localhost")
     running = asyncio.create_task(runtime.run())
     try:

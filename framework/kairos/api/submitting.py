@@ -4,8 +4,8 @@ import asyncio
 import re
 from collections.abc import Sequence
 
-from kairos.core import submission
-from kairos.core.submission import Plan
+from kairos.core.jobs import submission
+from kairos.core.jobs.submission import Plan
 from kairos.model.errors import Invalid
 from kairos.model.spec import Submission
 from kairos.model.wording import quoted

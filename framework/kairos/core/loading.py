@@ -5,6 +5,10 @@ from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any
 
+from kairos.core.state.job_table import Job
+from kairos.core.state.storage import decode
+from kairos.core.state.tables import State
+from kairos.core.state.timers import Alarm
 from kairos.model.records import (
     Cordon,
     Framework,
@@ -18,15 +22,12 @@ from kairos.model.records import (
 from kairos.model.run import Phase, Run
 from kairos.model.spec import Spec
 
-from . import rollouts, slots
-from .job import Job
-from .keys import decode
-from .policy import Policy
-from .state import State
-from .timers import Alarm
+from .services import rollouts
+from .settings import Settings
+from .triggers import schedules
 
 
-def load(policy: Policy, stored: Mapping[str, bytes], now: int) -> State:
+def load(policy: Settings, stored: Mapping[str, bytes], now: int) -> State:
     s = State(policy, now)
     records: dict[type, list[Any]] = defaultdict(list)
     for key, value in stored.items():
@@ -64,7 +65,7 @@ def _load_jobs(s: State, records: dict[type, list[Any]]) -> None:
         own = versions[standing.job]
         job = Job(Spec(own[-1].encoded), own, standing)
         s.index_job(job)
-        slots.arm(s, job)
+        schedules.arm(s, job)
     for mark in records[Mark]:
         s.jobs[mark.child].marks[mark.parent] = mark
 

@@ -3,29 +3,20 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from kairos.core.ports.output import Count, Output
+from kairos.core.state.storage import encode
+from kairos.core.state.tables import State
+from kairos.core.state.timers import Alarm
 from kairos.model.run import PLACED, Phase
 
-from . import (
-    eligibility,
-    inventory,
-    keepalive,
-    kills,
-    pacing,
-    placement,
-    reconciliation,
-    results,
-    rollouts,
-    runs,
-    slots,
-    updates,
-)
-from . import events as ev
-from .keys import encode
+from .agents import eligibility, inventory
 from .loading import load
-from .output import Count, Output
-from .policy import Policy
-from .state import State
-from .timers import Alarm
+from .placement import offers, revives
+from .ports import events as ev
+from .runs import admission, kills, reconciliation, retries, task_status
+from .services import keepalive, rollouts
+from .settings import Settings
+from .triggers import schedules
 
 Answer = TypeVar("Answer")
 
@@ -35,7 +26,7 @@ BUDGET = 40  # Timers or launches in one step, so that a burst cannot stall the 
 class Scheduler:
     """After any exception but `Refused`, throw it away and load another from the store."""
 
-    def __init__(self, policy: Policy, stored: Mapping[str, bytes], now: int) -> None:
+    def __init__(self, policy: Settings, stored: Mapping[str, bytes], now: int) -> None:
         self.state = load(policy, stored, now)
 
     def handle(self, event: ev.Event, now: int) -> None:
@@ -58,16 +49,16 @@ class Scheduler:
         # Offers and revives wait for a burst of due runs, which then share one of each.
         if _ring(s) and s.subscribed:
             if s.offers:
-                placement.answer(s, BUDGET)
+                offers.answer(s, BUDGET)
             if not s.offers:
-                pacing.decide(s)
+                revives.decide(s)
 
     def next_step(self) -> int | None:
         s = self.state
         if s.offers:
             return s.now
         times = [first[0] for first in (s.slots.first(), s.deadlines.first()) if first]
-        if s.subscribed and (decision := pacing.next_decision(s)) is not None:
+        if s.subscribed and (decision := revives.next_decision(s)) is not None:
             times.append(decision)
         return min(times, default=None)
 
@@ -88,7 +79,7 @@ def _ring(s: State) -> bool:
         if alarm := s.deadlines.pop(s.now):
             _ALARMS[alarm[0]](s, alarm[1])
         elif name := s.slots.pop(s.now):
-            slots.fire(s, s.jobs[name])
+            schedules.fire(s, s.jobs[name])
         else:
             return True
         _settle(s)
@@ -107,7 +98,7 @@ def _settle(s: State) -> None:
         if job.spec.type.kept_alive:
             keepalive.on_ended(s, job, run)
         else:
-            results.on_ended(s, job, run)
+            retries.on_ended(s, job, run)
         rollouts.check(s, job, run.instance)
 
 
@@ -124,7 +115,7 @@ def _on_subscribed(s: State, event: ev.Subscribed) -> None:
     reconciliation.watch_launches(s)
     for task_id in s.kills:
         kills.send(s, task_id)
-    pacing.on_subscribed(s)
+    revives.on_subscribed(s)
 
 
 def _on_disconnected(s: State, event: ev.Disconnected) -> None:
@@ -132,7 +123,7 @@ def _on_disconnected(s: State, event: ev.Disconnected) -> None:
     s.offers.clear()
     s.out.calls.clear()
     if s.pace.in_flight:
-        pacing.start_interval(s)
+        revives.start_interval(s)
 
 
 def _on_offered(s: State, event: ev.Offered) -> None:
@@ -171,11 +162,11 @@ def _on_clock_jumped(s: State, event: ev.ClockJumped) -> None:
 def _on_run_deadline(s: State, run_id: str) -> None:
     run = s.runs[run_id]
     if run.phase in PLACED:
-        updates.on_deadline(s, run)
+        task_status.on_deadline(s, run)
     elif run.phase is Phase.DELAYED:
-        runs.admit(s, s.jobs[run.job], run)
+        admission.admit(s, s.jobs[run.job], run)
     elif run.phase is Phase.UNFIT:
-        runs.on_grace_over(s, s.jobs[run.job], run)
+        admission.on_grace_over(s, s.jobs[run.job], run)
     else:
         inventory.on_pin_deadline(s, run)
 
@@ -192,8 +183,8 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
     ev.Offered: _on_offered,
     ev.Rescinded: _on_rescinded,
     ev.Reclaimed: eligibility.on_reclaimed,
-    ev.Update: updates.on_update,
-    ev.Revived: lambda s, _: pacing.on_revived(s),
+    ev.Update: task_status.on_update,
+    ev.Revived: lambda s, _: revives.on_revived(s),
     ev.Inventory: inventory.on_inventory,
     ev.InventoryClosed: lambda s, event: inventory.on_closed(s, event.reason),
     ev.ClockJumped: _on_clock_jumped,

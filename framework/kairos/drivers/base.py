@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, NoReturn, Protocol
 
-from kairos.core.calls import Call
-from kairos.core.events import Event
+from kairos.core.ports.calls import Call
+from kairos.core.ports.events import Event
 from kairos.model.run import Run
 from kairos.model.spec import Spec
 

@@ -7,9 +7,9 @@ import time
 from itertools import chain
 from typing import NoReturn
 
+from .destinations import split_address
 from .dropwizard import Entry, sections
 from .metrics import Metrics
-from .settings import split_address
 from .turns import in_turns
 
 log = logging.getLogger(__name__)

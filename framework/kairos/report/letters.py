@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kairos.core.calls import News, Notice
+from kairos.core.ports.calls import News, Notice
 from kairos.model.job_fields import setting
 from kairos.model.times import format_time
 from kairos.v1 import job_pb2

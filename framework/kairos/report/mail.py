@@ -11,8 +11,8 @@ from functools import partial
 import aiosmtplib
 
 from .channel import Delivery, Undelivered
+from .destinations import NotifySettings, split_address
 from .letters import Letter
-from .settings import NotifySettings, split_address
 
 MAX_RECIPIENTS = 100
 # Narrower than the standard, so that nothing in an address means anything in a header.

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
 
-from kairos.core import status
-from kairos.core.calls import News
-from kairos.core.job import Job
-from kairos.core.output import Count, Output
-from kairos.core.status import Activity, Use
+from kairos.core.ports.calls import News
+from kairos.core.ports.output import Count, Output
+from kairos.core.queries import status
+from kairos.core.queries.status import Activity, Use
+from kairos.core.state.job_table import Job
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
 

@@ -7,14 +7,14 @@ from typing import NoReturn
 
 import tenacity
 
-from kairos.core.calls import Notice
-from kairos.core.output import Output
+from kairos.core.ports.calls import Notice
+from kairos.core.ports.output import Output
 from kairos.runtime.runtime import Runtime
 
 from . import webhooks
 from .channel import TIMEOUT, Channel, Delivery, Undelivered
+from .destinations import NotifySettings
 from .letters import compose
-from .settings import NotifySettings
 
 log = logging.getLogger(__name__)
 

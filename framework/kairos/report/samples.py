@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from math import exp, sqrt
 
-from kairos.core.job import Job
+from kairos.core.state.job_table import Job
 from kairos.model.run import Outcome
 
 BOUNDS = (1, 5, 25, 100, 250, 500, 1_000, 2_500, 5_000, 10_000, 30_000, 60_000, 300_000, 3_600_000)

@@ -15,8 +15,8 @@ from kairos import __version__
 from kairos.model.errors import Invalid
 
 from .channel import Delivery, Undelivered
+from .destinations import NotifySettings
 from .letters import Letter
-from .settings import NotifySettings
 
 _TRY_AGAIN = (408, 429)  # Besides the server's own errors.
 _MAX_TAG = 200  # Sentry drops a longer one, or one with a line break.

@@ -5,9 +5,9 @@ import logging
 
 import msgspec
 
-from kairos.core import takeover
-from kairos.core.policy import Policy
+from kairos.core.jobs import takeover
 from kairos.core.scheduler import Scheduler
+from kairos.core.settings import Settings
 from kairos.model.decoding import decode_json
 from kairos.model.errors import Invalid
 from kairos.model.job_input import JobDefaults, read_job
@@ -18,7 +18,7 @@ from . import clock
 log = logging.getLogger(__name__)
 
 
-async def open_core(policy: Policy, defaults: JobDefaults, store: Store) -> Scheduler:
+async def open_core(policy: Settings, defaults: JobDefaults, store: Store) -> Scheduler:
     stored = await store.load()
     chronos = None if stored else await store.read_chronos()
     try:

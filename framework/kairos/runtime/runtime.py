@@ -10,9 +10,9 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 import tenacity
 
-from kairos.core.output import Output
-from kairos.core.policy import Policy
-from kairos.core.state import State
+from kairos.core.ports.output import Output
+from kairos.core.settings import Settings
+from kairos.core.state.tables import State
 from kairos.drivers.base import Driver, Rejected, Superseded
 from kairos.model.errors import Unavailable
 from kairos.model.job_input import JobDefaults
@@ -37,7 +37,13 @@ class Health(NamedTuple):
 
 class Runtime:
     def __init__(
-        self, policy: Policy, defaults: JobDefaults, store: Store, driver: Driver, *, elected: bool
+        self,
+        policy: Settings,
+        defaults: JobDefaults,
+        store: Store,
+        driver: Driver,
+        *,
+        elected: bool,
     ) -> None:
         """The store is already open. `elected` says that it holds an election."""
         self.policy, self.defaults, self.store, self.driver = policy, defaults, store, driver

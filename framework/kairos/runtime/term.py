@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import NoReturn, TypeVar
 
-from kairos.core.events import ClockJumped, Disconnected, Event, InventoryClosed, Subscribed
-from kairos.core.output import Output
+from kairos.core.ports.events import ClockJumped, Disconnected, Event, InventoryClosed, Subscribed
+from kairos.core.ports.output import Output
 from kairos.core.scheduler import Scheduler
-from kairos.core.state import State
+from kairos.core.state.tables import State
 from kairos.drivers.base import Driver
 from kairos.model.errors import Refused, Unavailable
 from kairos.store.base import Deposed, Store

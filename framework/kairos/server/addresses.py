@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from kairos.model.errors import Invalid
 
+from .configuration import hostname
 from .reading import Flags
-from .settings import hostname
 
 GRPC_OFFSET = 1000
 BACKLOG = 1024

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NoReturn
 
-from kairos.core.events import Event
+from kairos.core.ports.events import Event
 from kairos.drivers.base import EMBEDDED_ID, Rejected
 from kairos.drivers.local.driver import LocalDriver
 

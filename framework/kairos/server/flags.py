@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from kairos.core.policy import Policy
+from kairos.core.settings import Settings
 from kairos.model.durations import DAY, MINUTE, SECOND
 from kairos.model.job_input import JobDefaults
 
@@ -18,7 +18,7 @@ class Flag(NamedTuple):
     negation: str = ""  # Another flag, which turns this one off.
 
 
-_P, _J = Policy(), JobDefaults()
+_P, _J = Settings(), JobDefaults()
 _NAME = text("NAME")
 
 # fmt: off

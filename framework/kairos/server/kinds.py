@@ -12,7 +12,7 @@ from kairos.model.errors import Invalid
 from kairos.model.node_sizes import read_node_sizes
 from kairos.model.resources import NodeSize
 from kairos.model.scalars import read_amount, read_flag, read_number, read_text, read_whole
-from kairos.report.settings import split_address
+from kairos.report.destinations import split_address
 
 Number = TypeVar("Number", int, float)
 

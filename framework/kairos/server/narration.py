@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from kairos.core.events import Disconnected, Event, Subscribed
+from kairos.core.ports.events import Disconnected, Event, Subscribed
 from kairos.drivers.base import Driver
 
 log = logging.getLogger(__name__)

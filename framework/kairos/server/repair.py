@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from kairos.core import keys
+from kairos.core.state import storage
 from kairos.model.records import Framework
 from kairos.store.backup import lead_unopposed
 from kairos.store.base import Store, StoreUnusable
@@ -15,15 +15,15 @@ async def forget_framework(make_store: Callable[[], Store]) -> str:
     probe = make_store()  # Opening to write would create a state at a mistyped path.
     await probe.open(read_only=True)
     await probe.close()
-    store, key = make_store(), keys.key_of(Framework())
+    store, key = make_store(), storage.key_of(Framework())
     try:
         await store.open()
         await lead_unopposed(store)
         if (value := (await store.load()).get(key)) is None:
             return ""
-        framework = keys.decode(key, value)
+        framework = storage.decode(key, value)
         assert isinstance(framework, Framework)
-        await store.commit({key: keys.encode(msgspec.structs.replace(framework, id=""))})
+        await store.commit({key: storage.encode(msgspec.structs.replace(framework, id=""))})
     except msgspec.DecodeError:
         raise StoreUnusable("The framework's record is damaged. Restore a backup.") from None
     finally:

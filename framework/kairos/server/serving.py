@@ -21,13 +21,13 @@ from kairos.api.guards import Credentials, Guard
 from kairos.api.operations import Operations
 from kairos.api.proxy import Proxy
 from kairos.model.errors import Invalid
+from kairos.report.destinations import NotifySettings
 from kairos.report.metrics import Metrics
 from kairos.report.notifier import Notifier
-from kairos.report.settings import NotifySettings
 from kairos.runtime.runtime import Runtime
 from kairos.ui import routes as ui
 
-from . import addresses, settings, stores
+from . import addresses, configuration, stores
 from .connections import serving
 from .narration import Narrated, start_logging
 from .reading import Flags
@@ -47,7 +47,7 @@ async def serve(flags: Flags) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     server = _Server(flags)
-    for caution in settings.cautions(flags):
+    for caution in configuration.cautions(flags):
         log.warning("%s", caution)
     await server.run(stopping)
 
@@ -70,13 +70,13 @@ class _Server:
         self._credentials = Credentials(flags.http_credentials) if flags.http_credentials else None
         self._trusted = [file for file in (flags.ssl_ca_file, flags.ssl_cert_file) if file]
         self._runtime = Runtime(
-            settings.make_policy(flags),
-            settings.make_defaults(flags),
+            configuration.make_policy(flags),
+            configuration.make_defaults(flags),
             stores.make_store(flags, self._url),
-            Narrated(settings.make_driver(flags, self._url)),
+            Narrated(configuration.make_driver(flags, self._url)),
             elected=self._elected,
         )
-        self._operations = Operations(self._runtime, settings.hostname(flags))
+        self._operations = Operations(self._runtime, configuration.hostname(flags))
         self._metrics = Metrics(self._runtime)
         notify = {f.name: getattr(flags, f.name) for f in dataclasses.fields(NotifySettings)}
         self._notifier = Notifier(self._runtime, NotifySettings(**notify))
@@ -136,7 +136,7 @@ class _Server:
         guard = Guard(
             self._credentials,
             flags.http_realm,
-            own_names=[settings.hostname(flags), *(each.host for each in self._listeners)],
+            own_names=[configuration.hostname(flags), *(each.host for each in self._listeners)],
             allowed_hosts=flags.allowed_hosts,
         )
         proxy = Proxy(self._trusted) if self._elected else None

@@ -20,12 +20,12 @@ CONTENT_TYPES = {
 HEADERS = {
     # Browsers ask before each use of a copy, so an upgrade never mixes old and new modules.
     "Cache-Control": "no-cache",
-    "Content-Security-Policy": (
+    "Content-Security-Settings": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
         "require-trusted-types-for 'script'"
     ),
-    "Referrer-Policy": "same-origin",
+    "Referrer-Settings": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 

@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from kairos.core.calls import Kill
-from kairos.core.events import TaskState
+from kairos.core.ports.calls import Kill
+from kairos.core.ports.events import TaskState
 from kairos.drivers.local.sandboxes import Sandboxes
 from tests.support.embedded import until
 

@@ -1,7 +1,7 @@
 import pytest
 from aiohttp import web
 
-from kairos.core.events import TaskState
+from kairos.core.ports.events import TaskState
 from mesos_lab import free_port
 from tests.support.embedded import until
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from kairos.core.calls import Accept
-from kairos.core.events import TaskState
+from kairos.core.ports.calls import Accept
+from kairos.core.ports.events import TaskState
 from tests.support.embedded import Agent, embedded, launch_of, status_of, until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can find daemons")

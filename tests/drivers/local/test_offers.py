@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.core.calls import Accept, Decline, Kill, Reconcile, Revive, Suppress
-from kairos.core.events import Inventory, Offered, Revived, Subscribed, TaskState, Update
+from kairos.core.ports.calls import Accept, Decline, Kill, Reconcile, Revive, Suppress
+from kairos.core.ports.events import Inventory, Offered, Revived, Subscribed, TaskState, Update
 from kairos.drivers.local.allocator import MAX_FILTERS, Allocator, Room, machine_size
 from kairos.model.resources import Size
 from tests.support.embedded import ONE, TOTAL, launch_of, until

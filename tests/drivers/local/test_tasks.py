@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from kairos.core.calls import Accept, Kill
-from kairos.core.events import TaskState
+from kairos.core.ports.calls import Accept, Kill
+from kairos.core.ports.events import TaskState
 from kairos.drivers.local import driver, sandboxes
 from kairos.model.errors import Invalid, NotFound
 from tests.support.embedded import embedded, launch_of, until

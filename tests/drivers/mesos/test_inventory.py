@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from kairos.core.calls import AnswerReclaim, Suppress
-from kairos.core.events import Inventory, Reclaimed, Rescinded, Window
+from kairos.core.ports.calls import AnswerReclaim, Suppress
+from kairos.core.ports.events import Inventory, Reclaimed, Rescinded, Window
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos import inventory
 from kairos.drivers.mesos.client import Client

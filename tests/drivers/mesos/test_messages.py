@@ -6,7 +6,7 @@ import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.descriptor import FieldDescriptor
 
-from kairos.core.events import TaskState
+from kairos.core.ports.events import TaskState
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos.incoming import update_of
 from tests.support.mesos import cluster

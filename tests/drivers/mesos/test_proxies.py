@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
-from kairos.core.calls import Acknowledge, Revive
-from kairos.core.events import Disconnected, Inventory, Revived, Subscribed, TaskState
+from kairos.core.ports.calls import Acknowledge, Revive
+from kairos.core.ports.events import Disconnected, Inventory, Revived, Subscribed, TaskState
 from kairos.drivers.mesos import session
 from tests.support.drivers import mesos_driver, playing, spec_of
 from tests.support.mesos import cluster

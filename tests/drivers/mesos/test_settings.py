@@ -5,7 +5,7 @@ import pytest
 
 from kairos.drivers.mesos.driver import MesosDriver
 from kairos.drivers.mesos.masters import find_masters
-from kairos.drivers.mesos.settings import MesosSettings
+from kairos.drivers.mesos.options import MesosSettings
 from kairos.model.errors import Invalid
 from tests.support.drivers import mesos_driver
 

@@ -6,8 +6,8 @@ import urllib.request
 
 import pytest
 
-from kairos.core.calls import Reconcile, Revive
-from kairos.core.events import (
+from kairos.core.ports.calls import Reconcile, Revive
+from kairos.core.ports.events import (
     Disconnected,
     Inventory,
     InventoryClosed,

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from kairos.core.calls import Accept, Decline, Launch, Reconcile, Revive, Suppress
-from kairos.core.events import Inventory, Offered, TaskState, Update
+from kairos.core.ports.calls import Accept, Decline, Launch, Reconcile, Revive, Suppress
+from kairos.core.ports.events import Inventory, Offered, TaskState, Update
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos.tasks import describe
 from kairos.model.errors import Invalid, NotFound, Unavailable

@@ -3,11 +3,11 @@
 import asyncio
 from types import SimpleNamespace
 
-from kairos.core.calls import Acknowledge, Revive, Suppress
+from kairos.core.ports.calls import Acknowledge, Revive, Suppress
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos.masters import Address
+from kairos.drivers.mesos.options import MesosSettings
 from kairos.drivers.mesos.session import Session
-from kairos.drivers.mesos.settings import MesosSettings
 from kairos.drivers.mesos.via_http import WINDOW, HttpTransport
 from tests.support.drivers import eventually
 

@@ -6,8 +6,9 @@ from contextlib import suppress
 from aiohttp import web
 
 from kairos.api import submitting
-from kairos.core import commands, submission
-from kairos.core.state import State
+from kairos.core.jobs import submission
+from kairos.core.state.tables import State
+from kairos.core.triggers import requests
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.job_input import read_job
@@ -48,7 +49,7 @@ class Changes:
         def run_unless_disabled(s: State) -> list[str]:
             if s.job(name).shown_disabled:
                 return ["The job is disabled, so it was not run."]
-            commands.run_now(s, name, arguments or None)
+            requests.run_now(s, name, arguments or None)
             return []
 
         return done(await self._runtime.change(run_unless_disabled))
@@ -58,17 +59,17 @@ class Changes:
         return done()
 
     async def kill(self, request: web.Request) -> web.Response:
-        await self._runtime.change(lambda s: commands.kill(s, request.match_info["name"]))
+        await self._runtime.change(lambda s: requests.kill(s, request.match_info["name"]))
         return done()
 
     async def clear_queue(self, request: web.Request) -> web.Response:
-        await self._runtime.change(commands.clear_queue)
+        await self._runtime.change(requests.clear_queue)
         return done()
 
     async def mark_success(self, request: web.Request) -> web.Response:
         name, marked = request.match_info["name"], "false"
         with suppress(NotFound):
-            await self._runtime.change(lambda s: commands.mark_success(s, name))
+            await self._runtime.change(lambda s: requests.mark_success(s, name))
             marked = "true"
         # It is not JSON, but that is what Chronos sends.
         text = f"marked job {name} as successful: {marked}"
@@ -77,7 +78,7 @@ class Changes:
     async def report(self, request: web.Request) -> web.Response:
         task, status = request.match_info["task"], await read_number(request, "statusCode", 32)
         try:
-            await self._runtime.change(lambda s: commands.report(s, task, status))
+            await self._runtime.change(lambda s: requests.report(s, task, status))
         except NotFound as error:
             return done([str(error)])
         return done()
@@ -85,7 +86,7 @@ class Changes:
     async def progress(self, request: web.Request) -> web.Response:
         name, task = request.match_info["name"], request.match_info["task"]
         elements = await read_number(request, "numAdditionalElementsProcessed", 64)
-        await self._runtime.change(lambda s: commands.add_progress(s, name, task, elements))
+        await self._runtime.change(lambda s: requests.add_progress(s, name, task, elements))
         return done()
 
     async def _read(self, request: web.Request) -> Submission:

@@ -5,8 +5,9 @@ from operator import attrgetter
 
 import msgspec
 
-from kairos.core import slots, status
-from kairos.core.job import Job
+from kairos.core.queries import status
+from kairos.core.state.job_table import Job
+from kairos.core.triggers import schedules
 from kairos.model.job_output import Document, chronos_document
 from kairos.model.run import Phase
 from kairos.report.letters import time_or_blank
@@ -28,7 +29,7 @@ def document(job: Job, mirror: bool = False) -> Document:
     shown["lastError"] = time_or_blank(standing.last_error)
     shown["disabled"] = job.shown_disabled
     if standing.fired and "schedule" in shown:
-        shown["schedule"] = slots.cursor(job)
+        shown["schedule"] = schedules.cursor(job)
     return shown
 
 
@@ -37,7 +38,7 @@ def summary(job: Job) -> Document:
         "name": job.name,
         "status": status.verdict(job),
         "state": activity(job),
-        "schedule": slots.cursor(job),
+        "schedule": schedules.cursor(job),
         "parents": job.spec.parents,
         "disabled": job.shown_disabled,
     }

@@ -5,8 +5,8 @@ A job's name holds no comma, quote, backslash or line break, so it needs no quot
 
 from collections.abc import Iterator
 
-from kairos.core import status
-from kairos.core.job import Job
+from kairos.core.queries import status
+from kairos.core.state.job_table import Job
 
 from .documents import activity
 

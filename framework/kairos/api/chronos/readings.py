@@ -7,7 +7,7 @@ import msgspec
 from aiohttp import web
 
 from kairos.api.streaming import joined, stream
-from kairos.core.job import Job
+from kairos.core.state.job_table import Job
 from kairos.model.errors import Invalid
 from kairos.model.job_output import Document
 from kairos.model.spec import JobType

@@ -4,7 +4,7 @@ import heapq
 import time
 from operator import attrgetter
 
-from kairos.core.job import Job
+from kairos.core.state.job_table import Job
 from kairos.model.job_output import Document
 from kairos.model.run import Outcome, Run
 from kairos.report.samples import run_times, summarise

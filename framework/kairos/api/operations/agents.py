@@ -4,9 +4,10 @@ from collections.abc import Callable
 from operator import attrgetter
 
 from kairos.api.messages import api, given, maybe
-from kairos.core import eligibility, status
-from kairos.core.fleet import Agent
-from kairos.core.state import State
+from kairos.core.agents import eligibility
+from kairos.core.queries import status
+from kairos.core.state.agent_table import Agent
+from kairos.core.state.tables import State
 from kairos.model.constraints import Attribute, spellings
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.wording import quoted

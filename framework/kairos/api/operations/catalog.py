@@ -8,11 +8,11 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 from kairos.api.messages import api
-from kairos.core import status
-from kairos.core.job import Job
-from kairos.core.output import Output
-from kairos.core.state import State
-from kairos.core.status import Activity, Verdict
+from kairos.core.ports.output import Output
+from kairos.core.queries import status
+from kairos.core.queries.status import Activity, Verdict
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import State
 from kairos.model.errors import NotFound
 from kairos.model.spec import JobType
 from kairos.model.wording import quoted, suggestion

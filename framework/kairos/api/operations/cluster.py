@@ -6,10 +6,11 @@ from operator import attrgetter
 
 import kairos
 from kairos.api.messages import api
-from kairos.core import slots, status
-from kairos.core.output import Count
-from kairos.core.state import State
-from kairos.core.wishlist import wishlist
+from kairos.core.ports.output import Count
+from kairos.core.queries import status
+from kairos.core.queries.wishlist import wishlist
+from kairos.core.state.tables import State
+from kairos.core.triggers import schedules
 from kairos.model.node_sizes import ANY_DISK
 from kairos.model.records import Standing
 from kairos.model.resources import NodeSize, Size
@@ -78,7 +79,7 @@ class Cluster:
             price=round(sum((node.price * n for node, n in wishes), 0.0), 9),
             runs=runs,
             unhelped=unhelped,
-            configured=bool(s.policy.node_sizes),
+            configured=bool(s.settings.node_sizes),
         )
 
     async def preview_schedule(
@@ -92,7 +93,7 @@ class Cluster:
         times: list[str] = []
         spec = Spec.of(job_pb2.Job(schedule=request.schedule, schedule_time_zone=request.zone))
         standing = Standing("", 0, last_slot=after)
-        slots.begin(State(self._runtime.policy, after), spec, standing)
+        schedules.begin(State(self._runtime.policy, after), spec, standing)
         slot = standing.next_slot
         async for turn in in_slices(range(count), 50):
             for _ in turn:

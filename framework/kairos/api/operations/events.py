@@ -14,9 +14,9 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from kairos.api.messages import api, maybe
-from kairos.core import keys
-from kairos.core.output import Output
-from kairos.core.state import State
+from kairos.core.ports.output import Output
+from kairos.core.state import storage
+from kairos.core.state.tables import State
 from kairos.model.errors import Invalid, Unavailable
 from kairos.model.records import Cordon, Rollout
 from kairos.model.run import Run
@@ -139,7 +139,7 @@ def _describe(s: State, key: str, value: bytes | None, only: str) -> dict[str, A
         return {"kind": "job", "name": subject, "deleted": not value, "job": summary}
     if table not in ("run", "rollout", "cordon"):
         return None
-    record = keys.decode(key, value) if value and only.encode() in value else None
+    record = storage.decode(key, value) if value and only.encode() in value else None
     if isinstance(record, Run) and only in ("", record.job):
         return {"kind": "run", "name": record.job, "run": views.run(s, record)}
     if isinstance(record, Rollout) and only in ("", record.job):

@@ -1,8 +1,8 @@
 """Writes jobs so that submitting them, here or elsewhere, carries on from where they are."""
 
 from kairos.api.messages import api
-from kairos.core import slots
-from kairos.core.job import Job
+from kairos.core.state.job_table import Job
+from kairos.core.triggers import schedules
 from kairos.model.schedule import Schedule, parse_schedule
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
@@ -44,7 +44,7 @@ def _exported(job: Job) -> job_pb2.Job:
     if not (standing.fired and (schedule := job.spec.schedule)):
         return message
     if schedule.repeats is not None:
-        cursor = slots.cursor(job)
+        cursor = schedules.cursor(job)
         if not _shifts(job, schedule, parse_schedule(cursor, message.schedule_time_zone)):
             message.schedule = cursor
             return message

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable
 
 from kairos.api.messages import api
-from kairos.core import status
-from kairos.core.state import State
+from kairos.core.queries import status
+from kairos.core.state.tables import State
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2

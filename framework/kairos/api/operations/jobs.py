@@ -3,10 +3,12 @@
 from itertools import islice
 
 from kairos.api.messages import api, given, maybe
-from kairos.core import commands, rollouts, submission
-from kairos.core.explain import explain
-from kairos.core.job import Job
-from kairos.core.state import State
+from kairos.core.jobs import submission
+from kairos.core.queries.why import explain
+from kairos.core.services import rollouts
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import State
+from kairos.core.triggers import requests
 from kairos.model.batches import batch_size
 from kairos.model.errors import Conflict, Invalid, NotFound
 from kairos.runtime.runtime import Runtime
@@ -88,7 +90,7 @@ class Jobs:
     async def mark_success(self, request: api_pb2.JobRequest) -> api_pb2.JobSummary:
         def mark(s: State) -> api_pb2.JobSummary:
             job = self._find(s, request.name)
-            commands.mark_success(s, job.name)
+            requests.mark_success(s, job.name)
             return views.summary(s, job)
 
         return await self._runtime.change(mark)

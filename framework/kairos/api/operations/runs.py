@@ -3,8 +3,8 @@
 from operator import attrgetter
 
 from kairos.api.messages import api, given
-from kairos.core import commands
-from kairos.core.state import State
+from kairos.core.state.tables import State
+from kairos.core.triggers import requests
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.limits import MAX_ARGUMENT_BYTES
@@ -36,7 +36,7 @@ class Runs:
             raise Invalid(f"is longer than {_MAX_KEY_LENGTH} characters", "idempotencyKey")
         return await self._runtime.change(
             lambda s: views.run(
-                s, commands.run_now(s, self._find(s, request.name).name, words, key)
+                s, requests.run_now(s, self._find(s, request.name).name, words, key)
             )
         )
 
@@ -45,13 +45,13 @@ class Runs:
             name = self._find(s, request.name).name
             if request.run_id:
                 _run_of(s, name, request.run_id)
-            return commands.kill(s, name, waiting_too=True, run_id=request.run_id)
+            return requests.kill(s, name, waiting_too=True, run_id=request.run_id)
 
         return api.KillJobResponse(run_ids=[run.id for run in await self._runtime.change(kill)])
 
     async def get_run(self, request: api_pb2.GetRunRequest) -> api_pb2.Run:
         s = self._runtime.view()
-        return views.run(s, commands.find_run(s, arguments.required(request.run_id, "runId")))
+        return views.run(s, requests.find_run(s, arguments.required(request.run_id, "runId")))
 
     async def list_runs(self, request: api_pb2.ListRunsRequest) -> api_pb2.ListRunsResponse:
         size, token = arguments.page_size(request.page_size), request.page_token
@@ -126,7 +126,7 @@ class Runs:
 
 
 def _run_of(s: State, name: str, run_id: str) -> Run:
-    run = commands.find_run(s, run_id)
+    run = requests.find_run(s, run_id)
     if name not in ("", run.job):
         raise NotFound(f"Run '{run_id}' belongs to job '{run.job}'")
     return run

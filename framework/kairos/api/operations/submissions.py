@@ -4,7 +4,7 @@ from collections import Counter
 
 from kairos.api import submitting
 from kairos.api.messages import api, given
-from kairos.core.submission import Change, Plan
+from kairos.core.jobs.submission import Change, Plan
 from kairos.model.errors import Invalid
 from kairos.model.job_input import check_job, read_job
 from kairos.model.spec import Submission

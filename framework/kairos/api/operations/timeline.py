@@ -4,7 +4,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from kairos.api.messages import api
-from kairos.core.output import Count, Output
+from kairos.core.ports.output import Count, Output
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2

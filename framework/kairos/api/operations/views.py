@@ -1,9 +1,10 @@
 """The core's records, as the API shows them."""
 
 from kairos.api.messages import api, maybe
-from kairos.core import rollouts, status
-from kairos.core.job import Job
-from kairos.core.state import State
+from kairos.core.queries import status
+from kairos.core.services import rollouts
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import State
 from kairos.model.job_output import differences
 from kairos.model.records import Cordon, Rollout
 from kairos.model.resources import Size

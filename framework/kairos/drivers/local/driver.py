@@ -11,8 +11,8 @@ from typing import NoReturn, TypeVar
 
 from msgspec import Struct
 
-from kairos.core import events
-from kairos.core.calls import (
+from kairos.core.ports import events
+from kairos.core.ports.calls import (
     Accept,
     Acknowledge,
     Call,
@@ -23,7 +23,7 @@ from kairos.core.calls import (
     Revive,
     Suppress,
 )
-from kairos.core.events import Event, TaskState, Update
+from kairos.core.ports.events import Event, TaskState, Update
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.resources import Size

@@ -11,7 +11,7 @@ from kairos.drivers import mesos_pb2 as pb
 from kairos.model.errors import Invalid
 
 from .masters import Address
-from .settings import MesosSettings
+from .options import MesosSettings
 from .transport import Broken, Declined
 
 PROTOBUF = "application/x-protobuf"

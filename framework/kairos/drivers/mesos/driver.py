@@ -6,8 +6,8 @@ from typing import NoReturn
 
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random_exponential
 
-from kairos.core.calls import Call
-from kairos.core.events import Disconnected, Event
+from kairos.core.ports.calls import Call
+from kairos.core.ports.events import Disconnected, Event
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, Unavailable
@@ -18,9 +18,9 @@ from kairos.model.spec import Spec
 from .client import TROUBLE, Client, explain
 from .inventory import AgentWatch
 from .masters import Address, find_masters
+from .options import MesosSettings
 from .sandbox import Sandbox
 from .session import Session
-from .settings import MesosSettings
 from .tasks import describe
 from .transport import Broken, Declined, Transport, until_one_fails
 from .via_http import HttpTransport

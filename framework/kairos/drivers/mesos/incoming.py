@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from typing import cast
 
-from kairos.core.events import AgentFacts, Offer, Reclaimed, TaskState, Update, Window
+from kairos.core.ports.events import AgentFacts, Offer, Reclaimed, TaskState, Update, Window
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.constraints import Attribute, Attributes
 

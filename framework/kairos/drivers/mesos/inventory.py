@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from kairos.core.events import Event, Inventory, InventoryClosed
+from kairos.core.ports.events import Event, Inventory, InventoryClosed
 from kairos.drivers import mesos_pb2 as pb
 
 from .client import TROUBLE, Client, explain, wants_credentials

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import assert_never
 
-from kairos.core import calls
-from kairos.core.events import TaskState, Update
+from kairos.core.ports import calls
+from kairos.core.ports.events import TaskState, Update
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.errors import Invalid
 
 from .incoming import source_of
+from .options import MesosSettings
 from .resources import Pool
-from .settings import MesosSettings
 from .tasks import describe
 
 _Rare = (

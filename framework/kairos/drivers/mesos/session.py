@@ -9,16 +9,16 @@ from contextlib import aclosing
 from itertools import filterfalse
 from typing import NoReturn
 
-from kairos.core.calls import Acknowledge, Call
-from kairos.core.events import Event, Offered, Rescinded, Revived, Subscribed
+from kairos.core.ports.calls import Acknowledge, Call
+from kairos.core.ports.events import Event, Offered, Rescinded, Revived, Subscribed
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import Rejected, Superseded
 
 from .client import TROUBLE
 from .incoming import offer_of, reclaim_of, text, update_of
 from .masters import Address
+from .options import MesosSettings
 from .outgoing import Encoder, subscription
-from .settings import MesosSettings
 from .transport import Broken, Transport
 
 log = logging.getLogger(__name__)

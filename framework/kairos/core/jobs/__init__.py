@@ -1,0 +1,1 @@
+"""How jobs come to be, change and go."""

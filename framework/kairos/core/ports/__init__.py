@@ -1,0 +1,1 @@
+"""What passes between the core and the world. Drivers import nothing else of the core."""

@@ -1,0 +1,1 @@
+"""Answers for people, derived when asked. Nothing here changes anything."""

@@ -1,0 +1,225 @@
+"""Why a job is not running. The answer is worked out when asked, from what is already known."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from kairos.core.placement import fit
+from kairos.core.runs import backoff
+from kairos.core.services import keepalive
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import State
+from kairos.core.triggers import dependencies
+from kairos.model.durations import format_duration
+from kairos.model.records import Halt
+from kairos.model.run import Outcome, Phase, Run
+from kairos.model.times import format_time
+
+from .funnel import Stage, funnel
+
+
+class Why(StrEnum):
+    RUNNING = "running"
+    LAUNCHING = "launching"
+    STOPPING = "stopping"
+    UNREACHABLE = "unreachable"
+    OUTDATED = "outdated"
+    NOT_DUE = "not_due"
+    ON_DEMAND = "on_demand"
+    FINISHED = "finished"
+    PARENTS = "waiting_for_parents"
+    PARENT_DELETED = "parent_deleted"
+    DISABLED = "disabled"
+    NO_INSTANCES = "no_instances"
+    OVERLAP = "overlap"
+    RETRY = "retry"
+    BACKOFF = "backoff"
+    CRASH_LOOPING = "crash_looping"
+    UNSATISFIABLE = "unsatisfiable"
+    NO_AGENT = "no_agent"
+    REVIVE_INTERVAL = "revive_interval"
+    NO_OFFER = "no_offer"
+    DISCONNECTED = "disconnected"
+    TAKEOVER = "takeover"
+    LAST_RUN_FAILED = "last_run_failed"
+
+
+class Reason(NamedTuple):
+    code: Why
+    message: str
+    until: int = 0  # When it ends by itself, if that is known.
+
+
+class Explanation(NamedTuple):
+    reasons: list[Reason]  # Never empty. The most telling comes first.
+    funnel: list[Stage]  # For a run that waits for an agent.
+
+
+def explain(s: State, job: Job) -> Explanation:
+    phases: dict[Phase, list[Run]] = defaultdict(list)
+    for run in job.runs.values():
+        phases[run.phase].append(run)
+    unplaced = phases.get(Phase.UNFIT) or phases.get(Phase.QUEUED)
+    stages = funnel(s, job, unplaced[0]) if unplaced else []
+    if job.standing.unsatisfiable:
+        stages = funnel(s, job, None)
+
+    reasons = list(_hindrances(s, job))
+    if Phase.DELAYED not in phases and (looping := keepalive.crash_looping(job)):
+        message = f"It is crash-looping, and is trying again after {looping.attempt} failures."
+        error = job.standing.last_message
+        reasons.append(Reason(Why.CRASH_LOOPING, f"{message} Last error: {error}"))
+    for phase, tell in _PHASES.items():
+        if phase in phases:
+            reasons += tell(s, job, phases[phase], stages)
+    if job.enabled and not job.runs:
+        reasons += _idleness(s, job)
+    standing = job.standing
+    if standing.last_error > standing.last_success and not job.spec.type.kept_alive:
+        last = next(
+            (run for run in reversed(job.history) if run.ended <= standing.last_error), None
+        )
+        cancelled = last is not None and last.outcome is Outcome.UNSATISFIABLE
+        code, verb = (
+            (Why.UNSATISFIABLE, "was cancelled") if cancelled else (Why.LAST_RUN_FAILED, "failed")
+        )
+        cause = f": {standing.last_message}" if standing.last_message else "."
+        reasons.append(Reason(code, f"Its last run {verb}{cause}"))
+    return Explanation(reasons, stages)
+
+
+def _hindrances(s: State, job: Job) -> Iterator[Reason]:
+    standing = job.standing
+    if job.spec.disabled:
+        yield Reason(Why.DISABLED, "It is disabled.")
+    elif standing.halt is Halt.FAILURES:
+        count = standing.errors_since_last_success
+        yield Reason(Why.DISABLED, f"It was disabled after {count} failed runs in a row.")
+    if not s.subscribed:
+        yield Reason(Why.DISCONNECTED, f"Kairos is disconnected from Mesos: {s.trouble}")
+    if s.framework.adopting:
+        yield Reason(Why.TAKEOVER, "Kairos is still listing the tasks that Chronos left running.")
+    if standing.unsatisfiable:
+        yield Reason(Why.UNSATISFIABLE, f"{standing.unsatisfiable} It resumes when it can fit.")
+
+
+def _idleness(s: State, job: Job) -> Iterator[Reason]:
+    due = s.slots.times.get(job.name)
+    if job.spec.type.kept_alive:
+        if not fit.instances(job.spec):
+            yield Reason(Why.NO_INSTANCES, "It asks for no instances.")
+        elif not job.standing.unsatisfiable:
+            yield Reason(Why.NO_AGENT, "No eligible agent matches it.")
+    elif deleted := [name for name in job.spec.parents if name not in s.jobs]:
+        message = f"It is blocked until a deleted parent exists again: {_some(deleted)}."
+        yield Reason(Why.PARENT_DELETED, message)
+    elif job.spec.parents:
+        names = dependencies.awaited(job) or list(job.spec.parents)
+        yield Reason(Why.PARENTS, f"It waits for a success of {_some(names)}.")
+    elif due is not None:
+        yield Reason(Why.NOT_DUE, f"It is not due until {_when(s, due)}.", due)
+    elif job.standing.fired:
+        yield Reason(Why.FINISHED, "Its schedule has no runs left.")
+    elif not s.framework.adopting:
+        yield Reason(Why.ON_DEMAND, "Its schedule has no slots, so it runs only on request.")
+
+
+def _delayed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    run = min(runs, key=lambda each: each.deadline)
+    when = _when(s, run.deadline)
+    error = next((each.message for each in reversed(job.history) if each.launched), "")
+    if run.drops:
+        message = f"Mesos dropped {run.drops} launches in a row. The next is at {when}. "
+        yield Reason(Why.RETRY, f"{message}The last one ended: {error}", run.deadline)
+        return
+    if not job.spec.type.kept_alive:
+        message = f"Attempt {run.attempt + 1} starts at {when}. The last one ended: {error}"
+        yield Reason(Why.RETRY, message, run.deadline)
+        return
+    looping = max(each.attempt for each in runs) >= backoff.CRASH_LOOP
+    message = (
+        f"{'It is crash-looping. ' if looping else ''}{_count(runs, 'instance')} in back-off "
+        f"after {run.attempt} failures in a row. The next attempt is at {when}. "
+        f"Last error: {run.message or error}"
+    )
+    yield Reason(Why.CRASH_LOOPING if looping else Why.BACKOFF, message, run.deadline)
+
+
+def _unfit(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    run = runs[0]
+    if run.deadline:
+        message = f"{run.message} Unless that changes, it is cancelled at {_when(s, run.deadline)}."
+        yield Reason(Why.UNSATISFIABLE, message, run.deadline)
+    else:
+        yield Reason(Why.NO_AGENT, run.message)
+
+
+def _queued(s: State, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator[Reason]:
+    if not s.subscribed:
+        return
+    pace = s.pace
+    waited = (s.now - runs[0].queued) // 1000 * 1000
+    start = f"{_count(runs, 'run')} queued" + (f" for {format_duration(waited)}" if waited else "")
+    if last := next((stage for stage in stages if not stage.agents), None):
+        detail = f" ({last.detail})" if last.detail else ""
+        yield Reason(Why.NO_OFFER, f"{start}. No agent passes the test '{last.test}'{detail}.")
+    elif pace.requested and pace.allowed > s.now and runs[0].queued >= pace.sent:
+        message = f"{start}. The revive interval lets Kairos ask for offers at "
+        yield Reason(Why.REVIVE_INTERVAL, f"{message}{_when(s, pace.allowed)}.", pace.allowed)
+    else:
+        yield Reason(Why.NO_OFFER, f"{start}, and Mesos has yet to offer an agent that suits.")
+
+
+def _blocked(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    message = f"A run waits for the previous one to end, since overlap is '{job.spec.overlap}'."
+    yield Reason(Why.OVERLAP, message)
+
+
+def _unreachable(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    until = min(run.deadline for run in runs)
+    message = f"{_count(runs, 'task')} unreachable on {_hosts(runs)}, and taken to be alive"
+    yield Reason(Why.UNREACHABLE, f"{message} until {_when(s, until)}.", until)
+
+
+def _placed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    if stopping := [run for run in runs if run.stop]:
+        yield Reason(
+            Why.STOPPING, f"{_count(stopping, 'task')} being killed on {_hosts(stopping)}."
+        )
+    if going := [run for run in runs if not run.stop]:
+        code = Why.RUNNING if runs[0].phase is Phase.RUNNING else Why.LAUNCHING
+        yield Reason(code, f"{_count(going, 'task')} {code} on {_hosts(going)}.")
+    if outdated := [run for run in going if job.outdated(run)]:
+        message = f"{_count(outdated, 'task')} on an outdated version, on {_hosts(outdated)}."
+        if job.update_stopped and job.rollout:
+            message += f" The rollout stopped: {job.rollout.message}"
+        yield Reason(Why.OUTDATED, message)
+
+
+_PHASES: dict[Phase, Callable[[State, Job, list[Run], list[Stage]], Iterator[Reason]]] = {
+    Phase.UNFIT: _unfit,
+    Phase.DELAYED: _delayed,
+    Phase.QUEUED: _queued,
+    Phase.UNREACHABLE: _unreachable,
+    Phase.BLOCKED: _blocked,
+    Phase.LAUNCHING: _placed,
+    Phase.RUNNING: _placed,
+}
+
+
+def _when(s: State, time: int) -> str:
+    seconds = max(0, -((s.now - time) // 1000))
+    return f"{format_time(time)} (in {format_duration(seconds * 1000)})"
+
+
+def _count(runs: list[Run], noun: str) -> str:
+    return f"1 {noun} is" if len(runs) == 1 else f"{len(runs)} {noun}s are"
+
+
+def _hosts(runs: list[Run]) -> str:
+    return _some(list(dict.fromkeys(run.hostname or run.agent_id for run in runs)))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

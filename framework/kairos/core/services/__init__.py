@@ -1,0 +1,1 @@
+"""Jobs that are kept alive, and the replacing of their tasks."""

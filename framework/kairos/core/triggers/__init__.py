@@ -1,0 +1,1 @@
+"""What makes a batch run: a schedule, parents, or a request."""

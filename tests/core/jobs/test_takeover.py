@@ -1,0 +1,43 @@
+from kairos.core.jobs import takeover
+from kairos.core.ports import events as ev
+from kairos.core.ports.calls import Kill, Reconcile
+from kairos.core.ports.events import TaskState
+from kairos.core.runs.reconciliation import LAST_WORD
+from kairos.model.job_input import JobDefaults, read_job
+from tests.support.bench import Bench
+
+NIGHTLY = {"name": "nightly", "command": "true", "schedule": "R/2026-05-31T22:00:00Z/P1D"}
+TASK = "ct:1780178400000:0:nightly:some args"
+
+
+def taken_over(*jobs):
+    bench = Bench()
+    submissions = [read_job(job, JobDefaults()) for job in jobs]
+    bench.do(takeover.begin, "framework", submissions, {"broken": "no command"})
+    bench.restart()
+    return bench
+
+
+def test_nothing_starts_until_the_master_has_listed_the_tasks_of_chronos():
+    bench = taken_over(NIGHTLY)
+    assert bench.sent(Reconcile)[-2:] == [Reconcile([]), Reconcile([(LAST_WORD, "")])]
+    assert bench.why("nightly") == ["takeover"]
+    bench.tell(ev.Update(TASK, "a", TaskState.RUNNING), ev.Update(LAST_WORD, "", TaskState.UNKNOWN))
+    assert bench.phases("nightly") == ["running", "blocked"]
+    assert not bench.sent(Kill)
+
+
+def test_a_task_that_finished_in_the_gap_counts_once_and_triggers_its_children():
+    bench = taken_over(NIGHTLY, {"name": "child", "command": "true", "parents": ["nightly"]})
+    for _ in range(2):
+        bench.tell(ev.Update(TASK, "a", TaskState.FINISHED, b"uuid"))
+    assert bench.standing("nightly").success_count == 1
+    assert bench.phases("child") == ["queued"]
+
+
+def test_the_task_of_an_unreadable_job_is_spared_and_an_orphan_is_kept():
+    bench = taken_over({"name": "child", "command": "true", "parents": ["broken"]})
+    bench.tell(ev.Update("ct:1780178400000:0:broken:", "a", TaskState.RUNNING))
+    assert not bench.sent(Kill)
+    assert bench.s.framework.not_imported == {"broken": "no command"}
+    assert "parent_deleted" in bench.why("child")
