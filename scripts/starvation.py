@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from kairos.model.times import parse_time
+from kairos.model.time.times import parse_time
 from kairos_lab import ApiError, Kairos
 from mesos_lab import Cluster, unavailable, wait_for
 

@@ -6,7 +6,7 @@ import signal
 import statistics
 import time
 
-from kairos.model.times import format_time
+from kairos.model.time.times import format_time
 from kairos_lab import Kairos
 from mesos_lab import wait_for
 

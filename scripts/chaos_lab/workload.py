@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Any
 
-from kairos.model.times import format_time
+from kairos.model.time.times import format_time
 from kairos_lab import ApiError
 from mesos_lab import wait_for
 

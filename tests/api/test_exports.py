@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kairos.api.messages import api as twins
-from kairos.model.job_output import job_document
+from kairos.model.jobs.rendering import job_document
 from tests.support.native import in_process, job, serving
 from tests.support.transports import TRANSPORTS, until
 

@@ -13,7 +13,7 @@ import pytest
 
 from kairos.cli import agents, client, job_views
 from kairos.core.queries.status import Activity, Use, Verdict
-from kairos.model.spec import JobType
+from kairos.model.jobs.spec import JobType
 from mesos_lab import free_port
 from tests.support.cli import Cli
 from tests.support.native import job, serving

@@ -8,7 +8,7 @@ import pytest
 from kairos.cli import job_files
 from kairos.cli.job_files import load_job_files
 from kairos.model.errors import Invalid
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
 
 JOB = {"name": "a", "command": "echo café\nls\n"}
 TEXTS = {

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from kairos.model.times import parse_time
+from kairos.model.time.times import parse_time
 from mesos_lab import wait_for
 from tests.support.live import BRISK, live
 

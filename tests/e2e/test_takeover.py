@@ -5,7 +5,7 @@ import json
 import time
 import urllib.request
 
-from kairos.model.times import format_time
+from kairos.model.time.times import format_time
 from mesos_lab import wait_for
 from tests.support.chronos_state import join_as_chronos, write_chronos_state, write_entry
 from tests.support.kairos import Kairos

@@ -13,7 +13,7 @@ from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
 from kairos.core.state import storage
 from kairos.model.records import Cordon
-from kairos.model.times import format_time
+from kairos.model.time.times import format_time
 from kairos.store import backup
 from tests.formats.outline import outline
 from tests.support.stores import Directory, Znode

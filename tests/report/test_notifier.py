@@ -10,8 +10,8 @@ from aiosmtpd.smtp import AuthResult
 from kairos.core.ports.calls import News, Notice
 from kairos.core.ports.output import Output
 from kairos.model.errors import Invalid
+from kairos.model.jobs.spec import Spec
 from kairos.model.records import Standing
-from kairos.model.spec import Spec
 from kairos.report import notifier
 from kairos.report.destinations import NotifySettings
 from kairos.report.letters import compose

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from kairos.model.durations import HOUR, MINUTE
-from kairos.model.times import format_time
+from kairos.model.time.durations import HOUR, MINUTE
+from kairos.model.time.times import format_time
 from kairos.runtime import clock, term
 
 

@@ -20,7 +20,7 @@ from kairos.api.guards import Credentials, Guard
 from kairos.api.proxy import Proxy
 from kairos.core.settings import Settings
 from kairos.model.errors import Unavailable
-from kairos.model.job_input import JobDefaults
+from kairos.model.jobs.intake import JobDefaults
 from kairos.runtime.runtime import Runtime
 from kairos.server import connections
 from kairos.server.addresses import Listener

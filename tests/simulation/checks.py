@@ -9,8 +9,8 @@ from kairos.core.loading import load
 from kairos.core.ports.events import TaskState
 from kairos.core.state import storage
 from kairos.core.state.timers import Alarm
+from kairos.model.jobs.spec import JobType, Overlap
 from kairos.model.run import Outcome, Phase, Trigger
-from kairos.model.spec import JobType, Overlap
 
 FINAL = {Outcome.SUCCEEDED, Outcome.KILLED, Outcome.CANCELLED, Outcome.UNSATISFIABLE}
 

@@ -10,11 +10,11 @@ from kairos.core.services import rollouts
 from kairos.core.settings import Settings
 from kairos.core.state import storage
 from kairos.core.triggers import requests
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
+from kairos.model.jobs.spec import JobType, Submission
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
-from kairos.model.spec import JobType, Submission
-from kairos.model.times import format_time
+from kairos.model.time.times import format_time
 from tests.simulation import checks
 from tests.simulation.mesos import Agent
 from tests.simulation.world import EPOCH, World

@@ -11,10 +11,10 @@ from kairos.core.queries import why
 from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
 from kairos.core.triggers import requests
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.resources import Size
 from kairos.model.run import Phase
-from kairos.model.times import parse_time
+from kairos.model.time.times import parse_time
 from tests.simulation.checks import indexes_equal_a_rebuild
 
 START = "2026-06-01T00:00:00Z"

@@ -9,7 +9,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from kairos.api import chronos, metrics_routes, submitting
 from kairos.core.settings import Settings
 from kairos.drivers.local.driver import LocalDriver
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.report.metrics import Metrics
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore

@@ -11,7 +11,7 @@ from kairos.core.ports.calls import Accept, Acknowledge, Launch, Revive
 from kairos.core.ports.events import Disconnected, Offered, Rescinded, Subscribed, Update
 from kairos.drivers.mesos.driver import MesosDriver
 from kairos.drivers.mesos.options import MesosSettings
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.resources import pick_ports
 from kairos.model.run import Run, Trigger
 

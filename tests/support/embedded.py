@@ -8,9 +8,9 @@ from pathlib import Path
 from kairos.core.ports.calls import Accept, Acknowledge, Launch, Reconcile
 from kairos.core.ports.events import Inventory, Offered, TaskState, Update
 from kairos.drivers.local.driver import LocalDriver
+from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Run, Trigger
-from kairos.model.spec import Spec
 from kairos.v1.job_pb2 import Job
 
 TOTAL = Size.of(32, 3200, 3200)

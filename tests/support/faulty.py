@@ -7,7 +7,7 @@ from copy import copy
 from kairos.core.jobs import submission
 from kairos.core.settings import Settings
 from kairos.core.state import storage
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
 from tests.support.drivers import eventually

@@ -8,7 +8,7 @@ import pytest
 
 from kairos.api.operations import Operations
 from kairos.core.settings import Settings
-from kairos.model.job_input import JobDefaults
+from kairos.model.jobs.intake import JobDefaults
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
 from tests.support.kairos import Kairos

@@ -15,7 +15,7 @@ import grpc
 from google.protobuf import json_format
 
 from kairos.api.messages import METHODS
-from kairos.model.job_output import job_document
+from kairos.model.jobs.rendering import job_document
 from kairos.v1 import api_pb2, client, job_pb2
 
 PATIENCE = 60

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from kairos.model.errors import Unavailable
-from kairos.model.wording import quoted
+from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
 
 from .guards import Guard, refusal

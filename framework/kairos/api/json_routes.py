@@ -16,9 +16,9 @@ from aiohttp import web
 from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message import DecodeError
 
-from kairos.model.decoding import decode_json
 from kairos.model.errors import Invalid, NotFound, Refused
-from kairos.model.wording import quoted, suggestion
+from kairos.model.text.decoding import decode_json
+from kairos.model.text.wording import quoted, suggestion
 from kairos.v1 import api_pb2
 
 from .messages import METHODS, to_json, to_protobuf, twin

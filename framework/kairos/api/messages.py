@@ -16,7 +16,7 @@ from google.protobuf.message import Message
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 
-from kairos.model.job_output import job_document
+from kairos.model.jobs.rendering import job_document
 from kairos.v1 import api_pb2, job_pb2
 
 __all__ = ["METHODS", "SERVICE", "api", "given", "maybe", "to_json", "to_protobuf", "twin"]

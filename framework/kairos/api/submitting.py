@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from kairos.core.jobs import submission
 from kairos.core.jobs.submission import Plan
 from kairos.model.errors import Invalid
-from kairos.model.spec import Submission
-from kairos.model.wording import quoted
+from kairos.model.jobs.spec import Submission
+from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
 
 _AROUND_NAMES = re.compile("'|: | -> ")  # None of these can be part of a name.

@@ -2,7 +2,7 @@
 
 import click
 
-from kairos.model.durations import SECOND, parse_duration
+from kairos.model.time.durations import SECOND, parse_duration
 
 from . import views
 from .agents import STATES

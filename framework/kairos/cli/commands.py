@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from kairos.model.errors import Invalid, Refused
-from kairos.model.wording import quoted, suggestion
+from kairos.model.text.wording import quoted, suggestion
 
 from .failures import Failure
 
@@ -125,7 +125,7 @@ class Duration(click.ParamType):  # type: ignore[type-arg]
     name = "duration"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        from kairos.model.durations import parse_duration
+        from kairos.model.time.durations import parse_duration
 
         try:
             parse_duration(value)

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
-from kairos.model.decoding import decode_file
 from kairos.model.errors import Invalid
 from kairos.model.limits import MAX_FILE_BYTES
+from kairos.model.text.decoding import decode_file
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _HIDDEN = (".", "~$", "__MACOSX")  # Editors' backups and swap files also fail the suffix test.

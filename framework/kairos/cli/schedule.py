@@ -7,9 +7,9 @@ from itertools import islice
 import click
 
 from kairos.model.errors import Invalid
-from kairos.model.schedule import Schedule, parse_schedule
-from kairos.model.times import format_time, parse_time
-from kairos.model.zones import parse_zone
+from kairos.model.time.schedule import Schedule, parse_schedule
+from kairos.model.time.times import format_time, parse_time
+from kairos.model.time.zones import parse_zone
 
 from .commands import Command, wants_json
 from .output import note, print_json, print_table

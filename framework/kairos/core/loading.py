@@ -9,6 +9,7 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.storage import decode
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
+from kairos.model.jobs.spec import Spec
 from kairos.model.records import (
     Cordon,
     Framework,
@@ -20,7 +21,6 @@ from kairos.model.records import (
     Version,
 )
 from kairos.model.run import Phase, Run
-from kairos.model.spec import Spec
 
 from .services import rollouts
 from .settings import Settings

@@ -5,8 +5,8 @@ from typing import NamedTuple, NoReturn, Protocol
 
 from kairos.core.ports.calls import Call
 from kairos.core.ports.events import Event
+from kairos.model.jobs.spec import Spec
 from kairos.model.run import Run
-from kairos.model.spec import Spec
 
 EMBEDDED_ID = "local-"  # How a framework id that the embedded agent gave begins.
 

@@ -5,7 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from kairos.model.errors import Invalid
-from kairos.model.job_fields import duration, setting
+from kairos.model.jobs.fields import duration, setting
 from kairos.model.run import Run
 from kairos.v1 import job_pb2
 

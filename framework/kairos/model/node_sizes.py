@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from kairos.model.jobs.parsing import read_mapping
+from kairos.model.text.scalars import read_amount, read_number, read_text, read_whole
+from kairos.model.text.wording import quoted, suggestion
+
 from .errors import Invalid
-from .job_reader import read_mapping
 from .limits import MAX_AMOUNT, MAX_LIST_LENGTH
 from .resources import NodeSize, Size
-from .scalars import read_amount, read_number, read_text, read_whole
-from .wording import quoted, suggestion
 
 ANY_DISK = Size.of(disk=MAX_AMOUNT).disk  # Of a size that names no disk.
 

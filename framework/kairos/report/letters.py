@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from kairos.core.ports.calls import News, Notice
-from kairos.model.job_fields import setting
-from kairos.model.times import format_time
+from kairos.model.jobs.fields import setting
+from kairos.model.time.times import format_time
 from kairos.v1 import job_pb2
 
 _MAX_DETAIL = 3_000  # Characters. Chat services refuse or cut much more.

@@ -8,9 +8,9 @@ import msgspec
 from kairos.core.jobs import takeover
 from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
-from kairos.model.decoding import decode_json
 from kairos.model.errors import Invalid
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
+from kairos.model.text.decoding import decode_json
 from kairos.store.base import Store, StoreUnusable
 
 from . import clock

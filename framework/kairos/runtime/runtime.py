@@ -15,7 +15,7 @@ from kairos.core.settings import Settings
 from kairos.core.state.tables import State
 from kairos.drivers.base import Driver, Rejected, Superseded
 from kairos.model.errors import Unavailable
-from kairos.model.job_input import JobDefaults
+from kairos.model.jobs.intake import JobDefaults
 from kairos.store.base import Deposed, Store, StoreError, StoreUnusable
 
 from .opening import open_core

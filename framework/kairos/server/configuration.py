@@ -7,10 +7,10 @@ import socket
 
 from kairos.core.settings import Settings
 from kairos.drivers.base import Driver
-from kairos.model.durations import MINUTE, SECOND, format_duration
 from kairos.model.errors import Invalid
-from kairos.model.job_input import JobDefaults
+from kairos.model.jobs.intake import JobDefaults
 from kairos.model.resources import Size
+from kairos.model.time.durations import MINUTE, SECOND, format_duration
 
 from .flags import GROUPS
 from .reading import Flags

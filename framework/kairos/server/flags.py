@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from kairos.core.settings import Settings
-from kairos.model.durations import DAY, MINUTE, SECOND
-from kairos.model.job_input import JobDefaults
+from kairos.model.jobs.intake import JobDefaults
+from kairos.model.time.durations import DAY, MINUTE, SECOND
 
 from . import kinds as k
 from .kinds import Kind, choice, duration, text

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from kairos.model.decoding import decode_file
-from kairos.model.durations import format_duration, parse_duration
 from kairos.model.errors import Invalid
 from kairos.model.node_sizes import read_node_sizes
 from kairos.model.resources import NodeSize
-from kairos.model.scalars import read_amount, read_flag, read_number, read_text, read_whole
+from kairos.model.text.decoding import decode_file
+from kairos.model.text.scalars import read_amount, read_flag, read_number, read_text, read_whole
+from kairos.model.time.durations import format_duration, parse_duration
 from kairos.report.destinations import split_address
 
 Number = TypeVar("Number", int, float)

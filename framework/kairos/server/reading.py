@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kairos.model.errors import Invalid
-from kairos.model.wording import suggestion
+from kairos.model.text.wording import suggestion
 
 from .flags import FLAGS, IGNORED, NEEDS, REFUSED
 from .kinds import SWITCH

@@ -3,7 +3,7 @@ from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Kill, Reconcile
 from kairos.core.ports.events import TaskState
 from kairos.core.runs.reconciliation import LAST_WORD
-from kairos.model.job_input import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_job
 from tests.support.bench import Bench
 
 NIGHTLY = {"name": "nightly", "command": "true", "schedule": "R/2026-05-31T22:00:00Z/P1D"}

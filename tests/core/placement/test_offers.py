@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from kairos.core.placement.queue import Queue
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Accept, AnswerReclaim, Decline
-from kairos.model.constraints import Constraint, Operator
+from kairos.model.jobs.constraints import Constraint, Operator
+from kairos.model.jobs.spec import Shape
 from kairos.model.resources import Size
-from kairos.model.spec import Shape
 from tests.support.bench import AGENT, Bench, agent
 
 

@@ -3,7 +3,7 @@ import pytest
 from kairos.core.jobs import submission
 from kairos.core.ports.calls import News
 from kairos.core.triggers import schedules
-from kairos.model.times import format_time, parse_time
+from kairos.model.time.times import format_time, parse_time
 from tests.support.bench import Bench
 
 MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000

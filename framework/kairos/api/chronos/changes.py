@@ -11,8 +11,8 @@ from kairos.core.state.tables import State
 from kairos.core.triggers import requests
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
-from kairos.model.job_input import read_job
-from kairos.model.spec import JobType, Submission
+from kairos.model.jobs.intake import read_job
+from kairos.model.jobs.spec import JobType, Submission
 from kairos.runtime.runtime import Runtime
 
 from .messages import done, read_json, read_number

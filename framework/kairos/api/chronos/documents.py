@@ -8,7 +8,7 @@ import msgspec
 from kairos.core.queries import status
 from kairos.core.state.job_table import Job
 from kairos.core.triggers import schedules
-from kairos.model.job_output import Document, chronos_document
+from kairos.model.jobs.rendering import Document, chronos_document
 from kairos.model.run import Phase
 from kairos.report.letters import time_or_blank
 

@@ -6,8 +6,8 @@ from urllib.parse import quote
 import msgspec
 from aiohttp import web
 
-from kairos.model.decoding import decode_json
 from kairos.model.errors import Invalid
+from kairos.model.text.decoding import decode_json
 
 WARNING_HEADER = "Kairos-Warning"
 _MAX_HEADER = 2_000  # Proxies refuse an answer whose headers outgrow a small buffer.

@@ -9,8 +9,8 @@ from aiohttp import web
 from kairos.api.streaming import joined, stream
 from kairos.core.state.job_table import Job
 from kairos.model.errors import Invalid
-from kairos.model.job_output import Document
-from kairos.model.spec import JobType
+from kairos.model.jobs.rendering import Document
+from kairos.model.jobs.spec import JobType
 from kairos.report.turns import collect, in_turns
 from kairos.runtime.runtime import Runtime
 

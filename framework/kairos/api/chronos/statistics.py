@@ -5,7 +5,7 @@ import time
 from operator import attrgetter
 
 from kairos.core.state.job_table import Job
-from kairos.model.job_output import Document
+from kairos.model.jobs.rendering import Document
 from kairos.model.run import Outcome, Run
 from kairos.report.samples import run_times, summarise
 

@@ -8,9 +8,9 @@ from kairos.core.agents import eligibility
 from kairos.core.queries import status
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.tables import State
-from kairos.model.constraints import Attribute, spellings
 from kairos.model.errors import Invalid, NotFound
-from kairos.model.wording import quoted
+from kairos.model.jobs.constraints import Attribute, spellings
+from kairos.model.text.wording import quoted
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2

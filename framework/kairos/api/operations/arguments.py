@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import TypeVar
 
-from kairos.model.durations import duration_or
 from kairos.model.errors import Invalid
-from kairos.model.wording import quoted
+from kairos.model.text.wording import quoted
+from kairos.model.time.durations import duration_or
 
 Value = TypeVar("Value")
 

@@ -14,8 +14,8 @@ from kairos.core.queries.status import Activity, Verdict
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.errors import NotFound
-from kairos.model.spec import JobType
-from kairos.model.wording import quoted, suggestion
+from kairos.model.jobs.spec import JobType
+from kairos.model.text.wording import quoted, suggestion
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2

@@ -11,13 +11,13 @@ from kairos.core.queries import status
 from kairos.core.queries.wishlist import wishlist
 from kairos.core.state.tables import State
 from kairos.core.triggers import schedules
+from kairos.model.jobs.spec import Spec
 from kairos.model.node_sizes import ANY_DISK
 from kairos.model.records import Standing
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
-from kairos.model.schedule import parse_schedule
-from kairos.model.spec import Spec
-from kairos.model.times import parse_time
+from kairos.model.time.schedule import parse_schedule
+from kairos.model.time.times import parse_time
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2

@@ -3,7 +3,7 @@
 from kairos.api.messages import api
 from kairos.core.state.job_table import Job
 from kairos.core.triggers import schedules
-from kairos.model.schedule import Schedule, parse_schedule
+from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2

@@ -9,8 +9,8 @@ from kairos.core.services import rollouts
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.triggers import requests
-from kairos.model.batches import batch_size
 from kairos.model.errors import Conflict, Invalid, NotFound
+from kairos.model.jobs.batches import batch_size
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2
 

@@ -7,10 +7,10 @@ from kairos.core.state.tables import State
 from kairos.core.triggers import requests
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
+from kairos.model.jobs.spec import Spec
 from kairos.model.limits import MAX_ARGUMENT_BYTES
 from kairos.model.run import Outcome, Phase, Run
-from kairos.model.scalars import read_text
-from kairos.model.spec import Spec
+from kairos.model.text.scalars import read_text
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2

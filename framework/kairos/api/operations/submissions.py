@@ -6,8 +6,8 @@ from kairos.api import submitting
 from kairos.api.messages import api, given
 from kairos.core.jobs.submission import Change, Plan
 from kairos.model.errors import Invalid
-from kairos.model.job_input import check_job, read_job
-from kairos.model.spec import Submission
+from kairos.model.jobs.intake import check_job, read_job
+from kairos.model.jobs.spec import Submission
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import api_pb2, job_pb2

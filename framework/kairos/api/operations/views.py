@@ -5,11 +5,11 @@ from kairos.core.queries import status
 from kairos.core.services import rollouts
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.model.job_output import differences
+from kairos.model.jobs.rendering import differences
 from kairos.model.records import Cordon, Rollout
 from kairos.model.resources import Size
 from kairos.model.run import Phase, Run
-from kairos.model.times import format_time
+from kairos.model.time.times import format_time
 from kairos.v1 import api_pb2, job_pb2
 
 

@@ -9,9 +9,9 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
 from kairos.model.errors import NotFound
+from kairos.model.jobs.spec import JobType
 from kairos.model.records import Cordon
 from kairos.model.run import Outcome, Run, Stop
-from kairos.model.spec import JobType
 
 from . import inventory
 

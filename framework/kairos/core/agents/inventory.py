@@ -9,8 +9,8 @@ from kairos.core.services import keepalive, rollouts
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
+from kairos.model.jobs.spec import JobType
 from kairos.model.run import Outcome, Run
-from kairos.model.spec import JobType
 
 # A master that keeps its registry in memory cannot say that agents are still to return.
 SETTLING = 20_000

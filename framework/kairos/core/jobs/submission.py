@@ -13,9 +13,9 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies, schedules
 from kairos.model.errors import Conflict, Invalid, NotNow
+from kairos.model.jobs.spec import Counters, Spec, Submission
 from kairos.model.records import Halt, RolloutPhase, Standing, Version
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop, Trigger
-from kairos.model.spec import Counters, Spec, Submission
 
 KEPT_VERSIONS = 10
 # A change to these leaves running tasks as they are.

@@ -8,8 +8,8 @@ from kairos.core.runs import admission
 from kairos.core.runs.reconciliation import LAST_WORD
 from kairos.core.state.tables import State
 from kairos.core.triggers import schedules
+from kairos.model.jobs.spec import Submission
 from kairos.model.run import Run, Trigger
-from kairos.model.spec import Submission
 
 from . import submission
 

@@ -7,9 +7,9 @@ from math import ceil
 from typing import NamedTuple
 
 from kairos.core.state.tables import State
-from kairos.model.job_fields import setting
+from kairos.model.jobs.fields import setting
+from kairos.model.jobs.spec import JobType, Shape, Spec
 from kairos.model.resources import NodeSize, Size
-from kairos.model.spec import JobType, Shape, Spec
 
 from . import spread
 

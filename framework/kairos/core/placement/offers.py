@@ -7,9 +7,9 @@ from kairos.core.ports.events import Offer
 from kairos.core.ports.output import Count
 from kairos.core.runs import reconciliation
 from kairos.core.state.tables import State
+from kairos.model.jobs.spec import Shape
 from kairos.model.resources import pick_ports
 from kairos.model.run import Phase, Run
-from kairos.model.spec import Shape
 
 from . import revives, spread
 

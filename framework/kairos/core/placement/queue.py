@@ -14,10 +14,10 @@ from collections.abc import Hashable, Iterator
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 
-from kairos.model.constraints import Attributes, spellings
+from kairos.model.jobs.constraints import Attributes, spellings
+from kairos.model.jobs.spec import Shape
 from kairos.model.resources import Size
 from kairos.model.run import Run
-from kairos.model.spec import Shape
 
 # A pinned run has nowhere else to go, so it comes before even high-priority ones.
 _PINNED, _HIGH = -(1 << 61), -(1 << 60)

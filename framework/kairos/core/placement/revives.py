@@ -4,7 +4,7 @@ from kairos.core.ports.calls import Revive, Suppress
 from kairos.core.ports.output import Count
 from kairos.core.state.tables import State
 from kairos.core.state.timers import doubled
-from kairos.model.spec import Shape
+from kairos.model.jobs.spec import Shape
 
 _FIRST_REPEAT = 5_000
 _LONGEST_REPEAT = 300_000

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from kairos.core.state.job_table import Job, Tally
-from kairos.model.constraints import Attributes, Constraint, Operator, spellings
-from kairos.model.spec import Shape
+from kairos.model.jobs.constraints import Attributes, Constraint, Operator, spellings
+from kairos.model.jobs.spec import Shape
 
 # Each is given the tasks by attribute value, the number with this agent's value, and the limit.
 _RULES: dict[Operator, Callable[[Tally, int, int], bool]] = {

@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from kairos.model.jobs.spec import Spec
 from kairos.model.records import Standing
 from kairos.model.run import Run
-from kairos.model.spec import Spec
 
 from .events import Offer
 

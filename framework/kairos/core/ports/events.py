@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from kairos.model.constraints import Attributes
+from kairos.model.jobs.constraints import Attributes
 from kairos.model.resources import PortRanges, Size
 
 

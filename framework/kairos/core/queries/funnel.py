@@ -7,7 +7,7 @@ from kairos.core.placement import spread
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.model.constraints import Constraint
+from kairos.model.jobs.constraints import Constraint
 from kairos.model.resources import Size, pick_ports
 from kairos.model.run import Phase, Run
 

@@ -11,10 +11,10 @@ from kairos.core.services import keepalive
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies
-from kairos.model.durations import format_duration
 from kairos.model.records import Halt
 from kairos.model.run import Outcome, Phase, Run
-from kairos.model.times import format_time
+from kairos.model.time.durations import format_duration
+from kairos.model.time.times import format_time
 
 from .funnel import Stage, funnel
 

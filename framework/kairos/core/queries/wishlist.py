@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from kairos.core.placement import fit
 from kairos.core.state.tables import State
+from kairos.model.jobs.spec import Shape
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Run
-from kairos.model.spec import Shape
 
 _OPEN_NODES = 32  # Only the latest are tried for room, which keeps the cost linear.
 

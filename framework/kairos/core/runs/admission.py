@@ -5,8 +5,8 @@ from zlib import crc32
 from kairos.core.placement import fit, revives
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
+from kairos.model.jobs.spec import JobType, Overlap
 from kairos.model.run import WAITING, Outcome, Phase, Run, Stop, Trigger
-from kairos.model.spec import JobType, Overlap
 
 from . import kills
 

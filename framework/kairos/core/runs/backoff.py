@@ -1,9 +1,9 @@
 """How long to wait after a failure."""
 
 from kairos.core.state.timers import doubled
-from kairos.model.job_fields import duration, setting
+from kairos.model.jobs.fields import duration, setting
+from kairos.model.jobs.spec import Spec
 from kairos.model.run import Run
-from kairos.model.spec import Spec
 
 from .admission import scatter
 

@@ -3,8 +3,8 @@
 from kairos.core.ports.calls import Kill
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm, doubled
-from kairos.model.durations import duration_or
 from kairos.model.run import Phase, Run, Stop
+from kairos.model.time.durations import duration_or
 
 _FIRST_REPEAT = 2_000
 _LONGEST_REPEAT = 30_000

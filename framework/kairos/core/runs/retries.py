@@ -5,10 +5,10 @@ from kairos.core.ports.output import Result
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies, schedules
-from kairos.model.job_fields import setting
+from kairos.model.jobs.fields import setting
+from kairos.model.jobs.spec import JobType
 from kairos.model.records import Halt
 from kairos.model.run import Outcome, Run, Stop
-from kairos.model.spec import JobType
 
 from . import admission, backoff
 

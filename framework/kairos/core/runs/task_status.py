@@ -10,8 +10,8 @@ from kairos.core.services import keepalive, rollouts
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies
-from kairos.model.durations import duration_or, format_duration
 from kairos.model.run import WAITING, Outcome, Phase, Run, Stop, Trigger
+from kairos.model.time.durations import duration_or, format_duration
 
 from . import backoff, kills, retries
 

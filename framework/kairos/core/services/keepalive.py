@@ -6,8 +6,8 @@ from kairos.core.runs import admission, backoff, retries
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
+from kairos.model.jobs.spec import JobType
 from kairos.model.run import Outcome, Phase, Run, Stop, Trigger
-from kairos.model.spec import JobType
 
 _WHOLE_JOB = "*"  # The instance of a system job's run that has no agent yet.
 

@@ -7,13 +7,13 @@ from kairos.core.runs import admission, kills, retries
 from kairos.core.state.job_table import Job, Progress
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
-from kairos.model.batches import batch_size
-from kairos.model.durations import format_duration
 from kairos.model.errors import NotNow
-from kairos.model.job_fields import duration, setting
+from kairos.model.jobs.batches import batch_size
+from kairos.model.jobs.fields import duration, setting
+from kairos.model.jobs.spec import JobType
 from kairos.model.records import Rollout, RolloutKind, RolloutPhase
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
-from kairos.model.spec import JobType
+from kairos.model.time.durations import format_duration
 
 DEFAULT_TIMEOUT = 300_000
 MAX_NOTES = 50

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from kairos.core.ports.events import Window
-from kairos.model.constraints import Attributes, spellings
+from kairos.model.jobs.constraints import Attributes, spellings
+from kairos.model.jobs.spec import Shape
 from kairos.model.records import Cordon
 from kairos.model.resources import PortRanges, Size, pick_ports
 from kairos.model.run import Outcome, Run
-from kairos.model.spec import Shape
 
 SMALL_CLUSTER = 10  # Agents.
 

@@ -3,10 +3,10 @@
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
+from kairos.model.jobs.spec import Spec
 from kairos.model.records import Halt, Mark, Rollout, RolloutKind, RolloutPhase, Standing, Version
 from kairos.model.run import Run
-from kairos.model.schedule import Schedule
-from kairos.model.spec import Spec
+from kairos.model.time.schedule import Schedule
 
 
 @dataclass(slots=True)

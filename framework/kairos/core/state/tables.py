@@ -10,10 +10,10 @@ from kairos.core.ports.events import Offer, Window
 from kairos.core.ports.output import Output
 from kairos.core.settings import Settings
 from kairos.model.errors import NotFound
+from kairos.model.jobs.spec import JobType, Shape
 from kairos.model.records import Framework, Receipt
 from kairos.model.resources import Size
 from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run
-from kairos.model.spec import JobType, Shape
 
 from .agent_table import Fleet, Key, file_under, unfile
 from .job_table import Job, Tally

@@ -14,9 +14,9 @@ from kairos.core.runs import admission
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.errors import Invalid
+from kairos.model.jobs.spec import Spec
 from kairos.model.records import Mark
 from kairos.model.run import Run, Trigger
-from kairos.model.spec import Spec
 
 Cycle = dict[str, int]
 

@@ -5,9 +5,9 @@ from kairos.core.runs import admission, retries
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.errors import Invalid, NotFound, NotNow, Unavailable
+from kairos.model.jobs.spec import JobType
 from kairos.model.records import Receipt
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop, Trigger
-from kairos.model.spec import JobType
 
 from . import dependencies
 

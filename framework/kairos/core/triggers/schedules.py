@@ -5,12 +5,12 @@ from kairos.core.ports.output import Count
 from kairos.core.runs import admission
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.model.durations import duration_or, parse_duration
+from kairos.model.jobs.spec import Spec
 from kairos.model.records import Standing
 from kairos.model.run import Outcome, Trigger
-from kairos.model.schedule import Schedule
-from kairos.model.spec import Spec
-from kairos.model.times import format_time
+from kairos.model.time.durations import duration_or, parse_duration
+from kairos.model.time.schedule import Schedule
+from kairos.model.time.times import format_time
 
 from . import dependencies
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from kairos.drivers.command import command_of, health_check_of
-from kairos.model.durations import parse_duration
 from kairos.model.errors import Invalid
 from kairos.model.run import Run, Trigger
+from kairos.model.time.durations import parse_duration
 from kairos.v1 import job_pb2
 
 from .orders import Download, Order

@@ -26,9 +26,9 @@ from kairos.core.ports.calls import (
 from kairos.core.ports.events import Event, TaskState, Update
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, NotFound
+from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Run
-from kairos.model.spec import Spec
 
 from .admission import Admission
 from .allocator import Allocator, Room, machine_size

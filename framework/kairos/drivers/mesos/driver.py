@@ -11,9 +11,9 @@ from kairos.core.ports.events import Disconnected, Event
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, Unavailable
+from kairos.model.jobs.spec import Spec
 from kairos.model.resources import pick_ports
 from kairos.model.run import Run, Trigger
-from kairos.model.spec import Spec
 
 from .client import TROUBLE, Client, explain
 from .inventory import AgentWatch

@@ -6,7 +6,7 @@ from typing import cast
 
 from kairos.core.ports.events import AgentFacts, Offer, Reclaimed, TaskState, Update, Window
 from kairos.drivers import mesos_pb2 as pb
-from kairos.model.constraints import Attribute, Attributes
+from kairos.model.jobs.constraints import Attribute, Attributes
 
 from .resources import measure, open_to
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.command import Check, Command, command_of, health_check_of
-from kairos.model.durations import parse_duration
 from kairos.model.errors import Invalid
 from kairos.model.run import Run
+from kairos.model.time.durations import parse_duration
 from kairos.v1 import job_pb2
 
 _LONGEST_MS = 100 * 365 * 86_400_000  # Mesos adds these to the time, in 64-bit nanoseconds.

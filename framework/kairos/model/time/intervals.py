@@ -5,11 +5,12 @@ from datetime import UTC, date, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
+from kairos.model.errors import Invalid
+from kairos.model.text.wording import quoted
+
 from .durations import DAY, HOUR, MINUTE, SECOND
-from .errors import Invalid
-from .slots import Schedule
+from .series import Schedule
 from .times import END_OF_TIME, EPOCH_DAY, format_time, parse_wall_time
-from .wording import quoted
 from .zones import fixed_zone, moment_of, offset_at, offsets_around
 
 _FORM = re.compile(r"R(\d{0,18})/([^/]*)/([^/]*)", re.ASCII | re.IGNORECASE)

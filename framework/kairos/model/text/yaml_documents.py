@@ -10,8 +10,9 @@ from typing import Any
 
 import yaml
 
-from .errors import Invalid
-from .limits import ALIAS_ALLOWANCE, ALIAS_FACTOR, MAX_NESTING
+from kairos.model.errors import Invalid
+from kairos.model.limits import ALIAS_ALLOWANCE, ALIAS_FACTOR, MAX_NESTING
+
 from .wording import quoted
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

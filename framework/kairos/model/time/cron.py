@@ -7,11 +7,12 @@ from functools import lru_cache
 
 from cronsim import CronSim, CronSimError
 
+from kairos.model.errors import Invalid
+from kairos.model.text.wording import quoted
+
 from .durations import DAY, HOUR, MINUTE
-from .errors import Invalid
-from .slots import Schedule
+from .series import Schedule
 from .times import END_OF_TIME, EPOCH_DAY
-from .wording import quoted
 from .zones import moment_of, offset_at, offsets_around
 
 _NICKNAMES = {

@@ -2,8 +2,8 @@
 
 import re
 
-from .errors import Invalid
-from .wording import quoted
+from kairos.model.errors import Invalid
+from kairos.model.text.wording import quoted
 
 
 def batch_size(text: str, total: int) -> int:

@@ -1,7 +1,7 @@
 import pytest
 
-from kairos.model.constraints import Constraint, Operator, matcher
 from kairos.model.errors import Invalid
+from kairos.model.jobs.constraints import Constraint, Operator, matcher
 
 AGENT = {"text": "r1", "number": 1.0, "set": frozenset({"a", "b"}), "ranges": None}
 

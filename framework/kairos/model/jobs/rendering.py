@@ -8,7 +8,7 @@ import msgspec
 
 from kairos.v1 import job_pb2
 
-from .job_fields import DEFAULTS
+from .fields import DEFAULTS
 
 Document = dict[str, Any]
 

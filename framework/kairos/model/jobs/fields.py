@@ -10,15 +10,16 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from . import limits
+from kairos.model import limits
+from kairos.model.errors import Invalid
+from kairos.model.text.scalars import read_amount, read_number, read_text, read_whole
+from kairos.model.text.wording import quoted, suggestion
+from kairos.model.time.durations import LONGEST, SECOND, format_duration, parse_duration
+from kairos.model.time.times import parse_time
+
 from .batches import batch_size
 from .constraints import Operator
-from .durations import LONGEST, SECOND, format_duration, parse_duration
-from .errors import Invalid
-from .scalars import read_amount, read_number, read_text, read_whole
 from .spec import JobType, Overlap
-from .times import parse_time
-from .wording import quoted, suggestion
 
 # A field that holds its default is stored as unset, so that equal jobs have equal bytes.
 DEFAULTS: dict[str, object] = {

@@ -5,8 +5,8 @@ No message here repeats the value, which may be a secret that landed in the wron
 
 import re
 
-from .errors import Invalid
-from .limits import MAX_AMOUNT
+from kairos.model.errors import Invalid
+from kairos.model.limits import MAX_AMOUNT
 
 _NUMBER = re.compile(r"[+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")

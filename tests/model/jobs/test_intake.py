@@ -2,10 +2,10 @@ import pytest
 
 from kairos.model import limits
 from kairos.model.errors import Invalid
-from kairos.model.job_fields import DEFAULTS, READERS, REQUIRED
-from kairos.model.job_input import JobDefaults, check_job, read_job
-from kairos.model.job_output import job_document
-from kairos.model.spec import Counters
+from kairos.model.jobs.fields import DEFAULTS, READERS, REQUIRED
+from kairos.model.jobs.intake import JobDefaults, check_job, read_job
+from kairos.model.jobs.rendering import job_document
+from kairos.model.jobs.spec import Counters
 from kairos.v1 import job_pb2
 
 SERVICE = {"type": "service"}

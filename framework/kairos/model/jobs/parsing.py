@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import FieldDescriptor
 
-from . import limits
-from .errors import Invalid
-from .job_fields import DEFAULTS, READERS, REQUIRED
-from .scalars import read_flag, read_number, read_text, read_whole
-from .wording import quoted, suggestion
+from kairos.model import limits
+from kairos.model.errors import Invalid
+from kairos.model.text.scalars import read_flag, read_number, read_text, read_whole
+from kairos.model.text.wording import quoted, suggestion
+
+from .fields import DEFAULTS, READERS, REQUIRED
 
 Fields = dict[str, Any]  # By proto name, as a message's constructor takes them. Only those set.
 

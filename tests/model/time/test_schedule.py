@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.model.durations import DAY, MINUTE
 from kairos.model.errors import Invalid
-from kairos.model.schedule import parse_schedule
-from kairos.model.times import END_OF_TIME, format_time, parse_time
+from kairos.model.time.durations import DAY, MINUTE
+from kairos.model.time.schedule import parse_schedule
+from kairos.model.time.times import END_OF_TIME, format_time, parse_time
 
 NEW_YORK = "America/New_York"
 

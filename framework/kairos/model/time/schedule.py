@@ -2,10 +2,11 @@
 
 from functools import lru_cache
 
-from .errors import Invalid
+from kairos.model.errors import Invalid
+from kairos.model.limits import MAX_SCHEDULE_LENGTH
+
 from .intervals import Interval
-from .limits import MAX_SCHEDULE_LENGTH
-from .slots import Schedule
+from .series import Schedule
 from .zones import parse_zone
 
 __all__ = ["Schedule", "parse_schedule"]

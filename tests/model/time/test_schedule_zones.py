@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.model.durations import DAY, MINUTE
-from kairos.model.schedule import parse_schedule
-from kairos.model.times import parse_time
+from kairos.model.time.durations import DAY, MINUTE
+from kairos.model.time.schedule import parse_schedule
+from kairos.model.time.times import parse_time
 
 STEP = 15 * MINUTE
 CHANGES = [

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from kairos.model import limits
+from kairos.model.errors import Invalid
 from kairos.v1 import job_pb2
 
-from . import limits
-from .errors import Invalid
-from .job_output import job_document
-from .job_reader import read_fields
-from .job_rules import apply_rules
+from .parsing import read_fields
+from .rendering import job_document
+from .rules import apply_rules
 from .spec import Counters, Spec, Submission
 
 _NO_COUNTERS = Counters()

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
-from .errors import Invalid
-from .wording import quoted
+from kairos.model.errors import Invalid
+from kairos.model.text.wording import quoted
 
 SECOND = 1000
 MINUTE = 60 * SECOND

@@ -6,11 +6,11 @@ from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
+from kairos.model.resources import Size
+from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.v1 import job_pb2
 
 from .constraints import Attributes, Constraint, Operator
-from .resources import Size
-from .schedule import Schedule, parse_schedule
 
 
 class JobType(StrEnum):

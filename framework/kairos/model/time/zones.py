@@ -5,9 +5,10 @@ from bisect import bisect_left
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 
+from kairos.model.errors import Invalid
+from kairos.model.text.wording import quoted, suggestion
+
 from .durations import HOUR, MINUTE
-from .errors import Invalid
-from .wording import quoted, suggestion
 
 # Java's short ids. As in Chronos, EST and MST observe daylight saving; the tz database's do not.
 _JAVA_NAMES = {

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.model.batches import batch_size
-from kairos.model.durations import LONGEST, format_duration, parse_duration
 from kairos.model.errors import Invalid
-from kairos.model.times import END_OF_TIME, format_time, parse_time
+from kairos.model.jobs.batches import batch_size
+from kairos.model.time.durations import LONGEST, format_duration, parse_duration
+from kairos.model.time.times import END_OF_TIME, format_time, parse_time
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
+from kairos.model import limits
+from kairos.model.errors import Invalid
+from kairos.model.text.scalars import read_whole
+from kairos.model.text.wording import quoted
+from kairos.model.time.durations import parse_duration
+from kairos.model.time.schedule import parse_schedule
 from kairos.v1 import job_pb2
 
-from . import limits
 from .constraints import Operator, matcher
-from .durations import parse_duration
-from .errors import Invalid
-from .job_fields import DEFAULTS
-from .job_reader import Fields, missing
-from .scalars import read_whole
-from .schedule import parse_schedule
+from .fields import DEFAULTS
+from .parsing import Fields, missing
 from .spec import JobType
-from .wording import quoted
 
 RUN_ONCE = "R1//PT24H"
 

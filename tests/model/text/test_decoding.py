@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.model.decoding import decode_file, decode_json, decode_yaml
 from kairos.model.errors import Invalid
 from kairos.model.limits import MAX_NESTING
+from kairos.model.text.decoding import decode_file, decode_json, decode_yaml
 
 
 @pytest.mark.parametrize("text", ["true", "010", "no", "1.10", "12:30", "2026-01-01", "0x1F", "="])

@@ -7,9 +7,10 @@ import re
 from datetime import date
 from functools import lru_cache
 
+from kairos.model.errors import Invalid
+from kairos.model.text.wording import quoted
+
 from .durations import DAY, HOUR, MINUTE, SECOND
-from .errors import Invalid
-from .wording import quoted
 
 EPOCH_DAY = date(1970, 1, 1).toordinal()
 # Two days short of the year 10000, so that every zone can still show the time.

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kairos.model.errors import Invalid
-from kairos.model.job_input import JobDefaults, check_job, read_job
-from kairos.model.job_output import chronos_document, differences, job_document
+from kairos.model.jobs.intake import JobDefaults, check_job, read_job
+from kairos.model.jobs.rendering import chronos_document, differences, job_document
 from kairos.v1 import job_pb2
 
 PAIRS = [{"key": "k", "value": "v"}]

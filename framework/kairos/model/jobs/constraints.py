@@ -5,8 +5,8 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from .errors import Invalid
-from .limits import MAX_PATTERN_BYTES
+from kairos.model.errors import Invalid
+from kairos.model.limits import MAX_PATTERN_BYTES
 
 # Text, a scalar, a set, or None for ranges, which match nothing.
 Attribute = str | float | frozenset[str] | None

@@ -10,8 +10,9 @@ from typing import Any
 
 import msgspec
 
-from .errors import Invalid
-from .limits import MAX_NESTING
+from kairos.model.errors import Invalid
+from kairos.model.limits import MAX_NESTING
+
 from .wording import quoted
 
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"

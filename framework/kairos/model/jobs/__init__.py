@@ -1,0 +1,1 @@
+"""A job: its fields, how it is read and checked, and how it is shown."""

@@ -1,0 +1,1 @@
+"""From bytes to plain data and single values, and the words that refuse them."""

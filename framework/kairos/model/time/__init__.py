@@ -1,0 +1,1 @@
+"""Moments, durations, zones and schedules."""
