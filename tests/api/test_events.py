@@ -7,9 +7,9 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from kairos.api import grpc_server, json_routes
 from kairos.api.messages import api
-from kairos.api.operations import events
+from kairos.api.native import grpc_server, json_routes
+from kairos.api.operations import feed
 from kairos.model.errors import Invalid, Unavailable
 from kairos.v1 import api_pb2, api_pb2_grpc
 from tests.support.native import in_process, job
@@ -51,7 +51,7 @@ async def test_resuming_from_any_event_gives_exactly_the_rest(operations):
 
 @pytest.mark.parametrize(("limit", "value"), [("KEPT_CHANGES", 10), ("KEPT_BYTES", 1000)])
 async def test_a_reader_left_behind_is_told_and_goes_on(operations, monkeypatch, limit, value):
-    monkeypatch.setattr(events, limit, value)
+    monkeypatch.setattr(feed, limit, value)
     stream = watch(operations)
     hello = await anext(stream)
     for n in range(20):
@@ -78,7 +78,7 @@ async def test_a_cursor_of_another_process_or_term_is_reset(operations, tmp_path
 
 
 async def test_a_quiet_stream_has_heartbeats_until_the_feed_closes(operations, monkeypatch):
-    monkeypatch.setattr(events, "HEARTBEAT", 0.01)
+    monkeypatch.setattr(feed, "HEARTBEAT", 0.01)
     stream = watch(operations)
     assert [event.kind for event in await take(stream, 3)] == ["heartbeat"] * 3
     operations.feed.close()
@@ -118,7 +118,7 @@ def readers(operations, monkeypatch):
 
 async def flood_until_dropped(operations, readers, monkeypatch):
     """Every submission returns, though the reader takes nothing."""
-    monkeypatch.setattr(events, "PATIENCE", 0.1)
+    monkeypatch.setattr(feed, "PATIENCE", 0.1)
     parents = [f"{n:0200}" for n in range(500)]  # They make each event 100 kB.
     await submit(operations, *map(job, parents))
     async with asyncio.timeout(60):

@@ -13,7 +13,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from kairos.api import grpc_server
+from kairos.api.native import grpc_server
 from kairos.v1 import api_pb2, client
 from mesos_lab import free_port
 from tests.support.kairos import Kairos

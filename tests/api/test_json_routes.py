@@ -2,7 +2,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
-from kairos.api import json_routes
+from kairos.api.native import json_routes
 from tests.support.native import LATER, in_process, job
 
 

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import pytest
 
-from kairos.cli import agents, client, job_views
+from kairos.cli import agents, client
+from kairos.cli.jobs import listing
 from kairos.core.queries.status import Activity, Use, Verdict
 from kairos.model.jobs.spec import JobType
 from mesos_lab import free_port
@@ -140,9 +141,9 @@ def test_the_shell_completes_commands_and_job_names(cli, name, unanswered):
 
 
 def test_the_filters_offer_the_servers_own_words():
-    assert set(job_views.ACTIVITIES) == set(Activity)
-    assert set(job_views.TYPES) == set(JobType)
-    assert set(job_views.VERDICTS) == set(Verdict)
+    assert set(listing.ACTIVITIES) == set(Activity)
+    assert set(listing.TYPES) == set(JobType)
+    assert set(listing.VERDICTS) == set(Verdict)
     assert set(agents.STATES) == set(Use)
 
 
@@ -157,7 +158,7 @@ print(*sys.modules)
     command = [sys.executable, "-c", script, server.url, name]
     done = subprocess.run(command, input=json.dumps(job(name)), capture_output=True, text=True)
     modules = set(done.stdout.splitlines()[-1].split())
-    assert "kairos.cli.logs" in modules, done.stderr
+    assert "kairos.cli.jobs.logs" in modules, done.stderr
     heavy = {"aiohttp", "asyncio", "grpc", "google.protobuf", "rich", "tenacity", "yaml"}
     ours = {f"kairos.{part}" for part in ("api", "core", "drivers", "runtime", "server", "store")}
     assert not modules & (heavy | ours)

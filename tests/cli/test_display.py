@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from kairos.cli import text
-from kairos.cli.output import print_table
+from kairos.cli.terminal import text
+from kairos.cli.terminal.printing import print_table
 from tests.support.native import job
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e[bold]<b>x</b>\rover"

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from kairos.cli import logs
+from kairos.cli.jobs import logs
 from tests.support.cli import Cli
 from tests.support.native import job, serving
 from tests.support.transports import until

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from kairos.cli import job_files
-from kairos.cli.job_files import load_job_files
+from kairos.cli.jobs import files
+from kairos.cli.jobs.files import load_job_files
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import JobDefaults, read_job
 
@@ -102,7 +102,7 @@ def test_a_missing_file():
 
 
 def test_size_is_limited(write, monkeypatch):
-    monkeypatch.setattr(job_files, "MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1 << 20)
     with pytest.raises(Invalid, match="big: is larger than 1 MiB"):
         load_job_files([write("big", " " * (2 << 20))])
 

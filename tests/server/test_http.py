@@ -14,10 +14,10 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
-from kairos.api import gate
-from kairos.api.app import make_app
-from kairos.api.guards import Credentials, Guard
-from kairos.api.proxy import Proxy
+from kairos.api.http import middleware
+from kairos.api.http.app import make_app
+from kairos.api.http.guards import Credentials, Guard
+from kairos.api.http.proxy import Proxy
 from kairos.core.settings import Settings
 from kairos.model.errors import Unavailable
 from kairos.model.jobs.intake import JobDefaults
@@ -213,7 +213,7 @@ async def test_a_body_that_is_not_as_declared_is_refused(start):
 
 async def test_idle_and_slow_clients_are_dropped(start, monkeypatch):
     monkeypatch.setattr(connections, "IDLE_SECONDS", 0.5)
-    monkeypatch.setattr(gate, "BODY_SECONDS", 0.1)
+    monkeypatch.setattr(middleware, "BODY_SECONDS", 0.1)
     node = await start()
     assert await asyncio.gather(exchange(node, b""), exchange(node, b"GET / HT")) == [b"", b""]
     monkeypatch.setattr(connections, "IDLE_SECONDS", 60)
@@ -254,7 +254,7 @@ async def test_a_standby_passes_requests_and_errors_through_unchanged(start):
 
 @pytest.mark.parametrize("ending", ["breaks", "is replaced"])
 async def test_a_proxied_stream_flows_and_is_visibly_cut_short(start, monkeypatch, ending):
-    monkeypatch.setattr(gate, "ELECTION_SECONDS", 0.05)
+    monkeypatch.setattr(middleware, "ELECTION_SECONDS", 0.05)
     leader = await start()
     standby = await start(leader.url)
     reply = await standby.http.get("/stream")
@@ -272,7 +272,7 @@ async def test_a_request_is_never_sent_to_the_leader_twice(start):
 
 
 async def test_a_standby_says_why_it_cannot_reach_a_leader(start, monkeypatch):
-    monkeypatch.setattr(gate, "ELECTION_SECONDS", 0.05)
+    monkeypatch.setattr(middleware, "ELECTION_SECONDS", 0.05)
     standby = await start("")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

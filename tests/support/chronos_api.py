@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, suppress
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
-from kairos.api import chronos, metrics_routes, submitting
+from kairos.api import chronos, submitting
+from kairos.api.http import metrics_routes
 from kairos.core.settings import Settings
 from kairos.drivers.local.driver import LocalDriver
 from kairos.model.jobs.intake import JobDefaults, read_job

@@ -2,12 +2,21 @@
 
 import click
 
-from . import views
+from kairos.cli.terminal.printing import (
+    cut,
+    note,
+    print_fields,
+    print_json,
+    print_table,
+    report,
+    say,
+)
+from kairos.cli.terminal.text import counted
+
 from .client import Message, connect
-from .commands import Duration, Group, filter_option, wants_json
 from .completion import hostname_argument
-from .output import cut, note, print_fields, print_json, print_table, report, say
-from .text import counted
+from .groups import Duration, Group, filter_option, wants_json
+from .terminal import formats
 
 STATES = ("available", "occupied", "assigned", "disabled")
 ELIGIBILITIES = ("eligible", "ineligible", "draining", "resting", "deactivated")
@@ -28,11 +37,11 @@ def list_agents(search: str | None, state: list[str], eligibility: list[str]) ->
         return print_json(agents)
     if not agents:
         return note("No agent matches." if search or state or eligibility else "No agent is known.")
-    names = views.resources_among([each.get("total") for each in agents])
+    names = formats.resources_among([each.get("total") for each in agents])
     rows = (
         (
             *(each["hostname"], each["state"], each["eligibility"], str(each["tasks"])),
-            *(views.usage(each, name) for name in names),
+            *(formats.usage(each, name) for name in names),
             _attributes(each),
         )
         for each in agents
@@ -56,15 +65,15 @@ def show(hostname: str) -> None:
             ("Id", found["id"]),
             ("State", found["state"]),
             ("Eligibility", found["eligibility"]),
-            ("Drain by", views.when(found["drainBy"])),
-            ("In use", views.usages(found)),
+            ("Drain by", formats.when(found["drainBy"])),
+            ("In use", formats.usages(found)),
             ("Attributes", _attributes(found)),
-            ("Last offer", views.when(found["lastOffer"])),
+            ("Last offer", formats.when(found["lastOffer"])),
         ]
     )
     if detail["runs"]:
         say("")
-        views.print_runs(detail["runs"])
+        formats.print_runs(detail["runs"])
     return None
 
 
@@ -93,7 +102,7 @@ def drain(hostname: str, deadline: str | None) -> None:
     Services move at once, batch runs may finish until the deadline, and system tasks go last.
     """
     host = connect().call("DrainAgent", hostname=hostname, deadline=deadline)
-    left = f"{counted(host['tasks'], 'task')} must leave by {views.when(host['drainBy'])}."
+    left = f"{counted(host['tasks'], 'task')} must leave by {formats.when(host['drainBy'])}."
     report(host, f"{hostname} is draining. {left if host['tasks'] else 'It has no tasks.'}")
 
 

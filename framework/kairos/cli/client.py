@@ -14,11 +14,11 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 import click
 import msgspec
 
+from kairos.cli.terminal.failures import ApiError
+from kairos.cli.terminal.printing import note
 from kairos.model.errors import Invalid, Refused, Unavailable
 
-from .commands import DEFAULT_URL, given
-from .failures import ApiError
-from .output import note
+from .groups import DEFAULT_URL, given
 
 Message = dict[str, Any]
 T = TypeVar("T")

@@ -2,14 +2,14 @@
 
 import click
 
+from kairos.cli.terminal.printing import note, print_fields, print_json, print_table, say, warn
+from kairos.cli.terminal.text import counted
 from kairos.model.time.durations import SECOND, parse_duration
 
-from . import views
 from .agents import STATES
 from .client import Message, connect
-from .commands import Duration, Group, wants_json
-from .output import note, print_fields, print_json, print_table, say, warn
-from .text import counted
+from .groups import Duration, Group, wants_json
+from .terminal import formats
 
 _OFFER_COLUMNS = {
     "mostQueued": "QUEUED",
@@ -36,7 +36,7 @@ def status() -> None:
         f"{counters.get('revive_requests', 0):,} requested, {counters.get('revives', 0):,} sent"
     )
     if found["reviveRequested"]:
-        revives += f"; the next goes out {views.when(found['nextReviveAllowed']) or 'now'}"
+        revives += f"; the next goes out {formats.when(found['nextReviveAllowed']) or 'now'}"
     activities = _tally(found["jobsByActivity"])
     print_fields(
         [
@@ -45,7 +45,7 @@ def status() -> None:
             ("Trouble", found["trouble"]),
             ("Framework", found["frameworkId"]),
             ("Agents", f"{agents['registered']:,} registered: {uses}"),
-            ("In use", views.usages(found)),
+            ("In use", formats.usages(found)),
             ("Jobs", f"{found['jobs']:,}: {activities}" if activities else "none"),
             ("Runs", _tally(found["runsByPhase"]) or "none"),
             (
@@ -72,11 +72,11 @@ def wishlist() -> None:
         return say("The server knows no node sizes. Start it with --node_sizes FILE.")
     if found["wishes"]:
         rows = (
-            (w["name"], f"{w['nodes']:,}", views.amount(w["price"]), views.resources(w["size"]))
+            (w["name"], f"{w['nodes']:,}", formats.amount(w["price"]), formats.resources(w["size"]))
             for w in found["wishes"]
         )
         print_table(("SIZE", "NODES", "PRICE EACH", "RESOURCES"), rows)
-        cost = views.amount(found["price"])
+        cost = formats.amount(found["price"])
         say("", f"They would take {counted(found['runs'], 'waiting run')}, at a price of {cost}.")
     if found["unhelped"]:
         say(f"No size could take {counted(found['unhelped'], 'waiting run')}.")
@@ -96,7 +96,7 @@ def offers(since: str) -> None:
         return note(f"Nothing has happened in the last {since}.")
     rows = (
         (
-            views.clock(sample["time"]),
+            formats.clock(sample["time"]),
             *(str(sample[key] or "") for key in _OFFER_COLUMNS),
             "suppressed" if sample["suppressed"] else "taking offers",
         )

@@ -7,7 +7,7 @@ import click
 from kairos.model.errors import Refused
 
 from .client import connect
-from .commands import Command, not_empty
+from .groups import Command, not_empty
 
 _SECONDS = 1.5  # Someone is waiting at a prompt.
 

@@ -5,13 +5,13 @@ from itertools import chain
 
 import click
 
+from kairos.cli.terminal.printing import note, print_json, say
 from kairos.model.errors import Unavailable
 
-from . import views
 from .client import Client, Message, connect, patiently
-from .commands import Command, wants_json
 from .completion import job_names
-from .output import note, print_json, say
+from .groups import Command, wants_json
+from .terminal import formats
 
 _SILENCE_SECONDS = 30  # Three heartbeats.
 
@@ -27,7 +27,7 @@ def events(job: str | None, cursor: str | None) -> None:
         if wants_json():
             print_json(event, indent=-1)
         elif event["kind"] != "heartbeat":
-            say(f"{views.clock(event['time'])}  {event['kind']:7}  {_describe(event)}")
+            say(f"{formats.clock(event['time'])}  {event['kind']:7}  {_describe(event)}")
 
 
 def _resuming(client: Client, job: str | None, cursor: str | None) -> Iterator[Message]:
@@ -48,13 +48,13 @@ def _resuming(client: Client, job: str | None, cursor: str | None) -> Iterator[M
 
 def _describe(event: Message) -> str:
     if "run" in event:
-        return f"{event['run']['id']} {views.run_line(event['run'])}"
+        return f"{event['run']['id']} {formats.run_line(event['run'])}"
     if "rollout" in event:
-        return f"{event['name']}: {views.rollout_line(event['rollout'])}"
+        return f"{event['name']}: {formats.rollout_line(event['rollout'])}"
     if "host" in event:
         return f"{event['host']['hostname']} is {event['host']['eligibility']}"
     if "job" in event:
         job = event["job"]
-        upcoming = f", next run {views.when(job['nextRun'])}" if job["nextRun"] else ""
+        upcoming = f", next run {formats.when(job['nextRun'])}" if job["nextRun"] else ""
         return f"{job['name']} is {job['activity']}, version {job['version']}{upcoming}"
     return f"{event['name']} was deleted" if event["deleted"] else str(event["message"])

@@ -4,7 +4,7 @@ import click
 
 from kairos import __version__
 
-from .commands import Group
+from .groups import Group
 
 kairos = Group(
     "kairos",
@@ -27,21 +27,21 @@ job = Group(
     "job",
     help="Submit, inspect and steer jobs.",
     members={
-        "submit": "submit:submit",
-        "list": "job_views:list_jobs",
-        "show": "job_views:show",
-        "why": "job_views:why",
-        "history": "history:history",
-        "logs": "logs:logs",
-        "run": "run:run",
-        "kill": "job_actions:kill",
-        "restart": "rollouts:restart",
-        "rollout": "rollouts:rollout",
-        "enable": "job_actions:enable",
-        "disable": "job_actions:disable",
-        "mark-success": "job_actions:mark_success",
-        "delete": "job_actions:delete",
-        "export": "export:export",
+        "submit": "jobs.submit:submit",
+        "list": "jobs.listing:list_jobs",
+        "show": "jobs.listing:show",
+        "why": "jobs.listing:why",
+        "history": "jobs.history:history",
+        "logs": "jobs.logs:logs",
+        "run": "jobs.run:run",
+        "kill": "jobs.actions:kill",
+        "restart": "jobs.restart:restart",
+        "rollout": "jobs.restart:rollout",
+        "enable": "jobs.actions:enable",
+        "disable": "jobs.actions:disable",
+        "mark-success": "jobs.actions:mark_success",
+        "delete": "jobs.actions:delete",
+        "export": "jobs.export:export",
     },
 )
 

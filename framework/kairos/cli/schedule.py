@@ -6,14 +6,14 @@ from itertools import islice
 
 import click
 
+from kairos.cli.terminal.printing import note, print_json, print_table
+from kairos.cli.terminal.text import now, relative
 from kairos.model.errors import Invalid
 from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.model.time.times import format_time, parse_time
 from kairos.model.time.zones import parse_zone
 
-from .commands import Command, wants_json
-from .output import note, print_json, print_table
-from .text import now, relative
+from .groups import Command, wants_json
 
 MAX_COUNT = 100_000
 

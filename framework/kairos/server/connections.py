@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.abc import AbstractAccessLogger
 from aiohttp.http import HttpProcessingError
 
-from kairos.api.guards import refusal
+from kairos.api.http.guards import refusal
 
 from .addresses import BACKLOG, Listener
 

@@ -15,11 +15,13 @@ from typing import Any, NoReturn
 from aiohttp import web
 
 from kairos import __version__
-from kairos.api import chronos, json_routes, metrics_routes
-from kairos.api.app import make_app
-from kairos.api.guards import Credentials, Guard
+from kairos.api import chronos
+from kairos.api.http import metrics_routes
+from kairos.api.http.app import make_app
+from kairos.api.http.guards import Credentials, Guard
+from kairos.api.http.proxy import Proxy
+from kairos.api.native import json_routes
 from kairos.api.operations import Operations
-from kairos.api.proxy import Proxy
 from kairos.model.errors import Invalid
 from kairos.report.destinations import NotifySettings
 from kairos.report.metrics import Metrics
@@ -160,7 +162,9 @@ class _Server:
                 async with asyncio.timeout(0.5 if self._elected else 5):
                     await self._runtime.loaded.wait()
             await asyncio.sleep(0.05)
-            module = await asyncio.to_thread(importlib.import_module, "kairos.api.grpc_server")
+            module = await asyncio.to_thread(
+                importlib.import_module, "kairos.api.native.grpc_server"
+            )
             address = str(self._listeners[0].ip)
             try:
                 self._grpc = await module.start(

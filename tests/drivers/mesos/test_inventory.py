@@ -5,7 +5,7 @@ import pytest
 from kairos.core.ports.calls import AnswerReclaim, Suppress
 from kairos.core.ports.events import Inventory, Reclaimed, Rescinded, Window
 from kairos.drivers import mesos_pb2 as pb
-from kairos.drivers.mesos import inventory
+from kairos.drivers.mesos import agent_watch
 from kairos.drivers.mesos.client import Client
 from kairos.model.resources import Size
 from tests.support.drivers import eventually, mesos_driver, playing
@@ -14,7 +14,7 @@ from tests.support.mesos import cluster
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(inventory, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(agent_watch, "POLL_SECONDS", 0.02)
 
 
 async def test_each_change_of_an_agent_is_told_while_offers_are_suppressed():

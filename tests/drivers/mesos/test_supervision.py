@@ -16,7 +16,7 @@ from kairos.core.ports.events import (
     TaskState,
 )
 from kairos.drivers.base import Rejected, Superseded
-from kairos.drivers.mesos import driver, inventory, session
+from kairos.drivers.mesos import agent_watch, driver, session
 from kairos.model.errors import Unavailable
 from mesos_lab.ports import free_port
 from tests.support.drivers import eventually, mesos_driver, playing, spec_of
@@ -234,7 +234,7 @@ async def test_a_refusal_says_what_to_check(guarded, transport, settings, messag
 
 
 async def test_the_operator_api_may_need_credentials_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.setattr(inventory, "CLOSED_SECONDS", 0.02)
+    monkeypatch.setattr(agent_watch, "CLOSED_SECONDS", 0.02)
     logins = tmp_path / "logins"
     logins.write_text(json.dumps({"credentials": [{"principal": "admin", "secret": "s"}]}))
     spec = spec_of(command="echo seen")

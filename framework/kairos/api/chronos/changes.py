@@ -15,7 +15,7 @@ from kairos.model.jobs.intake import read_job
 from kairos.model.jobs.spec import JobType, Submission
 from kairos.runtime.runtime import Runtime
 
-from .messages import done, read_json, read_number
+from .bodies import done, read_json, read_number
 
 log = logging.getLogger(__name__)
 

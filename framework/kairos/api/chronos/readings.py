@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from aiohttp import web
 
-from kairos.api.streaming import joined, stream
+from kairos.api.http.streaming import joined, stream
 from kairos.core.state.job_table import Job
 from kairos.model.errors import Invalid
 from kairos.model.jobs.rendering import Document
@@ -14,8 +14,8 @@ from kairos.model.jobs.spec import JobType
 from kairos.report.turns import collect, in_turns
 from kairos.runtime.runtime import Runtime
 
-from . import documents, graph, statistics
-from .messages import json_response
+from . import documents, graph_text, statistics
+from .bodies import json_response
 
 # Clients expect a schedule or parents, and a sync deletes whatever it finds and does not know.
 _LISTED = (JobType.BATCH,)
@@ -60,10 +60,10 @@ class Readings:
         return await _array(request, ({"jobNameLabel": name, "time": n} for n, name in ranked))
 
     async def csv(self, request: web.Request) -> web.StreamResponse:
-        return await _text(request, graph.csv(await self._all(_IN_GRAPH)))
+        return await _text(request, graph_text.csv(await self._all(_IN_GRAPH)))
 
     async def dot(self, request: web.Request) -> web.StreamResponse:
-        return await _text(request, graph.dot(await self._all(_IN_GRAPH)))
+        return await _text(request, graph_text.dot(await self._all(_IN_GRAPH)))
 
     def _named(self, request: web.Request) -> Job:
         return self._runtime.view().job(request.match_info["name"])

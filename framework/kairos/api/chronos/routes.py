@@ -12,8 +12,8 @@ from kairos.report.samples import Timer
 from kairos.runtime.runtime import Runtime
 
 from . import log_levels
+from .bodies import json_response
 from .changes import Changes
-from .messages import json_response
 from .readings import Readings
 
 PREFIXES = ("/v1/scheduler", "/scheduler")

@@ -14,8 +14,8 @@ from kairos.runtime.runtime import Runtime
 from .agents import Agents
 from .catalog import Catalog
 from .cluster import Cluster
-from .events import Feed
 from .exports import Exports
+from .feed import Feed
 from .graph import Graphs
 from .jobs import Jobs
 from .runs import Runs

@@ -30,10 +30,10 @@ from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Run
 
-from .admission import Admission
 from .allocator import Allocator, Room, machine_size
 from .link import Link
 from .orders import KILL, LAUNCH, Report, abandoned
+from .runnable import Admission
 from .sandboxes import Sandboxes
 
 log = logging.getLogger(__name__)

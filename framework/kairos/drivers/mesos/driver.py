@@ -15,8 +15,8 @@ from kairos.model.jobs.spec import Spec
 from kairos.model.resources import pick_ports
 from kairos.model.run import Run, Trigger
 
+from .agent_watch import AgentWatch
 from .client import TROUBLE, Client, explain
-from .inventory import AgentWatch
 from .masters import Address, find_masters
 from .options import MesosSettings
 from .sandbox import Sandbox

@@ -5,15 +5,15 @@ from contextlib import nullcontext
 
 import click
 
+from kairos.cli.client import Message, connect
+from kairos.cli.groups import Command, if_version_option, wants_json
+from kairos.cli.terminal import formats
+from kairos.cli.terminal.printing import print_json, say, warn
+from kairos.cli.terminal.progress import progress_bar
+from kairos.cli.terminal.text import counted, plain
 from kairos.model.errors import Invalid
 
-from . import views
-from .client import Message, connect
-from .commands import Command, if_version_option, wants_json
-from .job_files import load_job_files
-from .output import print_json, say, warn
-from .progress import progress_bar
-from .text import counted, plain
+from .files import load_job_files
 
 _FEW = 50  # With more jobs than this, new and unchanged ones are only counted.
 _ANSWER_SECONDS = 600
@@ -70,10 +70,10 @@ def submit(paths: tuple[str, ...], dry_run: bool, prune: bool, if_version: int |
 def _print_result(result: Message, dry_run: bool) -> None:
     change = result["change"]
     verb = f"Would {_VERBS[change]}" if dry_run and change in _VERBS else change.capitalize()
-    upcoming = f" Next run: {views.when(result['nextRun'])}." if result["nextRun"] else ""
+    upcoming = f" Next run: {formats.when(result['nextRun'])}." if result["nextRun"] else ""
     say(f"{verb} {result['name']}.{upcoming}")
     if dry_run:
-        views.print_differences(result["differences"])
+        formats.print_differences(result["differences"])
 
 
 def _print_totals(reply: Message, dry_run: bool) -> None:

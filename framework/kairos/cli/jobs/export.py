@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from .client import Message, connect
-from .commands import Command, wants_json
-from .completion import job_names
-from .output import print_document, print_json
-from .text import plain_lines
+from kairos.cli.client import Message, connect
+from kairos.cli.completion import job_names
+from kairos.cli.groups import Command, wants_json
+from kairos.cli.terminal.printing import print_document, print_json
+from kairos.cli.terminal.text import plain_lines
 
 
 @click.command(cls=Command)

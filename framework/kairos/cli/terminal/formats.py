@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from .client import Message
-from .output import below, print_table, say
+from kairos.cli.client import Message
+
+from .printing import below, print_table, say
 from .text import now, relative, span
 
 RESOURCES = {"cpus": "cpus", "mem": "MB mem", "disk": "MB disk", "gpus": "gpus"}

@@ -12,13 +12,13 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from kairos.api.http.guards import Credentials
+from kairos.api.http.middleware import MAX_BATCH_BODY
+from kairos.api.messages import METHODS, SERVICE, to_protobuf
+from kairos.api.operations import Operations, feed
 from kairos.model.errors import Refused
 from kairos.v1 import api_pb2
 
-from .gate import MAX_BATCH_BODY
-from .guards import Credentials
-from .messages import METHODS, SERVICE, to_protobuf
-from .operations import Operations, events
 from .relay import Relay, Relayed
 from .statuses import field_of, status_of
 
@@ -99,7 +99,7 @@ class Server:
             async with _reporting(context), aclosing(source):
                 async for event in source:
                     try:
-                        async with asyncio.timeout(events.PATIENCE):
+                        async with asyncio.timeout(feed.PATIENCE):
                             await context.write(event)
                     except TimeoutError:
                         # The status queues behind what is unread, and holds nothing else up.

@@ -2,12 +2,12 @@
 
 import click
 
-from . import views
-from .client import connect
-from .commands import Command, if_version_option, not_empty
-from .completion import job_argument
-from .output import report
-from .text import counted
+from kairos.cli.client import connect
+from kairos.cli.completion import job_argument
+from kairos.cli.groups import Command, if_version_option, not_empty
+from kairos.cli.terminal import formats
+from kairos.cli.terminal.printing import report
+from kairos.cli.terminal.text import counted
 
 
 @click.command(cls=Command)
@@ -44,7 +44,7 @@ def delete(name: str, if_version: int | None) -> None:
 def enable(name: str, if_version: int | None) -> None:
     """Let a disabled job run again."""
     summary = connect().call("EnableJob", name=name, ifVersion=if_version)
-    upcoming = f" Next run: {views.when(summary['nextRun'])}." if summary["nextRun"] else ""
+    upcoming = f" Next run: {formats.when(summary['nextRun'])}." if summary["nextRun"] else ""
     report(summary, f"Enabled {name}.{upcoming}")
 
 

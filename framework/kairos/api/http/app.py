@@ -5,8 +5,8 @@ from aiohttp import web
 
 from kairos.runtime.runtime import Runtime
 
-from .gate import MAX_BODY, Gate
 from .guards import SECURITY_HEADERS, Guard
+from .middleware import MAX_BODY, Gate
 from .proxy import Proxy
 
 _UNCACHED = {"Cache-Control": "must-revalidate,no-cache,no-store"}

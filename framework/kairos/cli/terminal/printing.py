@@ -11,9 +11,9 @@ from typing import TextIO
 import click
 import msgspec
 
+from kairos.cli.groups import wants_json
 from kairos.model.errors import Refused
 
-from .commands import wants_json
 from .text import plain, plain_json, plain_lines
 
 _GAP = "  "

@@ -6,14 +6,13 @@ from itertools import chain
 
 import click
 
+from kairos.cli.client import Client, Message, connect, poll
+from kairos.cli.completion import job_argument
+from kairos.cli.groups import Command, Duration
+from kairos.cli.terminal import formats
+from kairos.cli.terminal.printing import note, report
+from kairos.cli.terminal.progress import progress_bar
 from kairos.model.errors import Refused
-
-from . import views
-from .client import Client, Message, connect, poll
-from .commands import Command, Duration
-from .completion import job_argument
-from .output import note, report
-from .progress import progress_bar
 
 _detach_option = click.option("--detach", is_flag=True, help="Do not wait for it to end.")
 
@@ -81,12 +80,12 @@ def _follow(client: Client, first: Message) -> Message:
         for current in chain([first], poll(partial(client.call, "GetRollout", name=first["job"]))):
             if current["id"] != first["id"]:
                 raise Refused(
-                    f"The rollout has ended and another has begun ({views.rollout_line(current)})"
+                    f"The rollout has ended and another has begun ({formats.rollout_line(current)})"
                     " Follow that with 'kairos job rollout'."
                 )
             if current["phase"] != "running":
                 break
-            line = f"{current['job']}: {views.rollout_line(current)}"
+            line = f"{current['job']}: {formats.rollout_line(current)}"
             if advance:
                 advance(line, current["replaced"] + current["skipped"], current["total"])
             elif line != told:
@@ -96,7 +95,7 @@ def _follow(client: Client, first: Message) -> Message:
 
 
 def _conclude(current: Message) -> None:
-    lines = [f"{current['job']}: {views.rollout_line(current)}"]
+    lines = [f"{current['job']}: {formats.rollout_line(current)}"]
     if current["phase"] == "done" and not current["total"]:
         lines = [f"{current['job']} had no running tasks to replace."]
     lines += [f"  Skipped {why}" for why in current["notes"]]

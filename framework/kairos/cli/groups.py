@@ -6,10 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
+from kairos.cli.terminal.failures import Failure
 from kairos.model.errors import Invalid, Refused
 from kairos.model.text.wording import quoted, suggestion
-
-from .failures import Failure
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from .output import is_terminal
+from .printing import is_terminal
 from .text import plain
 
 # Takes the label, how much is done, and the total, which is None if it is not known.

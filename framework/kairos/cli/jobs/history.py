@@ -2,13 +2,12 @@
 
 import click
 
+from kairos.cli.client import Message, connect
+from kairos.cli.completion import job_argument
+from kairos.cli.groups import Command, filter_option, wants_json
+from kairos.cli.terminal import formats
+from kairos.cli.terminal.printing import cut, note, print_json, print_table, say
 from kairos.model.run import Outcome, Phase
-
-from . import views
-from .client import Message, connect
-from .commands import Command, filter_option, wants_json
-from .completion import job_argument
-from .output import cut, note, print_json, print_table, say
 
 OUTCOMES = [outcome.value for outcome in Outcome if outcome]
 PHASES = [phase.value for phase in Phase]
@@ -42,7 +41,7 @@ def history(
         return print_json(runs)
     if not runs:
         return note("No run matches." if outcome or phase else f"{name} has not run yet.")
-    views.print_runs(runs[:_ROWS] if limit is None else runs)
+    formats.print_runs(runs[:_ROWS] if limit is None else runs)
     if limit is None and len(runs) > _ROWS:
         note("There are older runs. Add --limit 0 to see them all.")
     return None
@@ -53,13 +52,13 @@ def _print_versions(versions: list[Message], diff: bool) -> None:
         print_json(versions)
     elif diff:
         for each in versions:
-            say(f"Version {each['version']}, {views.when(each['submitted'])}")
-            views.print_differences(each["differences"])
+            say(f"Version {each['version']}, {formats.when(each['submitted'])}")
+            formats.print_differences(each["differences"])
     else:
         rows = (
             (
                 str(each["version"]),
-                views.when(each["submitted"]),
+                formats.when(each["submitted"]),
                 ", ".join(difference["field"] for difference in each["differences"]),
             )
             for each in versions

@@ -8,10 +8,10 @@ from functools import partial
 
 import click
 
-from .client import Client, Message, connect, patiently, poll
-from .commands import Command, not_empty, wants_json
-from .completion import job_argument
-from .output import note, print_json, say_output, write_bytes
+from kairos.cli.client import Client, Message, connect, patiently, poll
+from kairos.cli.completion import job_argument
+from kairos.cli.groups import Command, not_empty, wants_json
+from kairos.cli.terminal.printing import note, print_json, say_output, write_bytes
 
 _CHUNK = 1 << 20
 _TAIL_CHUNK = 1 << 16

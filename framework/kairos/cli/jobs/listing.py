@@ -5,12 +5,12 @@ from functools import cache
 import click
 import msgspec
 
-from . import views
-from .client import Message, connect
-from .commands import Command, filter_option, wants_json
-from .completion import job_argument
-from .output import cut, note, print_fields, print_json, print_table, say
-from .text import counted, now
+from kairos.cli.client import Message, connect
+from kairos.cli.completion import job_argument
+from kairos.cli.groups import Command, filter_option, wants_json
+from kairos.cli.terminal import formats
+from kairos.cli.terminal.printing import cut, note, print_fields, print_json, print_table, say
+from kairos.cli.terminal.text import counted, now
 
 ACTIVITIES = (
     *("running", "queued", "retrying", "idle", "finished"),
@@ -18,7 +18,7 @@ ACTIVITIES = (
 )
 TYPES = ("batch", "service", "system", "sysbatch")
 VERDICTS = ("success", "failure", "fresh")
-_SUMMED_UP = ("name", "type", "schedule", "scheduleTimeZone", "parents", *views.RESOURCES)
+_SUMMED_UP = ("name", "type", "schedule", "scheduleTimeZone", "parents", *formats.RESOURCES)
 _RECENT_RUNS = 5
 
 
@@ -40,7 +40,7 @@ def list_jobs(
         none = "There are no jobs. Add some with 'kairos job submit'."
         return note("No job matches." if any(filters.values()) else none)
     present = now()
-    ago = cache(lambda time: views.ago(time, present))
+    ago = cache(lambda time: formats.ago(time, present))
     rows = (
         (
             job["name"],
@@ -50,7 +50,7 @@ def list_jobs(
             _verdict(job),
             ago(job["lastRun"]),
             ago(job["nextRun"]),
-            views.trigger(job),
+            formats.trigger(job),
         )
         for job in jobs
     )
@@ -70,33 +70,33 @@ def show(name: str) -> None:
     more = detail["childCount"] - len(detail["children"])
     errors = f"{detail['errorCount']:,}"
     if detail["lastError"]:
-        errors += f", last at {views.when(detail['lastError'])}"
+        errors += f", last at {formats.when(detail['lastError'])}"
     successes = f"{detail['successCount']:,}"
     if detail["lastSuccess"]:
-        successes += f", last at {views.when(detail['lastSuccess'])}"
+        successes += f", last at {formats.when(detail['lastSuccess'])}"
     print_fields(
         [
             ("Name", summary["name"]),
             ("Type", summary["type"]),
             ("State", summary["activity"]),
             ("Tasks", _tasks(summary)),
-            ("Version", f"{summary['version']}, from {views.when(detail['submitted'])}"),
-            ("Schedule", views.trigger(summary)),
-            ("Next run", views.when(summary["nextRun"])),
+            ("Version", f"{summary['version']}, from {formats.when(detail['submitted'])}"),
+            ("Schedule", formats.trigger(summary)),
+            ("Next run", formats.when(summary["nextRun"])),
             ("Runs left", detail.get("remainingRuns")),
             ("Children", ", ".join(detail["children"]) + (f" and {more:,} more" if more else "")),
-            ("Resources", views.resources(job)),
+            ("Resources", formats.resources(job)),
             ("Successes", successes),
             ("Failures", errors),
             ("Last error", detail["lastErrorMessage"]),
-            ("Rollout", views.rollout_line(detail["rollout"]) if "rollout" in detail else ""),
+            ("Rollout", formats.rollout_line(detail["rollout"]) if "rollout" in detail else ""),
         ]
     )
     say("")
     print_fields((key, _setting(key, value)) for key, value in job.items() if key not in _SUMMED_UP)
     if runs := client.collect("ListRuns", "runs", _RECENT_RUNS, name=name):
         say("")
-        views.print_runs(runs)
+        formats.print_runs(runs)
     return None
 
 

@@ -5,13 +5,12 @@ from functools import partial
 
 import click
 
+from kairos.cli.client import Client, Message, connect, patiently, poll
+from kairos.cli.completion import job_argument
+from kairos.cli.groups import Command, wants_json
+from kairos.cli.terminal import formats
+from kairos.cli.terminal.printing import note, report
 from kairos.model.errors import NotFound, Refused
-
-from . import views
-from .client import Client, Message, connect, patiently, poll
-from .commands import Command, wants_json
-from .completion import job_argument
-from .output import note, report
 
 
 @click.command(cls=Command)
@@ -26,7 +25,7 @@ def run(ctx: click.Context, name: str, wait: bool, arguments: str | None, key: s
     result = client.call("RunJob", name=name, arguments=arguments, idempotencyKey=key)
     if wait:
         result = _follow(client, result)
-    report(result, f"Run {result['id']} {views.run_line(result)}")
+    report(result, f"Run {result['id']} {formats.run_line(result)}")
     if result["outcome"] in ("", "succeeded", "unreported"):
         return
     if result["launched"] and not wants_json():
@@ -47,7 +46,7 @@ def _follow(client: Client, first: Message) -> Message:
         for each in reversed(runs):
             if told.get(each["id"]) != (state := (each["phase"], each["outcome"])):
                 told[each["id"]] = state
-                note(f"Attempt {each['attempt'] + 1} {views.run_line(each)}")
+                note(f"Attempt {each['attempt'] + 1} {formats.run_line(each)}")
     if not runs:
         raise NotFound(f"Run {first['id']} is no longer in the history of {name}.")
     summary = patiently(partial(client.call, "GetJob", name=name))["summary"]

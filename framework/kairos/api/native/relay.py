@@ -8,10 +8,10 @@ import aiohttp
 import msgspec
 from google.protobuf.message import Message
 
+from kairos.api.http.proxy import CONNECT_SECONDS, FORWARDED, Proxy
 from kairos.model.errors import Unavailable
 
 from .json_routes import PREFIX, PROTOBUF
-from .proxy import CONNECT_SECONDS, FORWARDED, Proxy
 
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=60)
 _LONGEST_LINE = 4 * 1024 * 1024  # An event about a job with the most parents.

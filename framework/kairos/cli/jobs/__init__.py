@@ -1,0 +1,1 @@
+"""The `kairos job` commands."""

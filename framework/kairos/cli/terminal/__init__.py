@@ -1,0 +1,1 @@
+"""How anything reaches the terminal."""
