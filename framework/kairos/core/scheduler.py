@@ -135,9 +135,9 @@ def _on_offered(s: State, event: ev.Offered) -> None:
 
 def _on_rescinded(s: State, event: ev.Rescinded) -> None:
     s.out.counts[Count.OFFERS_RESCINDED] += 1
-    for agent_id, offers in s.offers.items():
-        offers[:] = [offer for offer in offers if offer.id != event.offer_id]
-        if not offers:
+    for agent_id, held in s.offers.items():
+        held[:] = [offer for offer in held if offer.id != event.offer_id]
+        if not held:
             del s.offers[agent_id]
             return
 

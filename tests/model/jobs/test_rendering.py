@@ -190,5 +190,5 @@ def test_any_change_is_refused_or_reads_back(document, filled, place, value):
 
 
 def test_the_reference_describes_every_field():
-    page = (Path(__file__).parents[2] / "docs" / "jobs.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "jobs.md").read_text(encoding="utf-8")
     assert [name for name in FIELD_NAMES if f"`{name}`" not in page] == []

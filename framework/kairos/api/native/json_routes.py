@@ -17,7 +17,8 @@ from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message import DecodeError
 
 from kairos.api.messages import METHODS, to_json, to_protobuf, twin
-from kairos.api.operations import Operations, feed
+from kairos.api.operations import Operations
+from kairos.api.operations.feed import PATIENCE, Feed
 from kairos.model.errors import Invalid, NotFound, Refused
 from kairos.model.text.decoding import decode_json
 from kairos.model.text.wording import quoted, suggestion
@@ -108,7 +109,7 @@ def _convert(document: object, kind: Any) -> Any:
 
 
 async def _stream(
-    request: web.Request, feed: feed.Feed, message: Any, line: Callable[[Any], bytes]
+    request: web.Request, feed: Feed, message: Any, line: Callable[[Any], bytes]
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson", **_NO_STORE})
     async with aclosing(feed.watch(message)) as stream:
@@ -116,7 +117,7 @@ async def _stream(
         try:
             await response.prepare(request)
             while True:
-                async with asyncio.timeout(feed.PATIENCE):
+                async with asyncio.timeout(PATIENCE):
                     await response.write(b"".join([line(event) + b"\n" for event in ready]))
                 ready = await anext(stream)
         except TimeoutError:
