@@ -49,9 +49,9 @@ async def export_after_january(operations, schedule):
     await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]))
 
     def run_in_january(s):
-        standing = s.jobs["monthly"].standing
-        standing.fired, standing.anchor = 1, 1_896_048_000_000  # 2030-01-31.
-        standing.next_slot = standing.anchor + 28 * 86_400_000
+        status = s.jobs["monthly"].status
+        status.fired, status.anchor = 1, 1_896_048_000_000  # 2030-01-31.
+        status.next_slot = status.anchor + 28 * 86_400_000
 
     await operations.runtime.change(run_in_january)
     return await operations.handlers["ExportJobs"](twins.ExportJobsRequest())

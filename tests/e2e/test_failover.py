@@ -88,7 +88,7 @@ def test_a_standby_answers_as_the_leader_does_and_succeeds_it_on_sigterm(
     with scheduler(LONG) as leader:
         wait_to_be(leader, "leader")
         with scheduler(LONG) as standby:
-            wait_for(lambda: "Standing by" in standby.log, "the standby to find the leader")
+            wait_for(lambda: "JobStatus by" in standby.log, "the standby to find the leader")
             wait_to_be(standby, "standby")
             long_task = start_work(standby, witness)
             for status, *request in [

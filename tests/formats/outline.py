@@ -8,12 +8,16 @@ from msgspec import structs
 from kairos.core.state.storage import Record
 from kairos.v1 import job_pb2
 
+# The names that these records had when the samples were written. A class name is not stored.
+FORMER_NAMES = {"JobStatus": "Standing", "ParentSuccess": "Mark", "IdempotencyRecord": "Receipt"}
+
 
 def outline(kinds=None):
     lines = set()
     for kind in kinds or get_args(Record):
         for field in structs.fields(kind):
-            name, type_ = f"{kind.__name__}.{field.encode_name}", field.type
+            record = FORMER_NAMES.get(kind.__name__, kind.__name__)
+            name, type_ = f"{record}.{field.encode_name}", field.type
             # Defaults are not stored, so changing one changes what old records say.
             default = "required" if field.required else f"default {_plain(field.default)!r}"
             lines.add(f"{name}: {default}")

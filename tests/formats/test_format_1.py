@@ -67,7 +67,7 @@ async def test_a_sample_says_what_it_said_when_it_was_written(read, tmp_path):
     assert (job.command, job.description, job.mem) == ("echo extract", "Données", 64)
     assert [version.number for version in extract.versions] == [1, 2]
     assert format_time(s.slots.times["extract"]) == "2999-01-01T01:30:00.000Z"
-    assert (extract.standing.success_count, broken.standing.error_count) == (1, 1)
+    assert (extract.status.success_count, broken.status.error_count) == (1, 1)
     (failure,) = broken.history
     assert (failure.outcome, failure.exit_code, failure.trigger) == ("failed", 3, "manual")
     assert s.receipts["broken", "monday"].run_id == failure.id

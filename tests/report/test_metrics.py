@@ -76,7 +76,7 @@ async def test_gauges_show_what_an_operator_alerts_on(api):
     await api.started("hog")
     await api.run("big")
     await api.run("next")
-    await until(lambda: api.held("loop").standing.failing)
+    await until(lambda: api.held("loop").status.failing)
     scraped = await as_prometheus(api)
     for name in ("ready", "leader", "subscribed", "jobs_crash_looping", "jobs_unsatisfiable"):
         assert scraped[f"kairos_{name}"] == 1, name

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from kairos.core.ports.calls import News, Notice
+from kairos.core.ports.calls import Notice, NoticeKind
 from kairos.core.ports.output import Output
 from kairos.model.errors import Invalid
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import Standing
+from kairos.model.records import JobStatus
 from kairos.report import notifier
 from kairos.report.destinations import NotifySettings
 from kairos.report.letters import compose
@@ -42,9 +42,11 @@ def tls(tmp_path_factory):
     return context, folder / "cert.pem"
 
 
-def notice(news=News.FAILED, detail="", owner="a@example.com", name="nightly"):
+def notice(news=NoticeKind.FAILED, detail="", owner="a@example.com", name="nightly"):
     spec = Spec.of(Job(name=name, command="make\nall", owner=owner, cpus=0.1, mem=128))
-    return Notice(news, spec, Standing(name, 1, error_count=1, last_error=1000), 1000, detail, "t1")
+    return Notice(
+        news, spec, JobStatus(name, 1, error_count=1, last_error=1000), 1000, detail, "t1"
+    )
 
 
 @asynccontextmanager
@@ -59,13 +61,13 @@ async def telling(**settings):
 
 
 def test_every_kind_of_news_has_a_letter_and_chronos_subjects_are_kept():
-    letters = {news: compose(notice(news, "why {0}"), "") for news in News}
+    letters = {news: compose(notice(news, "why {0}"), "") for news in NoticeKind}
     assert all(
         "'nightly'" in each.subject and "why {0}" in each.message for each in letters.values()
     )
-    assert letters[News.FAILED].subject == " [Chronos] job 'nightly' failed!"
-    assert letters[News.DELETED].subject == " [Chronos] Your job 'nightly' was deleted!"
-    for news in (News.DISABLED, News.SPENT):
+    assert letters[NoticeKind.FAILED].subject == " [Chronos] job 'nightly' failed!"
+    assert letters[NoticeKind.DELETED].subject == " [Chronos] Your job 'nightly' was deleted!"
+    for news in (NoticeKind.DISABLED, NoticeKind.SPENT):
         assert compose(notice(news), "prod").subject == "[prod] [Chronos] job 'nightly' disabled"
 
 

@@ -38,7 +38,7 @@ async def test_an_exception_in_a_command_a_handler_or_a_listener_leaves_tasks_ru
             terms = rig.terms
             rig.listeners.append(lambda output: 1 / 0)
             await rig.submit("other")
-            await rig.until(lambda s: s.jobs["other"].standing.success_count)
+            await rig.until(lambda s: s.jobs["other"].status.success_count)
             assert rig.terms == terms
 
             tasks = mesos.operator("GET_TASKS")["tasks"]

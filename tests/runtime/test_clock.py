@@ -45,7 +45,7 @@ async def test_slots_follow_the_calendar_and_none_runs_twice(wall, rig):
         await rig.submit(f"witness-{ahead}")
         await rig.until(lambda s: not s.runs)
     wall.ahead += HOUR
-    await rig.until(lambda s: s.jobs["hourly"].standing.success_count == 2)
+    await rig.until(lambda s: s.jobs["hourly"].status.success_count == 2)
     assert [run.due for run in rig.view().jobs["hourly"].history] == [
         first,
         first + 4 * HOUR,

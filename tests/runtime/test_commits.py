@@ -9,7 +9,7 @@ import pytest
 from kairos.core.ports.calls import Accept, Acknowledge
 from kairos.core.ports.events import TaskState, Update
 from kairos.model.errors import Unavailable
-from kairos.model.records import Standing
+from kairos.model.records import JobStatus
 from kairos.model.run import Phase, Run
 from kairos.runtime import term
 from kairos.store.base import StoreError, StoreUnusable
@@ -38,7 +38,7 @@ def acknowledged(rig, update):
 
 
 async def test_a_request_is_answered_only_after_its_commit(rig):
-    rig.store.stall_on = lambda record: isinstance(record, Standing)
+    rig.store.stall_on = lambda record: isinstance(record, JobStatus)
     first = asyncio.create_task(rig.submit("job"))
     await eventually(lambda: rig.store.stalled)
     repeat = asyncio.create_task(rig.submit("job"))  # It changes nothing, but promises as much.
@@ -86,13 +86,13 @@ async def test_a_stall_as_a_task_ends_shows_and_the_redelivered_end_counts_once(
     assert ends(rig).count(end) == 2
     assert rig.store.stored["standing/job"].success_count == 1
     await rig.until(lambda s: not s.runs)
-    assert rig.view().jobs["job"].standing.success_count == 1
+    assert rig.view().jobs["job"].status.success_count == 1
     assert "refused" not in rig.view().jobs
 
 
 async def test_a_failed_commit_leaves_no_trace_in_memory_and_a_later_one_works(rig, tmp_path):
     await rig.submit("kept")
-    await rig.until(lambda s: s.jobs["kept"].standing.success_count)
+    await rig.until(lambda s: s.jobs["kept"].status.success_count)
     rig.store.write_error = StoreError("The disk is full.")
     with pytest.raises(Unavailable, match="disk is full"):
         await rig.submit("job", f"echo first >>{tmp_path}/ran")
@@ -102,7 +102,7 @@ async def test_a_failed_commit_leaves_no_trace_in_memory_and_a_later_one_works(r
     await rig.ready()
     assert list(rig.view().jobs) == ["kept"]
     await rig.submit("job", f"echo second >>{tmp_path}/ran")
-    await rig.until(lambda s: s.jobs["job"].standing.success_count)
+    await rig.until(lambda s: s.jobs["job"].status.success_count)
     assert (tmp_path / "ran").read_text() == "second\n"
 
 

@@ -30,7 +30,7 @@ def snapshot(s):
         # A restart gives the batch under way its full time again.
         rollout = job.rollout and replace(job.rollout, deadline=0)
         return {
-            "records": [job.standing, job.versions, rollout],
+            "records": [job.status, job.versions, rollout],
             "marks": {parent: mark.cycles for parent, mark in job.marks.items()},
             "runs": {instance: run.id for instance, run in job.runs.items()},
             "history": {run.id for run in job.history},
@@ -77,7 +77,7 @@ def launch_is_allowed(world, task, spec):
             run = world.ledger[int(other.id.rpartition(":k")[2])]
             given_up = run.outcome is Outcome.LOST or (run.stop and run.phase is Phase.ENDED)
             job = world.core.state.jobs.get(run.job)
-            deleted = run.stop and (job is None or run.serial < job.standing.born)
+            deleted = run.stop and (job is None or run.serial < job.status.born)
             assert given_up or deleted, f"{task.id} runs beside {run.id}"
 
 
@@ -105,7 +105,7 @@ def results_are_true(world, name):
             excused = run.stop or "out of reach" in run.message
             assert excused, f"{run.id} succeeded, but is recorded as {run.outcome}"
     successes = sum(run.outcome is Outcome.SUCCEEDED for run in runs)
-    assert world.core.state.jobs[name].standing.success_count == successes
+    assert world.core.state.jobs[name].status.success_count == successes
 
 
 def every_slot_has_one_outcome(world, name, first, period):
@@ -118,7 +118,7 @@ def every_slot_has_one_outcome(world, name, first, period):
     for chain in chains.values():
         assert not any(run.outcome in FINAL for run in chain[:-1]), f"{chain[0].id} ended twice"
         slots += [chain[0].due + period * index for index in range(chain[0].slots)]
-    due = range(first, world.core.state.jobs[name].standing.next_slot, period)
+    due = range(first, world.core.state.jobs[name].status.next_slot, period)
     assert sorted(slots) == list(due), f"{name} lost or doubled a slot"
 
 

@@ -140,14 +140,14 @@ class Bench:
     def outcomes(self, name):
         return [run.outcome for run in self.s.jobs[name].history]
 
-    def standing(self, name):
-        return self.s.jobs[name].standing
+    def status(self, name):
+        return self.s.jobs[name].status
 
     def sent(self, kind):
         return [call for call in self.calls if isinstance(call, kind)]
 
     def news(self):
-        return [(notice.news, notice.spec.name) for notice in self.notices]
+        return [(notice.kind, notice.spec.name) for notice in self.notices]
 
     def explain(self, name):
         return why.explain(self.s, self.s.jobs[name])

@@ -13,11 +13,11 @@ from kairos.model.jobs.spec import Spec
 from kairos.model.records import (
     Cordon,
     Framework,
-    Mark,
-    Receipt,
+    IdempotencyRecord,
+    JobStatus,
+    ParentSuccess,
     Rollout,
     RolloutPhase,
-    Standing,
     Version,
 )
 from kairos.model.run import Phase, Run
@@ -42,7 +42,7 @@ def load(policy: Settings, stored: Mapping[str, bytes], now: int) -> State:
 
     _load_jobs(s, records)
     _load_runs(s, records[Run])
-    for receipt in sorted(records[Receipt], key=attrgetter("serial")):
+    for receipt in sorted(records[IdempotencyRecord], key=attrgetter("serial")):
         s.receipts[receipt.job, receipt.key] = receipt
     busy = {run.hostname for run in s.runs.values()}
     for cordon in records[Cordon]:
@@ -61,12 +61,12 @@ def _load_jobs(s: State, records: dict[type, list[Any]]) -> None:
     versions: dict[str, list[Version]] = defaultdict(list)
     for version in sorted(records[Version], key=attrgetter("number")):
         versions[version.job].append(version)
-    for standing in sorted(records[Standing], key=attrgetter("born")):
-        own = versions[standing.job]
-        job = Job(Spec(own[-1].encoded), own, standing)
+    for status in sorted(records[JobStatus], key=attrgetter("born")):
+        own = versions[status.job]
+        job = Job(Spec(own[-1].encoded), own, status)
         s.index_job(job)
         schedules.arm(s, job)
-    for mark in records[Mark]:
+    for mark in records[ParentSuccess]:
         s.jobs[mark.child].marks[mark.parent] = mark
 
 

@@ -182,7 +182,7 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
     ev.Disconnected: _on_disconnected,
     ev.Offered: _on_offered,
     ev.Rescinded: _on_rescinded,
-    ev.Reclaimed: eligibility.on_reclaimed,
+    ev.InverseOffer: eligibility.on_inverse_offer,
     ev.Update: task_status.on_update,
     ev.Revived: lambda s, _: revives.on_revived(s),
     ev.Inventory: inventory.on_inventory,

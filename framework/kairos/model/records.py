@@ -25,7 +25,7 @@ class Halt(StrEnum):
     FAILURES = "failures"
 
 
-class Standing(Struct, omit_defaults=True, gc=False):
+class JobStatus(Struct, omit_defaults=True, gc=False):
     """What has happened to a job, as against what was asked of it."""
 
     job: str
@@ -53,7 +53,7 @@ class Standing(Struct, omit_defaults=True, gc=False):
     rounds: dict[int, Outcome] | None = None  # The worst so far of each unfinished sysbatch round.
 
 
-class Mark(Struct, omit_defaults=True, gc=False):
+class ParentSuccess(Struct, omit_defaults=True, gc=False):
     """Successes of a parent that its child has yet to use, oldest first."""
 
     child: str
@@ -106,7 +106,7 @@ class Cordon(Struct, omit_defaults=True, gc=False):
     drain_by: int = 0  # When a drain stops whatever still runs there. 0 is no drain.
 
 
-class Receipt(Struct, omit_defaults=True, gc=False):
+class IdempotencyRecord(Struct, omit_defaults=True, gc=False):
     """Remembers which run an idempotency key made."""
 
     job: str

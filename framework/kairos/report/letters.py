@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kairos.core.ports.calls import News, Notice
+from kairos.core.ports.calls import Notice, NoticeKind
 from kairos.model.jobs.fields import setting
 from kairos.model.time.times import format_time
 from kairos.v1 import job_pb2
@@ -10,25 +10,25 @@ from kairos.v1 import job_pb2
 _MAX_DETAIL = 3_000  # Characters. Chat services refuse or cut much more.
 
 _WORDS = {
-    News.FAILED: ("job '{}' failed!", "It failed at {time}. Retries allowed: {retries}."),
-    News.DISABLED: (
+    NoticeKind.FAILED: ("job '{}' failed!", "It failed at {time}. Retries allowed: {retries}."),
+    NoticeKind.DISABLED: (
         "job '{}' disabled",
         "It was disabled at {time}. Failures since the last success: {errors}.",
     ),
-    News.SPENT: (
+    NoticeKind.SPENT: (
         "job '{}' disabled",
         "Its schedule has no runs left. Delete the job, or give it a new schedule.",
     ),
-    News.DELETED: ("Your job '{}' was deleted!", ""),
-    News.RECOVERED: ("job '{}' recovered", "It recovered at {time}."),
-    News.MISSED: ("job '{}' missed a run", ""),
-    News.ORPHANED: ("job '{}' lost a parent", ""),
-    News.UNSATISFIABLE: ("job '{}' cannot be placed", "Its run was cancelled at {time}."),
-    News.CRASH_LOOPING: (
+    NoticeKind.DELETED: ("Your job '{}' was deleted!", ""),
+    NoticeKind.RECOVERED: ("job '{}' recovered", "It recovered at {time}."),
+    NoticeKind.MISSED: ("job '{}' missed a run", ""),
+    NoticeKind.ORPHANED: ("job '{}' lost a parent", ""),
+    NoticeKind.UNSATISFIABLE: ("job '{}' cannot be placed", "Its run was cancelled at {time}."),
+    NoticeKind.CRASH_LOOPING: (
         "job '{}' is crash-looping",
         "Its tasks keep failing, last at {time}. Each new one waits longer.",
     ),
-    News.ROLLOUT_FAILED: ("job '{}' failed to roll out", "The rollout stopped at {time}."),
+    NoticeKind.ROLLOUT_FAILED: ("job '{}' failed to roll out", "The rollout stopped at {time}."),
 }
 
 
@@ -45,33 +45,33 @@ class Letter(NamedTuple):
     @property
     def facts(self) -> dict[str, object]:
         """The job as it stood after the event, under Chronos's keys."""
-        job, standing = self.job, self.notice.standing
+        job, status = self.job, self.notice.status
         return {
             "cpus": job.cpus,
             "async": job.is_async,
             "softError": job.soft_error,
             "epsilon": job.epsilon,
-            "errorCount": standing.error_count,
-            "errorsSinceLastSuccess": standing.errors_since_last_success,
+            "errorCount": status.error_count,
+            "errorsSinceLastSuccess": status.errors_since_last_success,
             "executor": job.executor,
             "executorFlags": job.executor_flags,
-            "lastError": time_or_blank(standing.last_error),
-            "lastSuccess": time_or_blank(standing.last_success),
+            "lastError": time_or_blank(status.last_error),
+            "lastSuccess": time_or_blank(status.last_success),
             "mem": job.mem,
             "retries": _retries(job),
-            "successCount": standing.success_count,
+            "successCount": status.success_count,
             "uris": ",".join(entry.uri for entry in job.fetch),
         }
 
 
 def compose(notice: Notice, cluster_name: str) -> Letter:
     job = notice.spec.message
-    subject, opening = _WORDS[notice.news]
+    subject, opening = _WORDS[notice.kind]
     lines = (
         opening.format(
             time=format_time(notice.time),
             retries=_retries(job),
-            errors=notice.standing.errors_since_last_success,
+            errors=notice.status.errors_since_last_success,
         ),
         notice.task_id and f"Task id: {notice.task_id}",
         notice.detail[:_MAX_DETAIL],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
 
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.ports.output import Count, Output
 from kairos.core.queries import status
 from kairos.core.queries.status import Activity, Use
@@ -69,7 +69,7 @@ class Metrics:
 
     def counters(self) -> list[Figure]:
         outcomes = {"success": self._results[True], "failure": self._results[False]}
-        news = {each.value: self._news[each] for each in News}
+        news = {each.value: self._news[each] for each in NoticeKind}
         return [
             *(
                 _single(each.value, meaning, self._counts[each])
@@ -142,8 +142,8 @@ class Metrics:
             failures, successes = self._by_job.get(name, (0, 0))
             self._by_job[name] = failures + (not succeeded), successes + succeeded
         for notice in output.notices:
-            self._news[notice.news] += 1
-            if notice.news is News.DELETED:
+            self._news[notice.kind] += 1
+            if notice.kind is NoticeKind.DELETED:
                 self._by_job.pop(notice.spec.name, None)
         if output.queue_waits:
             self._queue_wait.add(output.queue_waits)

@@ -67,7 +67,7 @@ def _record(notices: list[Notice]) -> None:
     """Without the reason, which may quote a URL that has a password."""
     for notice in notices[:MAX_LOGGED]:
         task = f", task {notice.task_id}" if notice.task_id else ""
-        log.info("Job %r: %s%s", notice.spec.name, notice.news, task)
+        log.info("Job %r: %s%s", notice.spec.name, notice.kind, task)
     if len(notices) > MAX_LOGGED:
         log.info("And %d more events of jobs", len(notices) - MAX_LOGGED)
 
@@ -113,7 +113,7 @@ class _Outbox:
             except Undelivered as error:
                 log.warning(
                     "%s: the notification '%s' for job %r was not sent: %s",
-                    *(self.channel.name, notice.news, notice.spec.name, error),
+                    *(self.channel.name, notice.kind, notice.spec.name, error),
                 )
 
 

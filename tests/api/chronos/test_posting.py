@@ -111,7 +111,7 @@ async def test_posting_again_keeps_counters_and_reruns_only_a_spent_job(api):
     jobs = job("hourly", schedule="R//PT1H"), job("once", schedule="R1//P1Y")
     for runs_of_once in (1, 2):
         await api.post(*jobs)
-        await until(lambda n=runs_of_once: api.held("once").standing.success_count == n)
+        await until(lambda n=runs_of_once: api.held("once").status.success_count == n)
         await until(lambda: api.held("hourly").history)
     assert (await api.get("/job/hourly"))["successCount"] == 1
     assert not api.held("hourly").runs
@@ -119,7 +119,7 @@ async def test_posting_again_keeps_counters_and_reruns_only_a_spent_job(api):
 
 async def test_replacing_a_schedule_takes_effect_at_once(api):
     await api.post(job("a"), job("a", schedule="R//PT1H"))
-    await until(lambda: api.held("a").standing.success_count)
+    await until(lambda: api.held("a").status.success_count)
 
 
 async def test_deleting_a_parent_leaves_its_children_as_they_were(api):

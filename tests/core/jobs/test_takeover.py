@@ -31,7 +31,7 @@ def test_a_task_that_finished_in_the_gap_counts_once_and_triggers_its_children()
     bench = taken_over(NIGHTLY, {"name": "child", "command": "true", "parents": ["nightly"]})
     for _ in range(2):
         bench.tell(ev.Update(TASK, "a", TaskState.FINISHED, b"uuid"))
-    assert bench.standing("nightly").success_count == 1
+    assert bench.status("nightly").success_count == 1
     assert bench.phases("child") == ["queued"]
 
 

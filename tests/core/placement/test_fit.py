@@ -1,7 +1,7 @@
 import pytest
 
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.queries import wishlist
 from kairos.model.resources import NodeSize, Size
 from tests.support.bench import Bench, agent
@@ -30,7 +30,7 @@ def test_only_the_job_too_big_for_any_agent_is_cancelled_and_only_after_the_grac
     assert bench.phases("j") == ["unfit"]
     bench.wait(1)
     assert "asks for 64 cpus" in reason(bench) and "largest has 4 cpus" in reason(bench)
-    assert bench.news() == [(News.UNSATISFIABLE, "j")]
+    assert bench.news() == [(NoticeKind.UNSATISFIABLE, "j")]
     assert bench.phases("last") == ["queued"]
     bench.add(agent("big", Size.of(64, 4096, 4096)))
     bench.wait(3_000_000)
@@ -91,7 +91,7 @@ def test_max_nodes():
     service = {"type": "service", "constraints": [["hostname", "UNIQUE"]]}
     bench.submit({"name": "j", "instances": 4, **service}, {"name": "k", "instances": 3, **service})
     assert "needs 4 distinct nodes" in reason(bench) and "--max_nodes is 3" in reason(bench)
-    assert bench.news() == [(News.UNSATISFIABLE, "j")]
+    assert bench.news() == [(NoticeKind.UNSATISFIABLE, "j")]
     assert not bench.live("j") and len(bench.live("k")) == 3
 
 
@@ -118,7 +118,7 @@ def test_an_unsatisfiable_system_job_resumes_too():
     bench.wait(GRACE)
     assert reason(bench)
     bench.add(agent("b", gpu="yes"))
-    assert len(bench.offer()) == 1 and not bench.standing("j").unsatisfiable
+    assert len(bench.offer()) == 1 and not bench.status("j").unsatisfiable
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kairos.core.placement.queue import Queue
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import Accept, AnswerReclaim, Decline
+from kairos.core.ports.calls import Accept, AnswerInverseOffer, Decline
 from kairos.model.jobs.constraints import Constraint, Operator
 from kairos.model.jobs.spec import Shape
 from kairos.model.resources import Size
@@ -112,15 +112,15 @@ def test_services_leave_shortly_before_a_window_and_mesos_is_then_told_yes():
     bench.submit({"name": "web", "type": "service"})
     bench.start("a")
     window = ev.Window(bench.now + 900_000, None)
-    bench.tell(ev.Reclaimed("first", "a", window))
-    assert bench.sent(AnswerReclaim) == [AnswerReclaim("first", False, 600_000)]
+    bench.tell(ev.InverseOffer("first", "a", window))
+    assert bench.sent(AnswerInverseOffer) == [AnswerInverseOffer("first", False, 600_000)]
     assert not bench.confirm_kills()
     bench.wait(600_000)
-    bench.tell(ev.Reclaimed("second", "a", window))
+    bench.tell(ev.InverseOffer("second", "a", window))
     assert bench.confirm_kills()
-    bench.tell(ev.Reclaimed("third", "a", window))
-    assert bench.sent(AnswerReclaim)[-1].agree
-    assert bench.standing("web").error_count == 0
+    bench.tell(ev.InverseOffer("third", "a", window))
+    assert bench.sent(AnswerInverseOffer)[-1].agree
+    assert bench.status("web").error_count == 0
 
 
 SIZES = st.builds(Size, *[st.integers(1, 40)] * 3)

@@ -2,7 +2,7 @@ import pytest
 
 from kairos.core.agents import eligibility
 from kairos.core.jobs import submission
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.triggers import requests
 from kairos.model.errors import NotNow
 from tests.support.bench import ON_DEMAND, Bench, agent
@@ -14,15 +14,15 @@ def test_a_failing_one_shot_gets_three_attempts_and_then_nothing():
     bench = Bench()
     bench.submit({"name": "j", "schedule": "R1//PT1M", "retries": 2})
     for attempt in range(3):
-        assert bench.standing("j").error_count == 0
+        assert bench.status("j").error_count == 0
         run = bench.finish("j", "FAILED", message="Command exited with status 3")
         assert (run.attempt, run.exit_code) == (attempt, 3)
         assert not bench.offer()
         bench.wait(MINUTE)
     bench.wait(60 * MINUTE)
-    assert (bench.live("j"), bench.standing("j").error_count) == ([], 1)
+    assert (bench.live("j"), bench.status("j").error_count) == ([], 1)
     (notice,) = bench.notices
-    assert (notice.news, notice.standing.error_count) == (News.FAILED, 1)
+    assert (notice.kind, notice.status.error_count) == (NoticeKind.FAILED, 1)
 
 
 def test_a_pending_retry_survives_a_restart_with_its_arguments():
@@ -52,7 +52,7 @@ def test_a_job_that_always_fails_launches_once_a_slot_and_its_history_is_bounded
     for _ in range(20):
         bench.finish("j", "FAILED")
         bench.wait(2 * MINUTE)
-    assert bench.standing("j").error_count == 20
+    assert bench.status("j").error_count == 20
     assert sum(key.startswith("run/") for key in bench.stored) == 5 + 1
 
 
@@ -73,7 +73,11 @@ def test_a_job_whose_last_run_failed_gets_no_retries_until_it_succeeds():
             bench.finish("j", state)
             bench.wait(5)
         assert not bench.live("j")
-    assert [news for news, _ in bench.news()] == [News.FAILED, News.FAILED, News.RECOVERED]
+    assert [news for news, _ in bench.news()] == [
+        NoticeKind.FAILED,
+        NoticeKind.FAILED,
+        NoticeKind.RECOVERED,
+    ]
 
 
 def test_failures_disable_a_job_until_someone_enables_it():
@@ -84,7 +88,7 @@ def test_failures_disable_a_job_until_someone_enables_it():
         bench.finish("j", "FAILED")
         bench.wait(MINUTE)
     bench.submit(job)
-    assert [news for news, _ in bench.news()] == [News.FAILED, News.DISABLED]
+    assert [news for news, _ in bench.news()] == [NoticeKind.FAILED, NoticeKind.DISABLED]
     assert (bench.live("j"), bench.why("j")[0]) == ([], "disabled")
     with pytest.raises(NotNow):
         bench.run("j")
@@ -110,7 +114,7 @@ def test_a_kill_counts_for_nothing_and_touches_no_other_job():
     bench.do(requests.kill, "j")
     assert [run.job for run in bench.confirm_kills()] == ["j"]
     assert (bench.outcomes("j"), bench.live("j"), bench.live("child")) == (["killed"], [], [])
-    assert bench.standing("j").error_count == 0 and not bench.notices
+    assert bench.status("j").error_count == 0 and not bench.notices
 
 
 def test_an_idempotency_key_gives_the_same_run_even_after_a_restart():
@@ -134,7 +138,7 @@ def test_an_async_job_counts_when_it_reports_and_only_once(early):
     for _ in range(2):
         bench.do(requests.report, run.id, 0)
     bench.update(run, "FINISHED")
-    assert (bench.outcomes("j"), bench.standing("j").success_count) == (["succeeded"], 1)
+    assert (bench.outcomes("j"), bench.status("j").success_count) == (["succeeded"], 1)
     assert bench.phases("child") == ["queued"]
 
 
@@ -158,9 +162,9 @@ def test_a_sysbatch_round_counts_once_when_every_agent_is_done(last, counts):
     bench.update(first, last)
     bench.restart()
     for run in rest:
-        assert bench.standing("j").success_count == bench.standing("j").error_count == 0
+        assert bench.status("j").success_count == bench.status("j").error_count == 0
         bench.update(run, "FINISHED")
-    assert (bench.standing("j").success_count, bench.standing("j").error_count) == counts
+    assert (bench.status("j").success_count, bench.status("j").error_count) == counts
 
 
 @pytest.mark.parametrize("changed", ["job", "agent"])
@@ -174,7 +178,7 @@ def test_a_sysbatch_round_does_not_wait_for_an_agent_that_no_longer_suits(change
         bench.add(agent("b"))
         bench.wait(15 * MINUTE)
     bench.finish("j")
-    assert (bench.live("j"), bench.standing("j").success_count) == ([], 1)
+    assert (bench.live("j"), bench.status("j").success_count) == ([], 1)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +197,7 @@ def test_a_sysbatch_round_that_is_cut_short(action, failed_first, counts):
     if failed_first:
         bench.update(*bench.start("b"), "FAILED")
     bench.do(action)
-    assert (bench.standing("j").success_count, bench.standing("j").error_count) == counts
+    assert (bench.status("j").success_count, bench.status("j").error_count) == counts
 
 
 def test_runs_that_are_already_queued_obey_a_new_overlap():

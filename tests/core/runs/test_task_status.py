@@ -46,7 +46,7 @@ def test_every_state_has_its_meaning(state):
 def test_a_rejected_task_is_a_final_failure_that_its_owner_hears_of():
     bench, run = running()
     bench.update(run, "ERROR", message="Task uses invalid resources")
-    assert bench.standing("j").error_count == 1
+    assert bench.status("j").error_count == 1
     assert "invalid resources" in bench.notices[0].detail
 
 
@@ -57,7 +57,7 @@ def test_a_redelivered_update_is_acknowledged_again_and_counted_once():
     bench.restart()
     bench.tell(update)
     assert bench.sent(Acknowledge)[-2:] == [Acknowledge(run.id, "a", b"uuid", last=True)] * 2
-    assert bench.standing("j").success_count == 1
+    assert bench.status("j").success_count == 1
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_what_is_not_the_jobs_fault_uses_no_retry_and_counts_no_error(state, mor
     (run,) = bench.offer()
     bench.update(run, state, **more)
     (again,) = bench.offer()
-    assert (again.attempt, again.due, bench.standing("j").error_count) == (0, run.due, 0)
+    assert (again.attempt, again.due, bench.status("j").error_count) == (0, run.due, 0)
     assert again.id != run.id
 
 
@@ -104,7 +104,7 @@ def test_the_agents_own_words_replace_those_of_reconciliation():
     bench, run = running(retries=0)
     bench.update(run, "FAILED", message="Reconciliation: Latest task state", **RECONCILED)
     bench.update(run, "FAILED", message="Command exited with status 9")
-    assert (run.exit_code, bench.standing("j").error_count) == (9, 1)
+    assert (run.exit_code, bench.status("j").error_count) == (9, 1)
 
 
 def test_a_batch_run_that_may_be_alive_is_not_started_again_within_the_grace():

@@ -3,7 +3,7 @@ import pytest
 from kairos.core.agents import eligibility
 from kairos.core.jobs import submission
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import News, Suppress
+from kairos.core.ports.calls import NoticeKind, Suppress
 from kairos.core.ports.output import Count
 from kairos.core.queries import status
 from tests.support.bench import Bench, agent
@@ -32,7 +32,7 @@ def test_the_back_off_keeps_growing_though_the_task_reaches_running():
         assert longest * 750 <= wait <= longest * 1000
         bench.restart()
         bench.wait(wait)
-    assert bench.news() == [(News.CRASH_LOOPING, "web")]
+    assert bench.news() == [(NoticeKind.CRASH_LOOPING, "web")]
 
 
 def test_a_crash_loop_shows_its_error_and_asks_for_no_offers():
@@ -56,7 +56,7 @@ def test_only_a_stable_run_or_a_new_version_resets_the_back_off():
     for _ in range(4):
         bench.wait(crash(bench))
     assert crash(bench, after=300_000) <= 1_000
-    assert (News.RECOVERED, "web") in bench.news()
+    assert (NoticeKind.RECOVERED, "web") in bench.news()
     bench.submit({**WEB, "description": "the same task"})
     assert bench.phases("web") == ["delayed"]
     bench.submit({**WEB, "command": "fixed"})
@@ -144,7 +144,7 @@ def test_a_drain_moves_services_at_once_lets_batch_finish_and_stops_system_tasks
     bench.update(*bench.live("batch"), "FINISHED")
     assert [run.job for run in bench.confirm_kills()] == ["daemon"]
     assert hosts(bench, "web") == hosts(bench, "daemon") == ["b"]
-    assert not any(job.standing.error_count for job in bench.s.jobs.values())
+    assert not any(job.status.error_count for job in bench.s.jobs.values())
 
 
 def test_a_batch_run_that_outlasts_a_drain_starts_again_elsewhere():
@@ -209,7 +209,7 @@ def test_a_service_that_was_mended_stops_counting_as_failed(edits):
     for _ in range(3):
         bench.finish("web", "FAILED")
         bench.wait(10_000)
-    assert bench.news().count((News.CRASH_LOOPING, "web")) == 2
+    assert bench.news().count((NoticeKind.CRASH_LOOPING, "web")) == 2
 
 
 def test_a_crash_loop_that_was_scaled_away_is_reported_again_when_it_returns():
@@ -219,4 +219,4 @@ def test_a_crash_loop_that_was_scaled_away_is_reported_again_when_it_returns():
         for _ in range(3):
             bench.wait(crash(bench))
         bench.submit({**WEB, "instances": 0})
-    assert bench.news() == [(News.CRASH_LOOPING, "web")] * 2
+    assert bench.news() == [(NoticeKind.CRASH_LOOPING, "web")] * 2

@@ -3,7 +3,7 @@ import pytest
 from kairos.core.agents import eligibility
 from kairos.core.jobs import submission
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import Kill, News
+from kairos.core.ports.calls import Kill, NoticeKind
 from kairos.core.scheduler import Scheduler
 from kairos.core.services import rollouts
 from kairos.model.errors import NotNow
@@ -49,7 +49,7 @@ def test_a_bad_version_stops_the_update_and_the_next_one_reaches_all_seven_agent
     bench.confirm_kills()
     bench.update(*bench.start(), "FAILED", message="Command exited with status 1")
     assert rollout(bench).phase == "failed" and "status 1" in rollout(bench).message
-    assert (News.ROLLOUT_FAILED, "j") in bench.news()
+    assert (NoticeKind.ROLLOUT_FAILED, "j") in bench.news()
 
     bench.update(bench.s.jobs["j"].runs["g"], "FAILED")
     bench.wait(60_000)
@@ -80,7 +80,7 @@ def test_a_restart_brings_each_task_back_on_its_own_agent(kind):
     bench.confirm_kills()
     assert {run.hostname for run in bench.start("b", "a")} == before
     assert (rollout(bench).phase, rollout(bench).replaced) == ("done", len(before))
-    assert bench.standing("j").error_count == 0
+    assert bench.status("j").error_count == 0
 
 
 @pytest.mark.parametrize(("kind", "host"), [("service", "b"), ("batch", "b"), ("system", "a")])

@@ -1,7 +1,7 @@
 import pytest
 
 from kairos.core.jobs import submission
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.triggers import requests
 from kairos.model.errors import Invalid
 from tests.support.bench import ON_DEMAND, Bench
@@ -98,7 +98,7 @@ def test_a_soft_error_triggers_children_and_a_disabled_child_stops_the_chain():
     bench.submit(job("a", softError=True), job("b", "a"), job("off", "a", disabled=True))
     bench.run("a")
     bench.finish("a", "FAILED")
-    assert bench.standing("a").error_count == 1
+    assert bench.status("a").error_count == 1
     assert (bench.phases("b"), bench.phases("off")) == (["queued"], [])
 
 
@@ -107,7 +107,7 @@ def test_deleting_a_parent_blocks_its_child_as_it_is_until_the_parent_returns():
     before = bench.s.jobs["child"].spec.encoded
     bench.do(submission.delete, ["a"])
     bench.restart()
-    assert bench.news() == [(News.DELETED, "a"), (News.ORPHANED, "child")]
+    assert bench.news() == [(NoticeKind.DELETED, "a"), (NoticeKind.ORPHANED, "child")]
     assert bench.why("child") == ["parent_deleted"]
     assert bench.submit(job("child", "a"))[0].change == "unchanged"
     assert bench.s.jobs["child"].spec.encoded == before

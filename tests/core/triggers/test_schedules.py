@@ -1,7 +1,7 @@
 import pytest
 
 from kairos.core.jobs import submission
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.triggers import schedules
 from kairos.model.time.times import format_time, parse_time
 from tests.support.bench import Bench
@@ -41,7 +41,7 @@ def test_ten_hours_of_downtime_give_one_run_and_a_record_of_the_rest():
     (run,), missed = bench.live("j"), bench.s.jobs["j"].history[-1]
     assert run.due == parse_time("2026-06-01T10:05:00Z")
     assert (missed.outcome, missed.slots) == ("missed", 599)
-    assert (News.MISSED, "j") in bench.news()
+    assert (NoticeKind.MISSED, "j") in bench.news()
     assert next_slot(bench) == "2026-06-01T10:06:00.000Z"
 
 
@@ -73,7 +73,7 @@ def test_once_now_runs_once_across_restarts_and_is_then_shown_disabled():
     bench.restart(after=800 * DAY)
     assert (bench.outcomes("j"), bench.live("j")) == (["succeeded"], [])
     assert bench.s.jobs["j"].shown_disabled
-    assert bench.news() == [(News.SPENT, "j")]
+    assert bench.news() == [(NoticeKind.SPENT, "j")]
 
 
 def test_a_spent_job_runs_again_only_when_posted_afresh():
@@ -86,7 +86,7 @@ def test_a_spent_job_runs_again_only_when_posted_afresh():
     assert (echo.change, synced.change, bench.live("j")) == ("unchanged", "unchanged", [])
     bench.submit(job, afresh=True)
     bench.finish("j")
-    assert bench.standing("j").success_count == 2
+    assert bench.status("j").success_count == 2
 
 
 def test_posting_back_a_cursor_keeps_the_month_end_even_if_it_is_stale():

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from kairos.core.ports.calls import AnswerReclaim, Suppress
-from kairos.core.ports.events import Inventory, Reclaimed, Rescinded, Window
+from kairos.core.ports.calls import AnswerInverseOffer, Suppress
+from kairos.core.ports.events import Inventory, InverseOffer, Rescinded, Window
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos import agent_watch
 from kairos.drivers.mesos.client import Client
@@ -114,14 +114,14 @@ async def test_maintenance_is_announced_and_answered(transport):
             assert (await player.offer()).window == Window(start, start + hour)
 
             for agree, status in ((False, "DECLINE"), (True, "ACCEPT")):
-                asked = await player.next(Reclaimed)
+                asked = await player.next(InverseOffer)
                 assert (asked.agent_id, asked.window) == (
                     plain.agent_id,
                     Window(start, start + hour),
                 )
-                player.send(AnswerReclaim(asked.offer_id, agree, 0))
+                player.send(AnswerInverseOffer(asked.offer_id, agree, 0))
                 await eventually(lambda status=status: answers() == [status])
 
-            asked = await player.next(Reclaimed)
+            asked = await player.next(InverseOffer)
             mesos.operator("UPDATE_MAINTENANCE_SCHEDULE", schedule={})
             await player.next(Rescinded, offer_id=asked.offer_id)

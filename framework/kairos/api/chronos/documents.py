@@ -14,21 +14,21 @@ from kairos.report.letters import time_or_blank
 
 # Everything that `document` reads. While these are equal, so is the document.
 _inputs = attrgetter(
-    *("spec.encoded", "standing.success_count", "standing.error_count", "standing.last_success"),
-    *("standing.errors_since_last_success", "standing.last_error", "shown_disabled"),
-    *("standing.fired", "standing.next_slot", "standing.anchor"),
+    *("spec.encoded", "status.success_count", "status.error_count", "status.last_success"),
+    *("status.errors_since_last_success", "status.last_error", "shown_disabled"),
+    *("status.fired", "status.next_slot", "status.anchor"),
 )
 
 
 def document(job: Job, mirror: bool = False) -> Document:
-    shown, standing = chronos_document(job.spec.message, mirror), job.standing
-    shown["successCount"] = standing.success_count
-    shown["errorCount"] = standing.error_count
-    shown["errorsSinceLastSuccess"] = standing.errors_since_last_success
-    shown["lastSuccess"] = time_or_blank(standing.last_success)
-    shown["lastError"] = time_or_blank(standing.last_error)
+    shown, past = chronos_document(job.spec.message, mirror), job.status
+    shown["successCount"] = past.success_count
+    shown["errorCount"] = past.error_count
+    shown["errorsSinceLastSuccess"] = past.errors_since_last_success
+    shown["lastSuccess"] = time_or_blank(past.last_success)
+    shown["lastError"] = time_or_blank(past.last_error)
     shown["disabled"] = job.shown_disabled
-    if standing.fired and "schedule" in shown:
+    if past.fired and "schedule" in shown:
         shown["schedule"] = schedules.cursor(job)
     return shown
 

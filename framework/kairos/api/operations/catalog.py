@@ -65,9 +65,7 @@ class Catalog:
             self._term, self._tallies, self._names = self._runtime.terms, {}, sorted(jobs)
             self._newest = self._runtime.view().serial
         # A new job goes to the end of the table, so only the end has to be looked at.
-        born = list(
-            takewhile(lambda job: job.standing.born > self._newest, reversed(jobs.values()))
-        )
+        born = list(takewhile(lambda job: job.status.born > self._newest, reversed(jobs.values())))
         if born or len(jobs) != len(self._names):
             kept, new = self._names, {job.name for job in born}
             if len(kept) + len(new) != len(jobs):

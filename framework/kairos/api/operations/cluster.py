@@ -13,7 +13,7 @@ from kairos.core.state.tables import State
 from kairos.core.triggers import schedules
 from kairos.model.jobs.spec import Spec
 from kairos.model.node_sizes import ANY_DISK
-from kairos.model.records import Standing
+from kairos.model.records import JobStatus
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
 from kairos.model.time.schedule import parse_schedule
@@ -92,9 +92,9 @@ class Cluster:
             after = arguments.parsed(parse_time, request.after, "after")
         times: list[str] = []
         spec = Spec.of(job_pb2.Job(schedule=request.schedule, schedule_time_zone=request.zone))
-        standing = Standing("", 0, last_slot=after)
-        schedules.begin(State(self._runtime.policy, after), spec, standing)
-        slot = standing.next_slot
+        past = JobStatus("", 0, last_slot=after)
+        schedules.begin(State(self._runtime.policy, after), spec, past)
+        slot = past.next_slot
         async for turn in in_slices(range(count), 50):
             for _ in turn:
                 if slot is not None and len(times) != schedule.repeats:

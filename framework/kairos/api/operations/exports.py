@@ -33,30 +33,30 @@ class Exports:
 
 
 def _exported(job: Job) -> job_pb2.Job:
-    message, standing = job.spec.message, job.standing
+    message, status = job.spec.message, job.status
     message.disabled = not job.enabled
     for name in ("success_count", "error_count", "errors_since_last_success"):
-        if count := getattr(standing, name):
+        if count := getattr(status, name):
             setattr(message, name, count)
     for name in ("last_success", "last_error"):
-        if moment := getattr(standing, name):
+        if moment := getattr(status, name):
             setattr(message, name, views.time(moment))
-    if not (standing.fired and (schedule := job.spec.schedule)):
+    if not (status.fired and (schedule := job.spec.schedule)):
         return message
     if schedule.repeats is not None:
         cursor = schedules.cursor(job)
         if not _shifts(job, schedule, parse_schedule(cursor, message.schedule_time_zone)):
             message.schedule = cursor
             return message
-        message.fired = standing.fired
+        message.fired = status.fired
     # The first slot says that the schedule means the 31st, though its next run is on the 28th.
     if schedule.anchored:
-        message.schedule = schedule.cursor(standing.anchor, schedule.repeats, standing.anchor)
+        message.schedule = schedule.cursor(status.anchor, schedule.repeats, status.anchor)
     return message
 
 
 def _shifts(job: Job, whole: Schedule, rest: Schedule) -> bool:
-    slot, anchor = job.standing.next_slot, job.standing.anchor
+    slot, anchor = job.status.next_slot, job.status.anchor
     for _ in range(min((rest.repeats or 0) - 1, _SLOTS_COMPARED)):
         if slot is None:
             break

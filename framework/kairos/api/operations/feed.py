@@ -131,7 +131,7 @@ class Feed:
 
 
 def _describe(s: State, key: str, value: bytes | None, only: str) -> dict[str, Any] | None:
-    """Every edit of a job saves its standing. A run is erased only to trim the history."""
+    """Every edit of a job saves its status. A run is erased only to trim the history."""
     table, _, subject = key.partition("/")
     if table == "standing" and only in ("", subject):
         job = s.jobs.get(subject) if value else None

@@ -27,18 +27,18 @@ class Jobs:
     async def get_job(self, request: api_pb2.JobRequest) -> api_pb2.JobDetail:
         s = self._runtime.view()
         job = self._find(s, request.name)
-        standing, schedule = job.standing, job.spec.schedule
+        status, schedule = job.status, job.spec.schedule
         children = s.children.get(job.name, {})
         return api.JobDetail(
             job=job.spec.message,
             summary=views.summary(s, job),
             submitted=views.time(job.versions[-1].submitted),
-            success_count=standing.success_count,
-            error_count=standing.error_count,
-            errors_since_last_success=standing.errors_since_last_success,
-            last_success=views.time(standing.last_success),
-            last_error=views.time(standing.last_error),
-            last_error_message=standing.last_message,
+            success_count=status.success_count,
+            error_count=status.error_count,
+            errors_since_last_success=status.errors_since_last_success,
+            last_success=views.time(status.last_success),
+            last_error=views.time(status.last_error),
+            last_error_message=status.last_message,
             remaining_runs=maybe(job.remaining(schedule) if schedule else None),
             children=list(islice(children, _SHOWN_CHILDREN)),
             child_count=len(children),

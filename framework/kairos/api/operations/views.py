@@ -23,14 +23,14 @@ def resources(size: tuple[int, int, int, int] | Size) -> api_pb2.Resources:
 
 
 def summary(s: State, job: Job) -> api_pb2.JobSummary:
-    spec, standing = job.spec, job.standing
+    spec, past = job.spec, job.status
     return api.JobSummary(
         name=spec.name,
         type=spec.type,
         version=job.version,
         activity=status.activity(s, job),
         last_outcome=status.verdict(job),
-        last_run=time(max(standing.last_success, standing.last_error)),
+        last_run=time(max(past.last_success, past.last_error)),
         next_run=time(status.next_run(s, job)),
         schedule=spec.when,
         schedule_time_zone=spec.zone,

@@ -1,8 +1,8 @@
 """Takes agents out of use: at an operator's word, for maintenance, or because jobs fail there."""
 
 from kairos.core.placement import revives
-from kairos.core.ports.calls import AnswerReclaim
-from kairos.core.ports.events import Reclaimed
+from kairos.core.ports.calls import AnswerInverseOffer
+from kairos.core.ports.events import InverseOffer
 from kairos.core.runs import kills, retries
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
@@ -56,7 +56,7 @@ def advance_drain(s: State, hostname: str) -> None:
         s.deadlines.set((Alarm.DRAIN, hostname), cordon.drain_by)
 
 
-def on_reclaimed(s: State, event: Reclaimed) -> None:
+def on_inverse_offer(s: State, event: InverseOffer) -> None:
     """Mesos asks again when our filter ends, so a window that is called off needs no undoing."""
     window = event.window
     tasks = list(s.on_agent.get(event.agent_id, {}).values())
@@ -69,7 +69,7 @@ def on_reclaimed(s: State, event: Reclaimed) -> None:
     agree = all(_type(s, run) is JobType.SYSTEM for run in tasks)
     longest = max(s.settings.decline_duration, _ASK_AGAIN)
     refuse = longest if over else min(max(early, _ASK_AGAIN), longest)
-    s.out.calls.append(AnswerReclaim(event.offer_id, agree, refuse))
+    s.out.calls.append(AnswerInverseOffer(event.offer_id, agree, refuse))
 
 
 def on_ended(s: State, job: Job | None, run: Run) -> None:
@@ -81,9 +81,9 @@ def on_ended(s: State, job: Job | None, run: Run) -> None:
     if run.outcome is Outcome.SUCCEEDED:
         agent.failures = None
     elif run.outcome is Outcome.LOST:
-        inventory.doubt(s, agent.id)
+        inventory.forget_agent(s, agent.id)
     # A job that fails wherever it goes says nothing about this agent.
-    elif run.outcome is Outcome.FAILED and not (job.standing.failing or retries.rejected(run)):
+    elif run.outcome is Outcome.FAILED and not (job.status.failing or retries.rejected(run)):
         _blame(s, agent, job.name)
 
 

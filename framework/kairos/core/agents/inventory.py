@@ -76,7 +76,7 @@ def learn(s: State, offers: Iterable[Offer]) -> None:
         review(s, new)
 
 
-def doubt(s: State, agent_id: str) -> None:
+def forget_agent(s: State, agent_id: str) -> None:
     """Nothing says when an agent known only from offers has left. Its next offer restores it."""
     agent = s.fleet.agents.get(agent_id)
     if agent and agent.total is None:
@@ -89,7 +89,7 @@ def on_pin_deadline(s: State, run: Run) -> None:
     s.set_deadline(run, s.now + s.settings.launch_timeout)
     admission.admit(s, s.jobs[run.job], run)  # The agent may have changed meanwhile.
     if run.pin not in s.on_agent:
-        doubt(s, run.pin)
+        forget_agent(s, run.pin)
 
 
 def review(s: State, agents: Iterable[Agent], *, shrunk: bool = False) -> None:

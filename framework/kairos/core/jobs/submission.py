@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kairos.core.placement import fit, revives, spread
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.runs import admission
 from kairos.core.services import keepalive, rollouts
 from kairos.core.state.job_table import Job
@@ -14,7 +14,7 @@ from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies, schedules
 from kairos.model.errors import Conflict, Invalid, NotNow
 from kairos.model.jobs.spec import Counters, Spec, Submission
-from kairos.model.records import Halt, RolloutPhase, Standing, Version
+from kairos.model.records import Halt, JobStatus, RolloutPhase, Version
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop, Trigger
 
 KEPT_VERSIONS = 10
@@ -72,19 +72,19 @@ def set_disabled(s: State, name: str, disabled: bool) -> None:
     job = s.job(name)
     message = job.spec.message
     message.disabled = disabled
-    halt = Halt.NONE if not disabled and job.standing.halt is Halt.FAILURES else job.standing.halt
+    halt = Halt.NONE if not disabled and job.status.halt is Halt.FAILURES else job.status.halt
     _replace(s, job, _Edit(Spec.of(message), False, halt))
 
 
 def create(s: State, submission: Submission) -> Job:
     spec = submission.spec
     version = Version(spec.name, 1, s.now, spec.encoded)
-    job = Job(spec, [version], Standing(spec.name, s.next_serial()))
-    _set_counters(job.standing, submission.counters)
-    job.standing.failing = job.standing.last_error > job.standing.last_success
+    job = Job(spec, [version], JobStatus(spec.name, s.next_serial()))
+    _set_counters(job.status, submission.counters)
+    job.status.failing = job.status.last_error > job.status.last_success
     s.save(version)
     s.index_job(job)
-    schedules.begin(s, job.spec, job.standing)
+    schedules.begin(s, job.spec, job.status)
     _activate(s, job)
     return job
 
@@ -95,10 +95,10 @@ def delete(s: State, names: Sequence[str]) -> None:
         rollouts.finish(s, job, RolloutPhase.CANCELLED)
         for run in list(job.runs.values()):
             admission.withdraw(s, run, Stop.UNWANTED, "The job was deleted.")
-        s.tell(News.DELETED, job)
+        s.tell(NoticeKind.DELETED, job)
         for run in list(job.history):
             s.forget(job, run)
-        for record in (job.standing, job.rollout, *job.versions, *job.marks.values()):
+        for record in (job.status, job.rollout, *job.versions, *job.marks.values()):
             if record:
                 s.erase(record)
         s.slots.cancel(name)
@@ -109,7 +109,7 @@ def delete(s: State, names: Sequence[str]) -> None:
             dependencies.unmark(s, child, name)
             if child.name not in doomed:
                 detail = f"Its parent '{name}' was deleted. It waits until that job exists again."
-                s.tell(News.ORPHANED, child, detail)
+                s.tell(NoticeKind.ORPHANED, child, detail)
 
 
 def _check(s: State, submissions: Sequence[Submission]) -> dict[str, Spec]:
@@ -139,36 +139,36 @@ def _plan(s: State, submission: Submission, afresh: bool, dry_run: bool) -> Plan
     before = job.spec if job else None
     if job is None:
         change, begins = Change.CREATED, True
-        standing = Standing(spec.name, 0) if dry_run else create(s, submission).standing
+        status = JobStatus(spec.name, 0) if dry_run else create(s, submission).status
     else:
         edit = _interpret(job, spec, afresh)
-        spec, standing = edit.spec, copy(job.standing) if dry_run else job.standing
-        recounted = _set_counters(standing, submission.counters)
+        spec, status = edit.spec, copy(job.status) if dry_run else job.status
+        recounted = _set_counters(status, submission.counters)
         begins = edit.restarts or not job.enabled
-        same = spec.encoded == job.spec.encoded and edit.halt is standing.halt
+        same = spec.encoded == job.spec.encoded and edit.halt is status.halt
         change = Change.UNCHANGED if same and not (edit.restarts or recounted) else Change.UPDATED
         if edit.restarts:
-            standing.fired = submission.counters.fired or 0
+            status.fired = submission.counters.fired or 0
         if change is Change.UPDATED and not dry_run:
             _replace(s, job, edit)
     if dry_run and begins:
-        schedules.begin(s, spec, standing)
+        schedules.begin(s, spec, status)
     if dry_run:
-        standing.used_up = schedules.used_up(spec.schedule, standing)
-    next_slot = None if spec.disabled or standing.used_up else standing.next_slot
+        status.used_up = schedules.used_up(spec.schedule, status)
+    next_slot = None if spec.disabled or status.used_up else status.next_slot
     return Plan(spec.name, change, before, spec, next_slot, fit.judge(s, spec))
 
 
 def _interpret(job: Job, spec: Spec, afresh: bool) -> _Edit:
     """Tells what the user changed from what merely echoes the job's own progress."""
-    old, new, standing = job.spec.message, spec.message, job.standing
+    old, new, status = job.spec.message, spec.message, job.status
     same = (new.schedule, new.schedule_time_zone) == (old.schedule, old.schedule_time_zone)
-    spent = standing.used_up and standing.fired > 0 and not job.runs
+    spent = status.used_up and status.fired > 0 and not job.runs
     restarts = not same or (afresh and spent and not new.disabled)
     if not same and spec.schedule and schedules.continues(job, new.schedule, spec.schedule):
         new.schedule, new.schedule_time_zone = old.schedule, old.schedule_time_zone
         restarts = False
-    halt = standing.halt
+    halt = status.halt
     if restarts:
         halt = Halt.NONE
     elif halt and new.disabled:
@@ -179,20 +179,20 @@ def _interpret(job: Job, spec: Spec, afresh: bool) -> _Edit:
 
 
 def _replace(s: State, job: Job, edit: _Edit) -> None:
-    standing, old, was_enabled = job.standing, job.spec, job.enabled
-    standing.halt = edit.halt
+    status, old, was_enabled = job.status, job.spec, job.enabled
+    status.halt = edit.halt
     new_task = False
     if edit.spec.encoded != old.encoded:
         new_task = _task_of(edit.spec) != _task_of(old)
         _add_version(s, job, edit.spec, new_task)
     if edit.restarts or new_task:
-        standing.failing = False
+        status.failing = False
     if edit.restarts or (job.enabled and not was_enabled):
-        schedules.begin(s, job.spec, standing)
+        schedules.begin(s, job.spec, status)
     if new_task or not job.enabled:
         why = "A newer version took over." if job.enabled else "The job was disabled."
         rollouts.finish(s, job, RolloutPhase.CANCELLED, why)
-    standing.unsatisfiable = ""
+    status.unsatisfiable = ""
     _refresh_runs(s, job, old, new_task)
     _activate(s, job)
 
@@ -206,7 +206,7 @@ def _add_version(s: State, job: Job, spec: Spec, new_task: bool) -> None:
     job.versions.append(Version(job.name, job.version + 1, s.now, spec.encoded))
     s.save(job.versions[-1])
     if new_task:
-        job.standing.task_version = job.version
+        job.status.task_version = job.version
     in_use = {run.version for run in job.runs.values()}
     for version in job.versions[:-KEPT_VERSIONS]:
         if version.number not in in_use:
@@ -224,7 +224,7 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
         elif run.phase in WAITING and not job.enabled:
             s.end(run, Outcome.CANCELLED, "The job was disabled.")
             if run.trigger is Trigger.SCHEDULE and run.serial == run.origin:
-                job.standing.fired = max(0, job.standing.fired - 1)  # That slot made no run.
+                job.status.fired = max(0, job.status.fired - 1)  # That slot made no run.
         elif run.phase in WAITING:
             forgiven = new_task and job.spec.type.kept_alive
             if new_task:
@@ -255,12 +255,12 @@ def _task_of(spec: Spec) -> bytes:
     return message.SerializeToString(deterministic=True)
 
 
-def _set_counters(standing: Standing, counters: Counters) -> bool:
+def _set_counters(status: JobStatus, counters: Counters) -> bool:
     if counters.count(None) == len(counters):
         return False
     changed = False
     for name, value in zip(counters._fields, counters, strict=True):
-        if value is not None and value != getattr(standing, name):
-            setattr(standing, name, value)
+        if value is not None and value != getattr(status, name):
+            setattr(status, name, value)
             changed = True
     return changed

@@ -29,7 +29,7 @@ def begin(s: State, framework_id: str, jobs: Iterable[Submission], unread: dict[
         schedule = job.spec.schedule
         if schedule and schedule.start is not None:
             # Chronos keeps the next due slot as the start, so the gap is downtime like any other.
-            job.standing.next_slot = schedule.start
+            job.status.next_slot = schedule.start
             schedules.prepare(s, job)
 
 

@@ -32,7 +32,9 @@ class Room:
         self.has_gpus = bool(self.size.gpus or (agent and agent.total and agent.total.gpus))
         self.taken: set[int] = set()
         self.launches: list[Launch] = []
-        self.lopsided = False  # It refused a run only because of where that job's tasks are.
+        self.blocked_by_spread = (
+            False  # It refused a run only because of where that job's tasks are.
+        )
 
     def accepts(self, shape: Shape, pinned: bool) -> bool:
         s = self.s
@@ -45,7 +47,7 @@ class Room:
         if shape.job:
             job = s.jobs[shape.job]
             if not all(spread.allows(job, each, self.attributes) for each in shape.constraints):
-                self.lopsided = True
+                self.blocked_by_spread = True
                 return False
         return True
 
@@ -60,10 +62,10 @@ def answer(s: State, budget: int) -> None:
             room.agent.shared = not room.size.plus(s.used(agent_id)).holds(room.agent.total)
         budget -= _fill(s, room)
         # Rooms that a spreading job may yet need are kept together.
-        if budget <= 0 and not room.lopsided:
+        if budget <= 0 and not room.blocked_by_spread:
             break
     # A launch in one group can make another group the smallest again.
-    while sum(_fill(s, room) for room in rooms if room.lopsided):
+    while sum(_fill(s, room) for room in rooms if room.blocked_by_spread):
         pass
 
     soon = revives.due_too_soon(s) if s.settings.revive_for_new_jobs else None
@@ -85,7 +87,7 @@ def answer(s: State, budget: int) -> None:
 
 
 def _fill(s: State, room: Room) -> int:
-    room.lopsided = False
+    room.blocked_by_spread = False
     before = len(room.launches)
     if s.queue and not room.barred:
         for run in s.queue.fitting(room):

@@ -8,7 +8,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import Standing
+from kairos.model.records import JobStatus
 from kairos.model.run import Run
 
 from .events import Offer
@@ -56,16 +56,16 @@ class Reconcile(Struct):
     tasks: list[tuple[str, str]]  # Task id and agent id, which may be empty. None listed means all.
 
 
-class AnswerReclaim(Struct):
+class AnswerInverseOffer(Struct):
     offer_id: str
     agree: bool
     refuse_ms: int
 
 
-Call = Accept | Decline | Suppress | Revive | Kill | Acknowledge | Reconcile | AnswerReclaim
+Call = Accept | Decline | Suppress | Revive | Kill | Acknowledge | Reconcile | AnswerInverseOffer
 
 
-class News(StrEnum):
+class NoticeKind(StrEnum):
     """What a job's owners are told."""
 
     FAILED = "failed"
@@ -81,9 +81,9 @@ class News(StrEnum):
 
 
 class Notice(Struct):
-    news: News
+    kind: NoticeKind
     spec: Spec
-    standing: Standing  # A copy, taken after the event was counted.
+    status: JobStatus  # A copy, taken after the event was counted.
     time: int
     detail: str = ""  # Mesos's message, or a sentence of ours.
     task_id: str = ""

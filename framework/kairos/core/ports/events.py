@@ -77,7 +77,7 @@ class Rescinded(Struct):
     offer_id: str
 
 
-class Reclaimed(Struct):
+class InverseOffer(Struct):
     """An inverse offer: Mesos wants an agent back for maintenance."""
 
     offer_id: str
@@ -126,7 +126,7 @@ Event = (
     | Disconnected
     | Offered
     | Rescinded
-    | Reclaimed
+    | InverseOffer
     | Update
     | Revived
     | Inventory

@@ -51,7 +51,7 @@ _WAITS = {
 
 def activity(s: State, job: Job) -> Activity:
     if job.runs:
-        if job.standing.failing and keepalive.crash_looping(job):
+        if job.status.failing and keepalive.crash_looping(job):
             return Activity.CRASH_LOOPING
         if job.placed:
             return Activity.RUNNING
@@ -62,12 +62,12 @@ def activity(s: State, job: Job) -> Activity:
             if run.phase in _WAITS
         }
         return next((word for phase, word in _WAITS.items() if phase in phases), Activity.QUEUED)
-    standing = job.standing
-    if standing.unsatisfiable:
+    status = job.status
+    if status.unsatisfiable:
         return Activity.UNSATISFIABLE
     if not job.enabled:
         return Activity.DISABLED
-    if standing.halt is Halt.SPENT or (standing.used_up and standing.fired):
+    if status.halt is Halt.SPENT or (status.used_up and status.fired):
         return Activity.FINISHED
     if job.spec.parents and any(parent not in s.jobs for parent in job.spec.parents):
         return Activity.BLOCKED
@@ -75,10 +75,10 @@ def activity(s: State, job: Job) -> Activity:
 
 
 def verdict(job: Job) -> Verdict:
-    standing = job.standing
-    if standing.last_success > standing.last_error:
+    status = job.status
+    if status.last_success > status.last_error:
         return Verdict.SUCCESS
-    return Verdict.FAILURE if standing.last_error else Verdict.FRESH
+    return Verdict.FAILURE if status.last_error else Verdict.FRESH
 
 
 def next_run(s: State, job: Job) -> int | None:

@@ -62,46 +62,44 @@ def explain(s: State, job: Job) -> Explanation:
         phases[run.phase].append(run)
     unplaced = phases.get(Phase.UNFIT) or phases.get(Phase.QUEUED)
     stages = funnel(s, job, unplaced[0]) if unplaced else []
-    if job.standing.unsatisfiable:
+    if job.status.unsatisfiable:
         stages = funnel(s, job, None)
 
     reasons = list(_hindrances(s, job))
     if Phase.DELAYED not in phases and (looping := keepalive.crash_looping(job)):
         message = f"It is crash-looping, and is trying again after {looping.attempt} failures."
-        error = job.standing.last_message
+        error = job.status.last_message
         reasons.append(Reason(Why.CRASH_LOOPING, f"{message} Last error: {error}"))
     for phase, tell in _PHASES.items():
         if phase in phases:
             reasons += tell(s, job, phases[phase], stages)
     if job.enabled and not job.runs:
         reasons += _idleness(s, job)
-    standing = job.standing
-    if standing.last_error > standing.last_success and not job.spec.type.kept_alive:
-        last = next(
-            (run for run in reversed(job.history) if run.ended <= standing.last_error), None
-        )
+    status = job.status
+    if status.last_error > status.last_success and not job.spec.type.kept_alive:
+        last = next((run for run in reversed(job.history) if run.ended <= status.last_error), None)
         cancelled = last is not None and last.outcome is Outcome.UNSATISFIABLE
         code, verb = (
             (Why.UNSATISFIABLE, "was cancelled") if cancelled else (Why.LAST_RUN_FAILED, "failed")
         )
-        cause = f": {standing.last_message}" if standing.last_message else "."
+        cause = f": {status.last_message}" if status.last_message else "."
         reasons.append(Reason(code, f"Its last run {verb}{cause}"))
     return Explanation(reasons, stages)
 
 
 def _hindrances(s: State, job: Job) -> Iterator[Reason]:
-    standing = job.standing
+    status = job.status
     if job.spec.disabled:
         yield Reason(Why.DISABLED, "It is disabled.")
-    elif standing.halt is Halt.FAILURES:
-        count = standing.errors_since_last_success
+    elif status.halt is Halt.FAILURES:
+        count = status.errors_since_last_success
         yield Reason(Why.DISABLED, f"It was disabled after {count} failed runs in a row.")
     if not s.subscribed:
         yield Reason(Why.DISCONNECTED, f"Kairos is disconnected from Mesos: {s.trouble}")
     if s.framework.adopting:
         yield Reason(Why.TAKEOVER, "Kairos is still listing the tasks that Chronos left running.")
-    if standing.unsatisfiable:
-        yield Reason(Why.UNSATISFIABLE, f"{standing.unsatisfiable} It resumes when it can fit.")
+    if status.unsatisfiable:
+        yield Reason(Why.UNSATISFIABLE, f"{status.unsatisfiable} It resumes when it can fit.")
 
 
 def _idleness(s: State, job: Job) -> Iterator[Reason]:
@@ -109,7 +107,7 @@ def _idleness(s: State, job: Job) -> Iterator[Reason]:
     if job.spec.type.kept_alive:
         if not fit.instances(job.spec):
             yield Reason(Why.NO_INSTANCES, "It asks for no instances.")
-        elif not job.standing.unsatisfiable:
+        elif not job.status.unsatisfiable:
             yield Reason(Why.NO_AGENT, "No eligible agent matches it.")
     elif deleted := [name for name in job.spec.parents if name not in s.jobs]:
         message = f"It is blocked until a deleted parent exists again: {_some(deleted)}."
@@ -119,7 +117,7 @@ def _idleness(s: State, job: Job) -> Iterator[Reason]:
         yield Reason(Why.PARENTS, f"It waits for a success of {_some(names)}.")
     elif due is not None:
         yield Reason(Why.NOT_DUE, f"It is not due until {_when(s, due)}.", due)
-    elif job.standing.fired:
+    elif job.status.fired:
         yield Reason(Why.FINISHED, "Its schedule has no runs left.")
     elif not s.framework.adopting:
         yield Reason(Why.ON_DEMAND, "Its schedule has no slots, so it runs only on request.")

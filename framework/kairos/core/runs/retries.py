@@ -1,6 +1,6 @@
 """What follows when a batch or sysbatch run ends: a retry, or the job's counters and children."""
 
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.ports.output import Result
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
@@ -39,20 +39,20 @@ def conclude(s: State, job: Job, run: Run, outcome: Outcome) -> None:
 def succeed(
     s: State, job: Job, cycle: dict[str, int] | None, serial: int, run: Run | None = None
 ) -> None:
-    standing = job.standing
-    errors, standing.errors_since_last_success = standing.errors_since_last_success, 0
-    standing.success_count += 1
-    standing.last_success = max(s.now, standing.last_error + 1)
-    standing.failing = False
-    s.save(standing)
+    status = job.status
+    errors, status.errors_since_last_success = status.errors_since_last_success, 0
+    status.success_count += 1
+    status.last_success = max(s.now, status.last_error + 1)
+    status.failing = False
+    s.save(status)
     took = max(0, s.now - (run.queued or run.due)) if run else None
     s.out.results.append(Result(job.name, True, took))
     if errors:
-        s.tell(News.RECOVERED, job, f"It succeeded after {errors} failed runs.")
-    last = run and standing.used_up and standing.fired and not standing.halt
+        s.tell(NoticeKind.RECOVERED, job, f"It succeeded after {errors} failed runs.")
+    last = run and status.used_up and status.fired and not status.halt
     if last and all(other.reported for other in job.runs.values()):
-        standing.halt = Halt.SPENT
-        s.tell(News.SPENT, job)
+        status.halt = Halt.SPENT
+        s.tell(NoticeKind.SPENT, job)
     dependencies.on_success(s, job, cycle, serial)
 
 
@@ -61,33 +61,33 @@ def rejected(run: Run) -> bool:
 
 
 def count_error(s: State, job: Job, message: str) -> None:
-    standing = job.standing
-    standing.error_count += 1
-    standing.errors_since_last_success += 1
-    standing.last_error = max(s.now, standing.last_success + 1)
-    standing.last_message = message
-    s.save(standing)
+    status = job.status
+    status.error_count += 1
+    status.errors_since_last_success += 1
+    status.last_error = max(s.now, status.last_success + 1)
+    status.last_message = message
+    s.save(status)
     s.out.results.append(Result(job.name, False, None))
 
 
 def _fail(s: State, job: Job, run: Run) -> None:
-    standing, limit = job.standing, s.settings.disable_after_failures
+    status, limit = job.status, s.settings.disable_after_failures
     if run.outcome is Outcome.UNSATISFIABLE:
         count_error(s, job, run.message)
-        s.tell(News.UNSATISFIABLE, job, run.message, run.id)
+        s.tell(NoticeKind.UNSATISFIABLE, job, run.message, run.id)
         return
-    message = standing.last_message if job.spec.type is JobType.SYSBATCH else run.message
+    message = status.last_message if job.spec.type is JobType.SYSBATCH else run.message
     count_error(s, job, message)
-    standing.failing = not job.outdated(run)
-    if limit and standing.errors_since_last_success >= limit and job.enabled:
-        standing.halt = Halt.FAILURES
+    status.failing = not job.outdated(run)
+    if limit and status.errors_since_last_success >= limit and job.enabled:
+        status.halt = Halt.FAILURES
         schedules.arm(s, job)
         for blocked in list(job.runs.values()):
             if blocked.launched == 0:
                 s.end(blocked, Outcome.CANCELLED, "The job was disabled.")
-        s.tell(News.DISABLED, job, message, run.id)
+        s.tell(NoticeKind.DISABLED, job, message, run.id)
     else:
-        s.tell(News.FAILED, job, message, run.id)
+        s.tell(NoticeKind.FAILED, job, message, run.id)
     if job.spec.message.soft_error:
         dependencies.on_success(s, job, run.cycle, run.origin)
 
@@ -95,7 +95,7 @@ def _fail(s: State, job: Job, run: Run) -> None:
 def _may_retry(job: Job, run: Run) -> bool:
     """As in Chronos, a job whose last run failed for good gets one attempt until it succeeds."""
     retries = setting(job.spec.message, "retries")
-    return run.attempt < retries and not (job.standing.failing or rejected(run))
+    return run.attempt < retries and not (job.status.failing or rejected(run))
 
 
 def _again(s: State, job: Job, old: Run, attempt: int) -> bool:
@@ -121,24 +121,24 @@ def _again(s: State, job: Job, old: Run, attempt: int) -> bool:
 
 def _round_outcome(s: State, job: Job, run: Run, outcome: Outcome) -> Outcome:
     """A round counts once, when its last agent is done. It fails if any of them failed."""
-    standing = job.standing
+    status = job.status
     if outcome is Outcome.CANCELLED or outcome in BLAMELESS:
         if s.fleet.takes(run.pin, job.spec.shape):
             outcome = Outcome.KILLED  # Only an agent that has dropped out is excused...
         elif run.attempt:
             outcome = Outcome.FAILED  # ...and not if it had failed by then.
-    before = standing.rounds.get(run.origin, Outcome.NONE) if standing.rounds else Outcome.NONE
+    before = status.rounds.get(run.origin, Outcome.NONE) if status.rounds else Outcome.NONE
     worst = max(before, outcome, key=lambda each: _SEVERITY.get(each, 0))
     if outcome in FAILURES:
-        standing.last_message = f"{run.hostname or run.pin}: {run.message}"
-    rounds = {**(standing.rounds or {}), run.origin: worst}
+        status.last_message = f"{run.hostname or run.pin}: {run.message}"
+    rounds = {**(status.rounds or {}), run.origin: worst}
     unfinished = job.origins and run.origin in job.origins
     over = not (unfinished or any(other.origin == run.origin for _, other in s.ended))
     if over:
         del rounds[run.origin]
-    if outcome in FAILURES or (rounds or None) != standing.rounds:
-        standing.rounds = rounds or None
-        s.save(standing)
+    if outcome in FAILURES or (rounds or None) != status.rounds:
+        status.rounds = rounds or None
+        s.save(status)
     return worst if over else Outcome.NONE
 
 

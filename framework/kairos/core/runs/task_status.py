@@ -116,7 +116,7 @@ def _deadline(s: State, job: Job | None, run: Run, phase: Phase) -> int:
         return kills.deadline(s, run)
     if phase is Phase.LAUNCHING:
         return s.now + s.settings.launch_timeout
-    if job and job.spec.type.kept_alive and (run.attempt or job.standing.errors_since_last_success):
+    if job and job.spec.type.kept_alive and (run.attempt or job.status.errors_since_last_success):
         return s.now + backoff.stable_after(job.spec)
     return 0
 

@@ -1,7 +1,7 @@
 """Keeps one run on every instance of a service, and on every agent of a system job."""
 
 from kairos.core.placement import fit
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.runs import admission, backoff, retries
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
@@ -19,10 +19,10 @@ def converge(s: State, job: Job) -> None:
     for run in list(job.runs.values()):
         if not count or (int(run.instance) >= count if service else _mismatched(s, job, run)):
             admission.withdraw(s, run, Stop.UNWANTED, "The job no longer needs this instance.")
-    if job.standing.failing and not crash_looping(job):
-        job.standing.failing = False
-        s.save(job.standing)
-    if count and not job.standing.unsatisfiable:
+    if job.status.failing and not crash_looping(job):
+        job.status.failing = False
+        s.save(job.status)
+    if count and not job.status.unsatisfiable:
         for instance in map(str, range(count)) if service else [_WHOLE_JOB]:
             _fill(s, job, instance)
 
@@ -39,31 +39,27 @@ def cover(s: State, job: Job, agent: Agent) -> None:
 def reconsider(s: State, job: Job) -> None:
     """Resumes an unsatisfiable job once it has somewhere to run, or we can no longer tell."""
     fleet = s.fleet
-    if (
-        job.standing.unsatisfiable
-        and (fleet.trusted or fleet.closed)
-        and not fit.judge(s, job.spec)
-    ):
-        job.standing.unsatisfiable = ""
-        s.save(job.standing)
+    if job.status.unsatisfiable and (fleet.trusted or fleet.closed) and not fit.judge(s, job.spec):
+        job.status.unsatisfiable = ""
+        s.save(job.status)
         converge(s, job)
 
 
 def on_ended(s: State, job: Job, old: Run) -> None:
-    standing = job.standing
+    status = job.status
     if old.outcome is Outcome.UNSATISFIABLE:
-        if not standing.unsatisfiable:
-            standing.unsatisfiable = old.message
+        if not status.unsatisfiable:
+            status.unsatisfiable = old.message
             retries.count_error(s, job, old.message)
-            s.tell(News.UNSATISFIABLE, job, old.message, old.id)
+            s.tell(NoticeKind.UNSATISFIABLE, job, old.message, old.id)
         return
     # A kill that was not ours, such as one for ill health, backs off like any other failure.
     failed = old.outcome in retries.FAILURES or (old.outcome is Outcome.KILLED and not old.stop)
     if failed:
         retries.count_error(s, job, old.message)
-        if old.attempt + 1 >= backoff.CRASH_LOOP and not standing.failing:
-            standing.failing = True
-            s.tell(News.CRASH_LOOPING, job, old.message, old.id)
+        if old.attempt + 1 >= backoff.CRASH_LOOP and not status.failing:
+            status.failing = True
+            s.tell(NoticeKind.CRASH_LOOPING, job, old.message, old.id)
     if old.instance not in job.runs and _still_wanted(s, job, old):
         _replace(s, job, old, failed)
     elif not job.runs and job.spec.type is JobType.SYSTEM:
@@ -73,13 +69,13 @@ def on_ended(s: State, job: Job, old: Run) -> None:
 def on_stable(s: State, job: Job, run: Run) -> None:
     run.attempt = 0
     s.set_deadline(run, 0)
-    standing = job.standing
-    standing.errors_since_last_success = 0
-    standing.last_success = max(s.now, standing.last_error + 1)
-    s.save(standing)
-    if standing.failing and not crash_looping(job):
-        standing.failing = False
-        s.tell(News.RECOVERED, job, "Its tasks are stable again.")
+    status = job.status
+    status.errors_since_last_success = 0
+    status.last_success = max(s.now, status.last_error + 1)
+    s.save(status)
+    if status.failing and not crash_looping(job):
+        status.failing = False
+        s.tell(NoticeKind.RECOVERED, job, "Its tasks are stable again.")
 
 
 def crash_looping(job: Job) -> Run | None:

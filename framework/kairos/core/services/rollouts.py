@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.runs import admission, kills, retries
 from kairos.core.state.job_table import Job, Progress
 from kairos.core.state.tables import State
@@ -44,7 +44,7 @@ def update(s: State, job: Job) -> None:
     if job.progress or job.update_stopped or not job.enabled:
         return
     outdated = [run for run in job.runs.values() if job.outdated(run) and _replaceable(run)]
-    shown = job.rollout is not None and job.rollout.version >= job.standing.task_version
+    shown = job.rollout is not None and job.rollout.version >= job.status.task_version
     if any(not (shown and _obstacle(s, job, RolloutKind.UPDATE, run)) for run in outdated):
         policy = job.spec.message.update
         _begin(
@@ -88,7 +88,7 @@ def finish(s: State, job: Job, phase: RolloutPhase, message: str = "") -> None:
     s.deadlines.cancel((Alarm.ROLLOUT, job.name))
     s.save(rollout)
     if phase is RolloutPhase.FAILED:
-        s.tell(News.ROLLOUT_FAILED, job, message)
+        s.tell(NoticeKind.ROLLOUT_FAILED, job, message)
     # An instance must not stay down for want of room on the agent it came from.
     for run in map(job.runs.get, batch):
         if run and run.pin and run.phase in WAITING and not job.spec.type.on_every_agent:

@@ -4,7 +4,15 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import Halt, Mark, Rollout, RolloutKind, RolloutPhase, Standing, Version
+from kairos.model.records import (
+    Halt,
+    JobStatus,
+    ParentSuccess,
+    Rollout,
+    RolloutKind,
+    RolloutPhase,
+    Version,
+)
 from kairos.model.run import Run
 from kairos.model.time.schedule import Schedule
 
@@ -28,10 +36,10 @@ class Tally(Counter[str]):
 class Job:
     spec: Spec
     versions: list[Version]  # Oldest first. The last is `spec`.
-    standing: Standing
+    status: JobStatus
     runs: dict[str, Run] = field(default_factory=dict)  # Not yet ended, by instance.
     history: list[Run] = field(default_factory=list)  # Ended, oldest first.
-    marks: dict[str, Mark] = field(default_factory=dict)  # By parent.
+    marks: dict[str, ParentSuccess] = field(default_factory=dict)  # By parent.
     rollout: Rollout | None = None
     progress: Progress | None = None  # Set while the rollout runs.
 
@@ -51,12 +59,12 @@ class Job:
     @property
     def enabled(self) -> bool:
         """A spent job is enabled in this sense: it has no slots left, but may still run."""
-        return not self.spec.disabled and self.standing.halt is not Halt.FAILURES
+        return not self.spec.disabled and self.status.halt is not Halt.FAILURES
 
     @property
     def shown_disabled(self) -> bool:
         """As Chronos has it, which disables a job that has used up its count."""
-        return self.spec.disabled or self.standing.halt is not Halt.NONE
+        return self.spec.disabled or self.status.halt is not Halt.NONE
 
     @property
     def active(self) -> int:
@@ -68,7 +76,7 @@ class Job:
         rollout = self.rollout
         return (
             rollout is not None
-            and rollout.version >= self.standing.task_version
+            and rollout.version >= self.status.task_version
             and rollout.phase in (RolloutPhase.FAILED, RolloutPhase.CANCELLED)
         )
 
@@ -79,10 +87,10 @@ class Job:
         return bool(in_place and progress and instance in progress.pending)
 
     def remaining(self, schedule: Schedule) -> int | None:
-        return None if schedule.repeats is None else max(0, schedule.repeats - self.standing.fired)
+        return None if schedule.repeats is None else max(0, schedule.repeats - self.status.fired)
 
     def outdated(self, run: Run) -> bool:
-        return run.version < self.standing.task_version
+        return run.version < self.status.task_version
 
     def spec_of(self, run: Run) -> Spec:
         if self.outdated(run):

@@ -5,22 +5,35 @@ from typing import Any
 
 from msgspec.msgpack import Decoder, Encoder
 
-from kairos.model.records import Cordon, Framework, Mark, Receipt, Rollout, Standing, Version
+from kairos.model.records import (
+    Cordon,
+    Framework,
+    IdempotencyRecord,
+    JobStatus,
+    ParentSuccess,
+    Rollout,
+    Version,
+)
 from kairos.model.run import Run
 
-Record = Run | Standing | Version | Mark | Rollout | Cordon | Receipt | Framework
+Record = (
+    Run | JobStatus | Version | ParentSuccess | Rollout | Cordon | IdempotencyRecord | Framework
+)
 
 _KEYS: dict[type[Record], Callable[[Any], str]] = {
     Run: lambda run: f"run/{run.serial:012}",
-    Standing: lambda standing: f"standing/{standing.job}",
+    JobStatus: lambda standing: f"standing/{standing.job}",
     Version: lambda version: f"version/{version.job}/{version.number}",
-    Mark: lambda mark: f"mark/{mark.child}/{mark.parent}",
+    ParentSuccess: lambda mark: f"mark/{mark.child}/{mark.parent}",
     Rollout: lambda rollout: f"rollout/{rollout.job}",
     Cordon: lambda cordon: f"cordon/{cordon.hostname}",
-    Receipt: lambda receipt: f"receipt/{receipt.serial:012}",
+    IdempotencyRecord: lambda receipt: f"receipt/{receipt.serial:012}",
     Framework: lambda _: "framework/",
 }
-_DECODERS: dict[str, Decoder[Record]] = {kind.__name__.lower(): Decoder(kind) for kind in _KEYS}
+_FORMER_NAMES = {JobStatus: "standing", ParentSuccess: "mark", IdempotencyRecord: "receipt"}
+_DECODERS: dict[str, Decoder[Record]] = {
+    _FORMER_NAMES.get(kind, kind.__name__.lower()): Decoder(kind) for kind in _KEYS
+}
 
 encode = Encoder().encode
 

@@ -5,13 +5,13 @@ from copy import copy
 from dataclasses import dataclass
 
 from kairos.core.placement.queue import Queue
-from kairos.core.ports.calls import News, Notice
+from kairos.core.ports.calls import Notice, NoticeKind
 from kairos.core.ports.events import Offer, Window
 from kairos.core.ports.output import Output
 from kairos.core.settings import Settings
 from kairos.model.errors import NotFound
 from kairos.model.jobs.spec import JobType, Shape
-from kairos.model.records import Framework, Receipt
+from kairos.model.records import Framework, IdempotencyRecord
 from kairos.model.resources import Size
 from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run
 
@@ -49,7 +49,7 @@ class State:
         self.jobs: dict[str, Job] = {}
         self.runs: dict[str, Run] = {}  # The task table: every run that has not ended.
         self.history: OrderedDict[int, Run] = OrderedDict()  # By serial, oldest end first.
-        self.receipts: OrderedDict[tuple[str, str], Receipt] = OrderedDict()
+        self.receipts: OrderedDict[tuple[str, str], IdempotencyRecord] = OrderedDict()
         self.fleet = Fleet()
 
         self.children: dict[str, dict[str, Job]] = {}  # By parent, which may have been deleted.
@@ -88,7 +88,7 @@ class State:
     def job_of(self, run: Run) -> Job | None:
         """None for a run that has outlived its job."""
         job = self.jobs.get(run.job)
-        return job if job and run.serial > job.standing.born else None
+        return job if job and run.serial > job.status.born else None
 
     def save(self, record: Record) -> None:
         self.dirty[key_of(record)] = record
@@ -103,8 +103,8 @@ class State:
             self.save(self.framework)
         return self.serial
 
-    def tell(self, news: News, job: Job, detail: str = "", task_id: str = "") -> None:
-        notice = Notice(news, job.spec, copy(job.standing), self.now, detail, task_id)
+    def tell(self, news: NoticeKind, job: Job, detail: str = "", task_id: str = "") -> None:
+        notice = Notice(news, job.spec, copy(job.status), self.now, detail, task_id)
         self.out.notices.append(notice)
 
     def used(self, agent_id: str) -> Size:

@@ -15,7 +15,7 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.errors import Invalid
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import Mark
+from kairos.model.records import ParentSuccess
 from kairos.model.run import Run, Trigger
 
 Cycle = dict[str, int]
@@ -26,7 +26,7 @@ MAX_LEAD = 16  # How many cycles one branch may run ahead of another and still b
 
 def launch(s: State, job: Job, run: Run) -> Run:
     """Triggers a run. One started by hand belongs to the cycle that the job last ran in."""
-    run.cycle = job.standing.cycle if job.spec.parents else None
+    run.cycle = job.status.cycle if job.spec.parents else None
     return admission.trigger(s, job, run)
 
 
@@ -41,9 +41,9 @@ def on_success(s: State, job: Job, inherited: Cycle | None, serial: int) -> None
         cycle = dict(nlargest(MAX_ANCESTORS, cycle.items(), key=lambda entry: entry[1]))
     for child in children.values():
         if child.enabled and (joined := _join(s, child, job.name, cycle)) is not None:
-            if (joined or None) != child.standing.cycle:
-                child.standing.cycle = joined or None
-                s.save(child.standing)
+            if (joined or None) != child.status.cycle:
+                child.status.cycle = joined or None
+                s.save(child.status)
             launch(s, child, admission.make(s, child, Trigger.PARENTS, s.now))
 
 
@@ -51,7 +51,7 @@ def on_started(s: State, job: Job) -> None:
     """Unrelated parents must succeed anew. A mark from a cycle still under way is kept."""
     lines: Counter[str] = Counter()
     for name in job.spec.parents:
-        lines.update([name, *((name in s.jobs and s.jobs[name].standing.cycle) or ())])
+        lines.update([name, *((name in s.jobs and s.jobs[name].status.cycle) or ())])
     for mark in list(job.marks.values()):
         if all(lines[ancestor] < 2 for ancestor in mark.cycles[-1]):
             unmark(s, job, mark.parent)
@@ -65,7 +65,7 @@ def unmark(s: State, child: Job, parent: str) -> None:
 def awaited(child: Job) -> list[str]:
     """The parents whose success the child still needs."""
     marks = [(name, mark.cycles[-1]) for name, mark in child.marks.items()]
-    newest = dict(child.standing.cycle or {})
+    newest = dict(child.status.cycle or {})
     for _, cycle in marks:
         newest |= {name: max(serial, newest.get(name, 0)) for name, serial in cycle.items()}
     ready = {name for name, cycle in marks if _agree(newest, cycle)}
@@ -123,7 +123,7 @@ def _join(s: State, child: Job, parent: str, cycle: Cycle) -> Cycle | None:
     """The cycle that this success completes. If it completes none, it is kept as a mark."""
     if len(child.spec.parents) == 1:
         return cycle
-    mark = child.marks.setdefault(parent, Mark(child.name, parent, []))
+    mark = child.marks.setdefault(parent, ParentSuccess(child.name, parent, []))
     mark.cycles = [*(old for old in mark.cycles if old != cycle), cycle][-MAX_LEAD:]
     s.save(mark)
     if len(child.marks) < len(child.spec.parents):

@@ -6,7 +6,7 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.errors import Invalid, NotFound, NotNow, Unavailable
 from kairos.model.jobs.spec import JobType
-from kairos.model.records import Receipt
+from kairos.model.records import IdempotencyRecord
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop, Trigger
 
 from . import dependencies
@@ -17,7 +17,7 @@ KEPT_RECEIPTS = 10_000
 def run_now(s: State, name: str, arguments: str | None = None, key: str = "") -> Run:
     """Returns the run, which is already in the history if overlap made it skip."""
     job = s.job(name)
-    if key and (receipt := s.receipts.get((name, key))) and receipt.serial > job.standing.born:
+    if key and (receipt := s.receipts.get((name, key))) and receipt.serial > job.status.born:
         return _fanned_out(job, receipt.serial) or find_run(s, receipt.run_id)
     if job.spec.type.kept_alive:
         raise NotNow(f"Job '{name}' is a {job.spec.type} job, which always runs. Restart it.")
@@ -27,7 +27,7 @@ def run_now(s: State, name: str, arguments: str | None = None, key: str = "") ->
         raise Unavailable("Kairos is still listing the tasks that Chronos left running.")
     run = admission.make(s, job, Trigger.MANUAL, s.now)
     run.arguments = arguments
-    receipt = Receipt(name, key, "", run.serial)
+    receipt = IdempotencyRecord(name, key, "", run.serial)
     run = dependencies.launch(s, job, run)
     if key:
         receipt.run_id = run.id
@@ -74,7 +74,7 @@ def mark_success(s: State, name: str) -> None:
     job = s.job(name)
     if job.spec.type.kept_alive:
         raise NotNow(f"Job '{name}' is a {job.spec.type} job, which never finishes.")
-    cycle = job.standing.cycle if job.spec.parents else None
+    cycle = job.status.cycle if job.spec.parents else None
     retries.succeed(s, job, cycle, s.next_serial())
 
 

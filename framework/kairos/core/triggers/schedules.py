@@ -1,12 +1,12 @@
 """Turns a job's schedule into runs, and accounts for the slots that cannot have one."""
 
-from kairos.core.ports.calls import News
+from kairos.core.ports.calls import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.runs import admission
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import Standing
+from kairos.model.records import JobStatus
 from kairos.model.run import Outcome, Trigger
 from kairos.model.time.durations import duration_or, parse_duration
 from kairos.model.time.schedule import Schedule
@@ -15,99 +15,99 @@ from kairos.model.time.times import format_time
 from . import dependencies
 
 
-def begin(s: State, spec: Spec, standing: Standing) -> None:
+def begin(s: State, spec: Spec, status: JobStatus) -> None:
     """Finds the first slot of a schedule that is new, or has just been enabled again."""
     schedule = spec.schedule
     if schedule is None:
-        standing.next_slot = None
-    elif not standing.fired and _starts_at_once(s, schedule):
-        standing.anchor = standing.next_slot = s.now
+        status.next_slot = None
+    elif not status.fired and _starts_at_once(s, schedule):
+        status.anchor = status.next_slot = s.now
     else:
-        latest = schedule.latest(s.now, standing.anchor)
+        latest = schedule.latest(s.now, status.anchor)
         if (
             latest is not None
-            and latest > standing.last_slot
+            and latest > status.last_slot
             and s.now - latest <= duration_or(spec.message.epsilon, s.settings.task_epsilon)
         ):
-            standing.next_slot = latest
+            status.next_slot = latest
         else:
-            standing.next_slot = schedule.after(max(s.now, standing.last_slot), standing.anchor)
+            status.next_slot = schedule.after(max(s.now, status.last_slot), status.anchor)
 
 
 def arm(s: State, job: Job) -> None:
-    standing = job.standing
-    slot = standing.next_slot
-    if slot is None or not job.enabled or s.framework.adopting or standing.used_up:
+    status = job.status
+    slot = status.next_slot
+    if slot is None or not job.enabled or s.framework.adopting or status.used_up:
         s.slots.cancel(job.name)
     else:
-        s.slots.set(job.name, slot + standing.jitter)
+        s.slots.set(job.name, slot + status.jitter)
 
 
 def prepare(s: State, job: Job) -> None:
     """Works out what `arm` needs, so that a restart does not have to parse every schedule."""
-    standing, schedule = job.standing, job.spec.schedule
-    standing.used_up = used_up(schedule, standing)
-    standing.jitter = 0
-    slot, jitter = standing.next_slot, job.spec.message.jitter
+    status, schedule = job.status, job.spec.schedule
+    status.used_up = used_up(schedule, status)
+    status.jitter = 0
+    slot, jitter = status.next_slot, job.spec.message.jitter
     if schedule and slot is not None and jitter:
         most = parse_duration(jitter)
-        if following := schedule.after(slot, standing.anchor):
+        if following := schedule.after(slot, status.anchor):
             most = min(most, (following - slot) * 9 // 10)  # Never into the next slot.
-        standing.jitter = int(most * admission.scatter(job.name, slot))
-    s.save(standing)
+        status.jitter = int(most * admission.scatter(job.name, slot))
+    s.save(status)
     arm(s, job)
 
 
-def used_up(schedule: Schedule | None, standing: Standing) -> bool:
+def used_up(schedule: Schedule | None, status: JobStatus) -> bool:
     repeats = schedule.repeats if schedule else None
-    return repeats is not None and standing.fired >= repeats
+    return repeats is not None and status.fired >= repeats
 
 
 def fire(s: State, job: Job) -> None:
-    standing, schedule = job.standing, job.spec.schedule
-    first = standing.next_slot
+    status, schedule = job.status, job.spec.schedule
+    first = status.next_slot
     assert schedule is not None and first is not None
-    anchor, epsilon = standing.anchor, job.spec.message.epsilon
-    standing.next_slot = schedule.after(first, anchor)
+    anchor, epsilon = status.anchor, job.spec.message.epsilon
+    status.next_slot = schedule.after(first, anchor)
     slot, missed = first, 0
-    if standing.next_slot is not None and standing.next_slot <= s.now:
+    if status.next_slot is not None and status.next_slot <= s.now:
         slot = schedule.latest(s.now, anchor) or first
         missed = 1 + schedule.count(first + 1, slot, anchor)
-        standing.next_slot = schedule.after(slot, anchor)
-    too_late = bool(epsilon) and s.now - slot - standing.jitter > parse_duration(epsilon)
+        status.next_slot = schedule.after(slot, anchor)
+    too_late = bool(epsilon) and s.now - slot - status.jitter > parse_duration(epsilon)
     if missed or too_late:
         _miss(s, job, first, missed + too_late)
-    standing.last_slot = slot
+    status.last_slot = slot
     if not too_late:
         run = admission.make(s, job, Trigger.SCHEDULE, slot)
         if dependencies.launch(s, job, run).outcome is not Outcome.SKIPPED:
-            standing.fired += 1
+            status.fired += 1
     prepare(s, job)
 
 
 def cursor(job: Job) -> str:
     """The schedule as Chronos shows it: as written until it has run, and then what is left."""
-    schedule, standing = job.spec.schedule, job.standing
-    if schedule is None or not standing.fired:
+    schedule, status = job.spec.schedule, job.status
+    if schedule is None or not status.fired:
         return job.spec.when
-    return schedule.cursor(standing.next_slot, job.remaining(schedule), standing.anchor)
+    return schedule.cursor(status.next_slot, job.remaining(schedule), status.anchor)
 
 
 def continues(job: Job, text: str, new: Schedule) -> bool:
     """Whether `new` is a cursor of the job's schedule, perhaps read a few runs ago."""
-    old, standing = job.spec.schedule, job.standing
-    if old is None or not standing.fired or not old.same_period(new):
+    old, status = job.spec.schedule, job.status
+    if old is None or not status.fired or not old.same_period(new):
         return False
     if text == cursor(job):
         return True
-    start, upcoming, remaining = new.start, standing.next_slot, job.remaining(old)
+    start, upcoming, remaining = new.start, status.next_slot, job.remaining(old)
     if start is None or upcoming is None or start > upcoming:
         return False
-    if old.latest(start, standing.anchor) != start:
+    if old.latest(start, status.anchor) != start:
         return False
     if remaining is None or new.repeats is None:
         return remaining is None and new.repeats is None
-    return new.repeats - remaining == old.count(start, upcoming, standing.anchor)
+    return new.repeats - remaining == old.count(start, upcoming, status.anchor)
 
 
 def _starts_at_once(s: State, schedule: Schedule) -> bool:
@@ -122,4 +122,4 @@ def _miss(s: State, job: Job, first: int, count: int) -> None:
     message = f"{which} {format_time(first)} passed before Kairos could start a run."
     admission.record(s, job, run, Outcome.MISSED, message)
     s.out.counts[Count.SLOTS_MISSED] += count
-    s.tell(News.MISSED, job, message)
+    s.tell(NoticeKind.MISSED, job, message)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from typing import cast
 
-from kairos.core.ports.events import AgentFacts, Offer, Reclaimed, TaskState, Update, Window
+from kairos.core.ports.events import AgentFacts, InverseOffer, Offer, TaskState, Update, Window
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.jobs.constraints import Attribute, Attributes
 
@@ -53,8 +53,8 @@ def update_of(status: pb.TaskStatus) -> Update:
     )
 
 
-def reclaim_of(offer: pb.Event.InverseOffer) -> Reclaimed:
-    return Reclaimed(offer.id.value, offer.agent_id.value, _window(offer.unavailability))
+def inverse_offer_of(offer: pb.Event.InverseOffer) -> InverseOffer:
+    return InverseOffer(offer.id.value, offer.agent_id.value, _window(offer.unavailability))
 
 
 def facts_of(agent: pb.Agent, role: str) -> AgentFacts:

@@ -20,7 +20,7 @@ _Rare = (
     | calls.Revive
     | calls.Kill
     | calls.Reconcile
-    | calls.AnswerReclaim
+    | calls.AnswerInverseOffer
 )
 _RECONCILE_PAGE = 1000  # The master does nothing else while it answers one call.
 _CAPABILITIES = (
@@ -97,7 +97,7 @@ class Encoder:
             case calls.Reconcile():
                 starts = range(0, len(call.tasks) or 1, _RECONCILE_PAGE)
                 return [self._reconcile(call.tasks[at : at + _RECONCILE_PAGE]) for at in starts]
-            case calls.AnswerReclaim():
+            case calls.AnswerInverseOffer():
                 if call.agree:
                     message = self._new(pb.Call.ACCEPT_INVERSE_OFFERS)
                     answer = message.accept_inverse_offers

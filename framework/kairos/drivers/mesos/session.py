@@ -15,7 +15,7 @@ from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import Rejected, Superseded
 
 from .client import TROUBLE
-from .incoming import offer_of, reclaim_of, text, update_of
+from .incoming import inverse_offer_of, offer_of, text, update_of
 from .masters import Address
 from .options import MesosSettings
 from .outgoing import Encoder, subscription
@@ -160,7 +160,7 @@ class Session:
                 self._tell(Rescinded(event.rescind.offer_id.value))
             case pb.Event.INVERSE_OFFERS:
                 for offer in event.inverse_offers.inverse_offers:
-                    self._tell(reclaim_of(offer))
+                    self._tell(inverse_offer_of(offer))
             case pb.Event.RESCIND_INVERSE_OFFER:
                 self._tell(Rescinded(event.rescind_inverse_offer.inverse_offer_id.value))
             case pb.Event.SUBSCRIBED:
