@@ -90,11 +90,11 @@ async def test_an_async_job_succeeds_only_when_it_reports_and_only_once(either_a
     await api.post(job("a", retries=0, **{"async": True}))
     for status, counts in ((0, (1, 0)), ("-3", (1, 1))):
         await api.finish("a")
-        status, task = api.held("a").status, api.held("a").history[-1].id
-        assert status.success_count + status.error_count == sum(counts) - 1
+        past, task = api.held("a").status, api.held("a").history[-1].id
+        assert past.success_count + past.error_count == sum(counts) - 1
         for _ in range(2):
             await api.call("PUT", f"/task/{task}", 204, json={"statusCode": status})
-        assert (status.success_count, status.error_count) == counts
+        assert (past.success_count, past.error_count) == counts
     await api.call("PUT", "/task/unknown", 204, json={"statusCode": 0})
     for bad in ({}, {"statusCode": "ok"}, {"statusCode": 2**31}, []):
         assert "statusCode" in await api.refused("PUT", f"/task/{task}", json=bad)
