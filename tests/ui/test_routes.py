@@ -17,7 +17,7 @@ async def test_the_page_may_load_and_call_only_its_own_server(client):
     response = await client.get("/")
     assert response.content_type == "text/html"
     policy = dict(
-        rule.split(" ", 1) for rule in response.headers["Content-Security-Settings"].split("; ")
+        rule.split(" ", 1) for rule in response.headers["Content-Security-Policy"].split("; ")
     )
     assert policy["default-src"] == policy["frame-ancestors"] == "'none'"
     assert policy.pop("require-trusted-types-for") == "'script'"

@@ -20,12 +20,12 @@ CONTENT_TYPES = {
 HEADERS = {
     # Browsers ask before each use of a copy, so an upgrade never mixes old and new modules.
     "Cache-Control": "no-cache",
-    "Content-Security-Settings": (
+    "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
         "require-trusted-types-for 'script'"
     ),
-    "Referrer-Settings": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
