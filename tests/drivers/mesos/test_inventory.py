@@ -53,9 +53,19 @@ async def test_each_change_of_an_agent_is_told_while_offers_are_suppressed():
                 Size.of(1.5, 64, 10),
                 agent.ports,
                 agent.address,
+                reserved=(("other", Size.of(0.5)),),
             )
             mesos.operator("MARK_AGENT_GONE", **which)
             await player.next(Inventory, removed=[agent.id])
+
+
+async def test_the_number_of_active_frameworks_is_told_as_it_changes():
+    with cluster(agents=0) as mesos:
+        async with playing(mesos_driver(mesos.address)) as player:
+            await player.next(Inventory, whole=True, frameworks=1)
+            async with playing(mesos_driver(mesos.address)):
+                await player.next(Inventory, agents=[], frameworks=2)
+            await player.next(Inventory, agents=[], frameworks=1)
 
 
 async def test_the_list_is_not_fetched_while_nothing_changes(monkeypatch):

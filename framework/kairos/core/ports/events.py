@@ -44,6 +44,23 @@ class TaskState(StrEnum):
     LOST = "TASK_LOST"
 
 
+class Reason(StrEnum):
+    """Why a task is in its state, as far as that can matter to a decision. Spelled as by Mesos."""
+
+    NONE = ""
+    RECONCILIATION = "REASON_RECONCILIATION"  # The master's answer. It lacks the agent's words.
+    AGENT_DRAINING = "REASON_AGENT_DRAINING"
+    TIME_LIMIT = "REASON_MAX_COMPLETION_TIME_REACHED"
+    MEMORY_LIMIT = "REASON_CONTAINER_LIMITATION_MEMORY"
+    DISK_LIMIT = "REASON_CONTAINER_LIMITATION_DISK"
+    LAUNCH_FAILED = "REASON_CONTAINER_LAUNCH_FAILED"  # The fetch, the image or the start itself.
+    TASK_INVALID = "REASON_TASK_INVALID"
+    INVALID_OFFERS = "REASON_INVALID_OFFERS"  # The offer was rescinded or had timed out.
+    HEALTH_CHECK = "REASON_TASK_HEALTH_CHECK_STATUS_UPDATED"
+    EXECUTOR_TERMINATED = "REASON_EXECUTOR_TERMINATED"
+    OTHER = "OTHER"  # Any of Mesos's other reasons.
+
+
 class AgentFacts(Struct, frozen=True, gc=False):
     id: str
     hostname: str
@@ -53,6 +70,9 @@ class AgentFacts(Struct, frozen=True, gc=False):
     address: str = ""
     active: bool = True  # False while disconnected, deactivated or draining.
     draining: bool = False
+    # Why no task of ours can go there, as it follows "the agent is": "in a remote region".
+    excluded: str = ""
+    reserved: tuple[tuple[str, Size], ...] = ()  # For other roles, by role. Not part of `total`.
 
 
 class Subscribed(Struct):
@@ -90,10 +110,12 @@ class Update(Struct, gc=False):
     agent_id: str  # Empty where Mesos gave none.
     state: TaskState
     uuid: bytes = b""  # Empty when the master made it up; those are not acknowledged.
-    reason: str = ""  # As Mesos spells it: REASON_RECONCILIATION.
-    message: str = ""
+    reason: Reason = Reason.NONE
+    message: str = ""  # For people. No decision reads it.
     healthy: bool | None = None
     container_id: str = ""
+    exit_code: int | None = None  # The command's own: none after a time limit or a failed launch.
+    peak_memory: int = 0  # In bytes, once the task has ended. Only the embedded agent knows it.
 
 
 class Revived(Struct):
@@ -107,10 +129,12 @@ class Inventory(Struct):
     removed: list[str]  # Agent ids.
     whole: bool = False  # `agents` lists them all. The first after each `Subscribed` does.
     filling: bool = False  # A new master still waits for agents that it knows of.
+    # How many frameworks are active, ours included. A change in it alone is told too.
+    frameworks: int | None = None
 
 
 class InventoryClosed(Struct):
-    """The master will not list its agents for us."""
+    """The master will not list its agents for us, nor say how many frameworks it has."""
 
     reason: str
 

@@ -23,8 +23,9 @@ from kairos.core.ports.calls import (
     Revive,
     Suppress,
 )
-from kairos.core.ports.events import Event, TaskState, Update
+from kairos.core.ports.events import Event, Reason, TaskState, Update
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
+from kairos.drivers.endings import exit_code_of
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
@@ -43,7 +44,7 @@ COLLECT_SECONDS = 60  # Also the wait before the first time: reconciliation need
 MIN_REFUSAL_MS = 50  # Or declining without a filter would spin.
 _PART = 200  # Events told, records read or sandboxes removed in one go.
 _LIVE = frozenset({TaskState.STAGING, TaskState.RUNNING, TaskState.KILLING})
-_RECONCILIATION = "REASON_RECONCILIATION"
+_RECONCILIATION = Reason.RECONCILIATION
 
 
 class _Task(Struct):
@@ -84,7 +85,7 @@ class LocalDriver:
         self._allocator.reset()
         self._subscribed = True
         self._tell(events.Subscribed(self._framework_id, agent.id, "local"))
-        self._tell(events.Inventory([agent], [], whole=True))
+        self._tell(events.Inventory([agent], [], whole=True, frameworks=1))
         for task in self._tasks.values():
             self._outbox.extend(task.unacknowledged.values())
         collector = asyncio.create_task(self._collect())
@@ -257,8 +258,11 @@ class LocalDriver:
                 self._tell(Update(task_id, agent_id, state, b"", _RECONCILIATION, message))
 
     def _update(self, report: Report, key: bytes = b"") -> Update:
-        task_id, state, message, reason, healthy = report
-        return Update(task_id, self._agent_id, TaskState(state), key, reason, message, healthy)
+        state, reason, message = TaskState(report.state), Reason(report.reason), report.message
+        code = exit_code_of(state, reason, message)
+        return Update(
+            report.task_id, self._agent_id, state, key, reason, message, report.healthy, "", code
+        )
 
     async def _collect(self) -> None:
         while True:

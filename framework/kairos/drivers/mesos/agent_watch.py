@@ -21,6 +21,7 @@ CLOSED_SECONDS = 60.0
 _REFRESH_SECONDS = 300.0  # For a change that no counter shows.
 _TIMEOUT_SECONDS = 60.0
 _AGENTS_AT_ONCE = 200
+_FRAMEWORKS = "master/frameworks_active"
 
 # The list is fetched only when one of these has moved. Every drain writes to the registry.
 _SIGNS = {
@@ -46,6 +47,7 @@ class AgentWatch:
         self._client, self._address, self._role, self._tell = client, address, role, tell
         self._known: dict[str, int] | None = None  # A digest of each agent as last told.
         self._filling = self._closed = False
+        self._frameworks: int | None = None
 
     async def run(self) -> NoReturn:
         retrying = AsyncRetrying(
@@ -71,23 +73,29 @@ class AgentWatch:
         seen, stale_at = None, 0.0
         while True:
             began = clock()
-            signs = await self._signs()
+            signs, frameworks = await self._signs()
             if signs != seen or began >= stale_at:
-                await self._refresh()
+                await self._refresh(frameworks)
                 seen, stale_at = signs, began + _REFRESH_SECONDS
+            elif frameworks != self._frameworks:
+                self._tell(Inventory([], [], False, self._filling, frameworks))
+            self._frameworks = frameworks
             # A master that is slow to answer is busy, so it is asked less often.
             await asyncio.sleep(POLL_SECONDS + min(2 * (clock() - began), POLL_SECONDS))
 
     async def _call(self, call: pb.OperatorCall) -> pb.OperatorResponse:
         return await self._client.call(self._address.url("/api/v1"), call, _TIMEOUT_SECONDS)
 
-    async def _signs(self) -> dict[str, float]:
+    async def _signs(self) -> tuple[dict[str, float], int | None]:
+        """Also gives the number of active frameworks."""
         # Not /metrics/snapshot: that allows two requests a second, which monitoring needs.
         call = pb.OperatorCall(type=pb.OperatorCall.GET_METRICS, get_metrics=pb.Mark())
         metrics = (await self._call(call)).get_metrics.metrics
-        return {metric.name: metric.value for metric in metrics if metric.name in _SIGNS}
+        values = {metric.name: metric.value for metric in metrics}
+        signs = {name: values[name] for name in _SIGNS if name in values}
+        return signs, int(values[_FRAMEWORKS]) if _FRAMEWORKS in values else None
 
-    async def _refresh(self) -> None:
+    async def _refresh(self, frameworks: int | None) -> None:
         listing = (await self._call(pb.OperatorCall(type=pb.OperatorCall.GET_AGENTS))).get_agents
         before, now, changed = self._known or {}, {}, []
         for count, encoded in enumerate(listing.agents, 1):
@@ -101,6 +109,11 @@ class AgentWatch:
                 await asyncio.sleep(0)
         removed = [agent_id for agent_id in before if agent_id not in now]
         whole, filling = self._known is None, bool(listing.recovered_agents)
-        if whole or changed or removed or filling != self._filling:
-            self._tell(Inventory(changed, removed, whole, filling))
+        if (
+            whole
+            or changed
+            or removed
+            or (filling, frameworks) != (self._filling, self._frameworks)
+        ):
+            self._tell(Inventory(changed, removed, whole, filling, frameworks))
         self._known, self._filling, self._closed = now, filling, False

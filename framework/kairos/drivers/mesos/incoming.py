@@ -4,14 +4,25 @@ import sys
 from collections.abc import Iterable
 from typing import cast
 
-from kairos.core.ports.events import AgentFacts, InverseOffer, Offer, TaskState, Update, Window
+from kairos.core.ports.events import (
+    AgentFacts,
+    InverseOffer,
+    Offer,
+    Reason,
+    TaskState,
+    Update,
+    Window,
+)
 from kairos.drivers import mesos_pb2 as pb
+from kairos.drivers.endings import exit_code_of
 from kairos.model.jobs.constraints import Attribute, Attributes
 
-from .resources import measure, open_to
+from .resources import measure, open_to, reserved_for_others
 
 _STATES = {number: TaskState(name) for name, number in pb.TaskStatus.State.items()}
-_REASONS = {number: name for name, number in pb.TaskStatus.Reason.items()}
+_REASONS = {
+    number: Reason(name) for name, number in pb.TaskStatus.Reason.items() if name in set(Reason)
+}
 
 
 def text(value: str | bytes) -> str:
@@ -41,15 +52,18 @@ def source_of(offer: Offer) -> pb.Offer:
 
 
 def update_of(status: pb.TaskStatus) -> Update:
+    state, message = _STATES[status.state], text(status.message)
+    reason = _REASONS.get(status.reason, Reason.OTHER) if status.HasField("reason") else Reason.NONE
     return Update(
         text(status.task_id.value),
         status.agent_id.value,
-        _STATES[status.state],
+        state,
         status.uuid,
-        _REASONS[status.reason] if status.HasField("reason") else "",
-        text(status.message),
+        reason,
+        message,
         status.healthy if status.HasField("healthy") else None,
         status.container_status.container_id.value,
+        exit_code_of(state, reason, message),
     )
 
 
@@ -68,6 +82,7 @@ def facts_of(agent: pb.Agent, role: str) -> AgentFacts:
         agent.pid.rpartition("@")[2],
         agent.active and not agent.deactivated and not draining,
         draining,
+        reserved=reserved_for_others(role, agent.total_resources),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import assert_never
 
 from kairos.core.ports import calls
-from kairos.core.ports.events import TaskState, Update
+from kairos.core.ports.events import Reason, TaskState, Update
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.errors import Invalid
 
@@ -139,7 +139,7 @@ class Encoder:
                 pool.draw(task, run.size, run.ports)
             except (Invalid, ValueError) as error:
                 del tasks[-1]
-                reason = "REASON_TASK_INVALID"
+                reason = Reason.TASK_INVALID
                 self._failed(Update(run.id, agent_id, TaskState.ERROR, b"", reason, str(error)))
         return message
 

@@ -38,6 +38,14 @@ def measure(entries: Iterable[pb.Resource]) -> tuple[Size, PortRanges]:
     return _shared(tuple(amounts), tuple(sorted(ports)))
 
 
+def reserved_for_others(role: str, entries: Iterable[pb.Resource]) -> tuple[tuple[str, Size], ...]:
+    by_role: dict[str, list[pb.Resource]] = {}
+    for entry in entries:
+        if not open_to(role, entry):
+            by_role.setdefault(entry.reservations[-1].role, []).append(entry)
+    return tuple((other, measure(by_role[other])[0]) for other in sorted(by_role))
+
+
 class Pool:
     """What is left of one agent's offers. Reserved entries go first: nobody else can use them."""
 
