@@ -3,6 +3,8 @@
 MAX_JOB_BYTES = 256 * 1024  # Encoded.
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # What Linux lets one argument or variable hold.
 MAX_NAME_LENGTH = 200  # With the rest of a task id, it must fit a file name.
+MAX_IDENTIFIER_LENGTH = 64  # The name of a team, a pool or a secret.
+MAX_PRIORITY = 100  # And as far below 0.
 MAX_PARENTS = 10_000
 MAX_INSTANCES = 100_000
 MAX_LIST_LENGTH = 2_000  # Any list or mapping in a job, other than its parents.

@@ -7,8 +7,15 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("name", "command", "shell", "epsilon", "executor", "executor_flags", "task_info_data", "retries", "owner", "owner_name", "description", "is_async", "success_count", "error_count", "last_success", "last_error", "errors_since_last_success", "cpus", "disk", "mem", "disabled", "soft_error", "data_processing_job_type", "fetch", "uris", "environment_variables", "arguments", "high_priority", "run_as_user", "concurrent", "max_completion_time", "container", "constraints", "parents", "schedule", "schedule_time_zone", "type", "instances", "gpus", "ports", "labels", "overlap", "jitter", "kill_grace", "unreachable_grace", "health_check", "backoff", "update", "fired")
+    __slots__ = ("name", "command", "shell", "epsilon", "executor", "executor_flags", "task_info_data", "retries", "owner", "owner_name", "description", "is_async", "success_count", "error_count", "last_success", "last_error", "errors_since_last_success", "cpus", "disk", "mem", "disabled", "soft_error", "data_processing_job_type", "fetch", "uris", "environment_variables", "arguments", "high_priority", "run_as_user", "concurrent", "max_completion_time", "container", "constraints", "parents", "schedule", "schedule_time_zone", "type", "instances", "gpus", "ports", "labels", "overlap", "jitter", "kill_grace", "unreachable_grace", "health_check", "backoff", "update", "fired", "priority", "team", "pools", "params", "alert")
     class LabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +71,11 @@ class Job(_message.Message):
     BACKOFF_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     FIRED_FIELD_NUMBER: _ClassVar[int]
+    PRIORITY_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    POOLS_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    ALERT_FIELD_NUMBER: _ClassVar[int]
     name: str
     command: str
     shell: bool
@@ -113,7 +125,12 @@ class Job(_message.Message):
     backoff: Backoff
     update: UpdatePolicy
     fired: int
-    def __init__(self, name: _Optional[str] = ..., command: _Optional[str] = ..., shell: _Optional[bool] = ..., epsilon: _Optional[str] = ..., executor: _Optional[str] = ..., executor_flags: _Optional[str] = ..., task_info_data: _Optional[str] = ..., retries: _Optional[int] = ..., owner: _Optional[str] = ..., owner_name: _Optional[str] = ..., description: _Optional[str] = ..., is_async: _Optional[bool] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., errors_since_last_success: _Optional[int] = ..., cpus: _Optional[float] = ..., disk: _Optional[float] = ..., mem: _Optional[float] = ..., disabled: _Optional[bool] = ..., soft_error: _Optional[bool] = ..., data_processing_job_type: _Optional[bool] = ..., fetch: _Optional[_Iterable[_Union[Fetch, _Mapping]]] = ..., uris: _Optional[_Iterable[str]] = ..., environment_variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., arguments: _Optional[_Iterable[str]] = ..., high_priority: _Optional[bool] = ..., run_as_user: _Optional[str] = ..., concurrent: _Optional[bool] = ..., max_completion_time: _Optional[int] = ..., container: _Optional[_Union[Container, _Mapping]] = ..., constraints: _Optional[_Iterable[_Union[Constraint, _Mapping]]] = ..., parents: _Optional[_Iterable[str]] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., type: _Optional[str] = ..., instances: _Optional[int] = ..., gpus: _Optional[int] = ..., ports: _Optional[_Iterable[int]] = ..., labels: _Optional[_Mapping[str, str]] = ..., overlap: _Optional[str] = ..., jitter: _Optional[str] = ..., kill_grace: _Optional[str] = ..., unreachable_grace: _Optional[str] = ..., health_check: _Optional[_Union[HealthCheck, _Mapping]] = ..., backoff: _Optional[_Union[Backoff, _Mapping]] = ..., update: _Optional[_Union[UpdatePolicy, _Mapping]] = ..., fired: _Optional[int] = ...) -> None: ...
+    priority: int
+    team: str
+    pools: _containers.RepeatedScalarFieldContainer[str]
+    params: _containers.ScalarMap[str, str]
+    alert: Alert
+    def __init__(self, name: _Optional[str] = ..., command: _Optional[str] = ..., shell: _Optional[bool] = ..., epsilon: _Optional[str] = ..., executor: _Optional[str] = ..., executor_flags: _Optional[str] = ..., task_info_data: _Optional[str] = ..., retries: _Optional[int] = ..., owner: _Optional[str] = ..., owner_name: _Optional[str] = ..., description: _Optional[str] = ..., is_async: _Optional[bool] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., errors_since_last_success: _Optional[int] = ..., cpus: _Optional[float] = ..., disk: _Optional[float] = ..., mem: _Optional[float] = ..., disabled: _Optional[bool] = ..., soft_error: _Optional[bool] = ..., data_processing_job_type: _Optional[bool] = ..., fetch: _Optional[_Iterable[_Union[Fetch, _Mapping]]] = ..., uris: _Optional[_Iterable[str]] = ..., environment_variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., arguments: _Optional[_Iterable[str]] = ..., high_priority: _Optional[bool] = ..., run_as_user: _Optional[str] = ..., concurrent: _Optional[bool] = ..., max_completion_time: _Optional[int] = ..., container: _Optional[_Union[Container, _Mapping]] = ..., constraints: _Optional[_Iterable[_Union[Constraint, _Mapping]]] = ..., parents: _Optional[_Iterable[str]] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., type: _Optional[str] = ..., instances: _Optional[int] = ..., gpus: _Optional[int] = ..., ports: _Optional[_Iterable[int]] = ..., labels: _Optional[_Mapping[str, str]] = ..., overlap: _Optional[str] = ..., jitter: _Optional[str] = ..., kill_grace: _Optional[str] = ..., unreachable_grace: _Optional[str] = ..., health_check: _Optional[_Union[HealthCheck, _Mapping]] = ..., backoff: _Optional[_Union[Backoff, _Mapping]] = ..., update: _Optional[_Union[UpdatePolicy, _Mapping]] = ..., fired: _Optional[int] = ..., priority: _Optional[int] = ..., team: _Optional[str] = ..., pools: _Optional[_Iterable[str]] = ..., params: _Optional[_Mapping[str, str]] = ..., alert: _Optional[_Union[Alert, _Mapping]] = ...) -> None: ...
 
 class Fetch(_message.Message):
     __slots__ = ("uri", "executable", "cache", "extract", "output_file")
@@ -130,12 +147,14 @@ class Fetch(_message.Message):
     def __init__(self, uri: _Optional[str] = ..., executable: _Optional[bool] = ..., cache: _Optional[bool] = ..., extract: _Optional[bool] = ..., output_file: _Optional[str] = ...) -> None: ...
 
 class Variable(_message.Message):
-    __slots__ = ("name", "value")
+    __slots__ = ("name", "value", "secret")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
+    SECRET_FIELD_NUMBER: _ClassVar[int]
     name: str
     value: str
-    def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    secret: str
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ..., secret: _Optional[str] = ...) -> None: ...
 
 class Pair(_message.Message):
     __slots__ = ("key", "value")
@@ -256,13 +275,27 @@ class Backoff(_message.Message):
     def __init__(self, initial: _Optional[str] = ..., factor: _Optional[float] = ..., max: _Optional[str] = ..., reset_after: _Optional[str] = ...) -> None: ...
 
 class UpdatePolicy(_message.Message):
-    __slots__ = ("batch_size", "batch_wait", "min_healthy", "timeout")
+    __slots__ = ("batch_size", "batch_wait", "min_healthy", "timeout", "order", "stop_delay", "revert")
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     BATCH_WAIT_FIELD_NUMBER: _ClassVar[int]
     MIN_HEALTHY_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    STOP_DELAY_FIELD_NUMBER: _ClassVar[int]
+    REVERT_FIELD_NUMBER: _ClassVar[int]
     batch_size: str
     batch_wait: str
     min_healthy: str
     timeout: str
-    def __init__(self, batch_size: _Optional[str] = ..., batch_wait: _Optional[str] = ..., min_healthy: _Optional[str] = ..., timeout: _Optional[str] = ...) -> None: ...
+    order: str
+    stop_delay: str
+    revert: bool
+    def __init__(self, batch_size: _Optional[str] = ..., batch_wait: _Optional[str] = ..., min_healthy: _Optional[str] = ..., timeout: _Optional[str] = ..., order: _Optional[str] = ..., stop_delay: _Optional[str] = ..., revert: _Optional[bool] = ...) -> None: ...
+
+class Alert(_message.Message):
+    __slots__ = ("succeed_within", "slower_than")
+    SUCCEED_WITHIN_FIELD_NUMBER: _ClassVar[int]
+    SLOWER_THAN_FIELD_NUMBER: _ClassVar[int]
+    succeed_within: str
+    slower_than: str
+    def __init__(self, succeed_within: _Optional[str] = ..., slower_than: _Optional[str] = ...) -> None: ...

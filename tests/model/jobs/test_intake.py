@@ -2,7 +2,6 @@ import pytest
 
 from kairos.model import limits
 from kairos.model.errors import Invalid
-from kairos.model.jobs.fields import DEFAULTS, READERS, REQUIRED
 from kairos.model.jobs.intake import JobDefaults, check_job, read_job
 from kairos.model.jobs.rendering import job_document
 from kairos.model.jobs.spec import Counters
@@ -44,6 +43,12 @@ def test_a_bare_job_runs_once_with_the_servers_resources():
         ({"shell": True, "retries": 2, "type": "BATCH", "overlap": "queue", "cpus": ""}, {}),
         (dict.fromkeys(["shell", "retries", "runAsUser", "parents", "scheduleTimeZone"]), {}),
         ({"overlap": "Allow"}, {"concurrent": True}),
+        ({"priority": "50", "highPriority": True}, {"highPriority": True}),
+        ({"priority": 0, "alert": {}, "pools": ["b", "a", "b"]}, {"pools": ["a", "b"]}),
+        (
+            {"environmentVariables": {"A": {"secret": "s"}}},
+            {"environmentVariables": [{"name": "A", "secret": "s"}]},
+        ),
         (
             {"owner_name": 7, "arguments": [1.5, True]},
             {"ownerName": "7", "arguments": ["1.5", "true"]},
@@ -162,7 +167,18 @@ def test_a_refusal_points_out_the_misspelling_behind_it():
         (container(network="USER"), "container.network"),
         (container(parameters=[{"key": "name", "value": "x"}]), "container.parameters"),
         (container(volumes=[{"hostPath": "/h"}]), "container.volumes[0].containerPath"),
-        ({"instances": 2}, "instances"),
+        ({"instances": 0}, "instances"),
+        *[({"priority": n}, "priority") for n in (101, -101, 0.5, "high", True)],
+        ({"priority": 10, "highPriority": True}, "priority"),
+        ({"team": "data team"}, "team"),
+        ({"pools": ["a", "*"]}, "pools[1]"),
+        ({"params": {"A-B": "1"}}, "params"),
+        ({"params": {"A": "1"}, **A_IS_1}, "params"),
+        *[({"alert": {"slowerThan": x}}, "alert.slowerThan") for x in ("1x", "2", "0s", "x")],
+        ({"environmentVariables": {"A": {"secret": ""}}}, "environmentVariables[0].secret"),
+        ({"environmentVariables": {"A": {"secrt": "s"}}}, "environmentVariables[0].value"),
+        ({**SERVICE, "pools": ["p"]}, "pools"),
+        ({**SERVICE, "update": {"order": "first"}}, "update.order"),
         ({"update": {"batchSize": 2}}, "update"),
         ({"type": "system", "instances": 2}, "instances"),
         ({**SERVICE, "schedule": "@daily"}, "schedule"),
@@ -202,10 +218,3 @@ def test_a_message_meets_the_same_rules():
 def test_fields_from_a_newer_client_get_a_warning():
     message = job_pb2.Job.FromString(read({}).spec.encoded + b"\xf8\x3f\x01")
     assert "does not know" in check_job(message, JobDefaults()).warnings[0]
-
-
-def test_the_tables_name_only_declared_fields():
-    messages = job_pb2.DESCRIPTOR.message_types_by_name.values()
-    declared = {f"{message.name}.{field.name}" for message in messages for field in message.fields}
-    required = {f"{message}.{name}" for message, names in REQUIRED.items() for name in names}
-    assert {*DEFAULTS, *READERS, *required} <= declared

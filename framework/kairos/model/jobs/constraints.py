@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from kairos.model.errors import Invalid
 from kairos.model.limits import MAX_PATTERN_BYTES
+
+from .table import Rule
 
 # Text, a scalar, a set, or None for ranges, which match nothing.
 Attribute = str | float | frozenset[str] | None
@@ -24,9 +26,9 @@ class Operator(StrEnum):
 
 
 class Constraint(NamedTuple):
-    attribute: str
-    operator: Operator
-    value: str = ""
+    attribute: Annotated[str, Rule(required=True)]
+    operator: Annotated[Operator, Rule(required=True)]
+    value: Annotated[str, Rule()] = ""
 
     @property
     def spreads(self) -> bool:

@@ -1,211 +1,283 @@
-"""What job.proto cannot say about single fields: their defaults, and the values they allow.
+"""Every field of job.proto, with its type, its rule and its default.
 
-Both tables are keyed by "Message.field".
+These classes are both the table that input is read by and the typed job that decisions read.
+A duration is an int, in milliseconds. None means that there is neither a value nor a default.
 """
 
-import re
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
+from enum import StrEnum
+from types import MappingProxyType
+from typing import Annotated, Any, NamedTuple
 
 from google.protobuf.message import Message
+from msgspec import Struct
 
-from kairos.model import limits
-from kairos.model.errors import Invalid
-from kairos.model.text.scalars import read_amount, read_number, read_text, read_whole
-from kairos.model.text.wording import quoted, suggestion
-from kairos.model.time.durations import LONGEST, SECOND, format_duration, parse_duration
-from kairos.model.time.times import parse_time
+from kairos.model.text.scalars import read_amount
+from kairos.model.time.durations import MINUTE, SECOND, parse_duration
 
-from .batches import batch_size
-from .constraints import Operator
-from .spec import JobType, Overlap
-
-# A field that holds its default is stored as unset, so that equal jobs have equal bytes.
-DEFAULTS: dict[str, object] = {
-    "Job.shell": True,
-    "Job.retries": 2,
-    "Job.type": "batch",
-    "Job.instances": 1,
-    "Job.jitter": "0s",
-    "Fetch.extract": True,
-    "Container.type": "DOCKER",
-    "Container.network": "HOST",
-    "Volume.mode": "RW",
-    "HealthCheck.path": "/",
-    "HealthCheck.delay": "0s",
-    "HealthCheck.interval": "10s",
-    "HealthCheck.timeout": "20s",
-    "HealthCheck.grace": "1m",
-    "HealthCheck.max_failures": 3,
-    "Backoff.initial": "1s",
-    "Backoff.factor": 2.0,
-    "Backoff.max": "5m",
-    "Backoff.reset_after": "5m",
-    "UpdatePolicy.batch_size": "10%",
-    "UpdatePolicy.batch_wait": "0s",
-    "UpdatePolicy.min_healthy": "5s",
-    "UpdatePolicy.timeout": "5m",
-}
-
-_NAME = re.compile(r"[A-Za-z0-9_ .#-]+")
+from . import readers
+from .constraints import Constraint
+from .table import Credential, Rule, declare
 
 
-def _name(value: object) -> str:
-    name = read_text(value)
-    if len(name) > limits.MAX_NAME_LENGTH:
-        raise Invalid(f"is longer than {limits.MAX_NAME_LENGTH} characters")
-    if not _NAME.fullmatch(name):
-        raise Invalid(f"{quoted(name)} may only have A-Z, a-z, 0-9, spaces and _ . # -")
-    if name in (".", "..") or name.isspace():
-        raise Invalid(f"{quoted(name)} cannot be a job's name")
-    return name
+class JobType(StrEnum):
+    BATCH = "batch"
+    SERVICE = "service"
+    SYSTEM = "system"
+    SYSBATCH = "sysbatch"
+
+    @property
+    def kept_alive(self) -> bool:
+        return self is JobType.SERVICE or self is JobType.SYSTEM
+
+    @property
+    def on_every_agent(self) -> bool:
+        return self is JobType.SYSTEM or self is JobType.SYSBATCH
 
 
-def _one_of(*choices: str) -> Callable[[object], str]:
-    by_lower = {choice.lower(): str(choice) for choice in choices}
-
-    def read(value: object) -> str:
-        word = read_text(value).strip()
-        if word.lower() not in by_lower:
-            hint = suggestion(word, choices)
-            raise Invalid(f"{quoted(word)} is not one of {', '.join(choices)}{hint}")
-        return by_lower[word.lower()]
-
-    return read
+class Overlap(StrEnum):
+    QUEUE = "queue"
+    SKIP = "skip"
+    REPLACE = "replace"
+    ALLOW = "allow"
 
 
-def _trimmed(value: object) -> str:
-    return read_text(value).strip()
+class UpdateOrder(StrEnum):
+    START_FIRST = "start-first"
+    STOP_FIRST = "stop-first"
 
 
-def _duration(value: object) -> str:
-    return format_duration(parse_duration(read_text(value)))
+class CheckProtocol(StrEnum):
+    COMMAND = "COMMAND"
+    HTTP = "HTTP"
+    TCP = "TCP"
 
 
-def _positive_duration(value: object) -> str:
-    text = _duration(value)
-    if text == "0s":
-        raise Invalid("must be longer than 0s")
-    return text
+class Containerizer(StrEnum):
+    DOCKER = "DOCKER"
+    MESOS = "MESOS"
 
 
-def _epsilon(value: object) -> str:
-    """Chronos's clients expect ISO 8601 here, and compare it as text with what they sent."""
-    text = _trimmed(value).upper()
-    seconds, ms = divmod(parse_duration(read_text(value)), SECOND)
-    if text.startswith("P"):
-        return text
-    if ms:
-        return f"PT{seconds}.{ms:03}S"
-    if not seconds or seconds % 60:
-        return f"PT{seconds}S"
-    return f"PT{seconds // 60}M" if seconds % 3600 else f"PT{seconds // 3600}H"
+class NetworkMode(StrEnum):
+    HOST = "HOST"
+    BRIDGE = "BRIDGE"
+    USER = "USER"
 
 
-def _moment(value: object) -> int:
-    return parse_time(text) if (text := _trimmed(value)) else 0
+class VolumeMode(StrEnum):
+    RW = "RW"
+    RO = "RO"
 
 
-def _batch_size(value: object) -> str:
-    text = _trimmed(value)
-    return f"{batch_size(text, 100)}{'%' if text.endswith('%') else ''}"
+class Slowness(NamedTuple):
+    """When a run counts as slow. Exactly one of the two is set."""
+
+    factor: float | None  # Times the job's usual duration.
+    duration: int | None
 
 
-def _factor(value: object) -> float:
-    factor = read_number(value, 1000)
-    if factor < 1:
-        raise Invalid("must be at least 1")
-    return factor
+def _slowness(text: str) -> Slowness:
+    if text.endswith("x"):
+        return Slowness(float(text[:-1]), None)
+    return Slowness(None, parse_duration(text))
 
 
-def _variable_name(value: object) -> str:
-    name = read_text(value)
-    if "=" in name:
-        raise Invalid('must not contain "="; write {"name": "A", "value": "1"}')
-    return name
+FINITE = (JobType.BATCH, JobType.SYSBATCH)
+KEPT_ALIVE = (JobType.SERVICE, JobType.SYSTEM)
+HIGH_PRIORITY = 50  # What Chronos's `highPriority` stands for.
+
+_NOTHING: Mapping[str, str] = MappingProxyType({})
+_PLAIN = Rule()
+_REQUIRED = Rule(required=True)
+_POSITIVE = Rule(readers.positive_duration)
+_POLICY = Rule(restarts=False)  # Kairos acts on it, and the task does not depend on it.
+_BATCH_POLICY = Rule(types=FINITE, restarts=False)
+_MAY_CONTAIN_CREDENTIAL = Rule(credential=Credential.INSIDE)
+_MAY_BE_CREDENTIAL = Rule(credential=Credential.WHOLE)
 
 
-def _output_file(value: object) -> str:
-    path = read_text(value)
-    if path.startswith("/") or ".." in path.split("/"):
-        raise Invalid("must be a relative path inside the sandbox")
-    return path
+class Value(Struct, frozen=True, kw_only=True, gc=False):
+    """Immutable, so that jobs can share it."""
 
 
-def _url_path(value: object) -> str:
-    path = read_text(value)
-    if not path.startswith("/"):
-        raise Invalid('must start with "/"')
-    return path
+class Fetch(Value, frozen=True):
+    uri: Annotated[str, Rule(required=True, credential=Credential.INSIDE)] = ""
+    executable: Annotated[bool, _PLAIN] = False
+    cache: Annotated[bool, _PLAIN] = False
+    extract: Annotated[bool, _PLAIN] = True
+    output_file: Annotated[str | None, Rule(readers.output_file)] = None
 
 
-_port = partial(read_whole, most=65535)
-_count = partial(read_whole, most=10**15)
+class Variable(Value, frozen=True):
+    name: Annotated[str, Rule(readers.variable_name, required=True)] = ""
+    value: Annotated[str, _MAY_BE_CREDENTIAL] = ""
+    secret: Annotated[str | None, Rule(readers.identifier)] = None
 
-# Each replaces the reader that the field's type would give it. For a list it reads one item.
-READERS: dict[str, Callable[[object], Any]] = {
-    "Job.name": _name,
-    "Job.parents": _name,
-    "Job.epsilon": _epsilon,
-    "Job.success_count": _count,
-    "Job.error_count": _count,
-    "Job.errors_since_last_success": _count,
-    "Job.fired": _count,
-    "Job.last_success": _moment,
-    "Job.last_error": _moment,
-    "Job.cpus": read_amount,
-    "Job.disk": read_amount,
-    "Job.mem": read_amount,
-    "Job.max_completion_time": partial(read_whole, most=LONGEST // SECOND),
-    "Job.schedule": _trimmed,
-    "Job.schedule_time_zone": _trimmed,
-    "Job.type": _one_of(*JobType),
-    "Job.instances": partial(read_whole, most=limits.MAX_INSTANCES),
-    "Job.ports": _port,
-    "Job.overlap": _one_of(*Overlap),
-    "Job.jitter": _duration,
-    "Job.kill_grace": _duration,
-    "Job.unreachable_grace": _duration,
-    "Fetch.output_file": _output_file,
-    "Variable.name": _variable_name,
-    "Constraint.operator": _one_of(*Operator),
-    "Container.type": _one_of("DOCKER", "MESOS"),
-    "Container.network": _one_of("HOST", "BRIDGE", "USER"),
-    "Network.protocol": _one_of("IPv4", "IPv6"),
-    "PortMapping.host_port": _port,
-    "PortMapping.container_port": _port,
-    "PortMapping.protocol": _one_of("tcp", "udp"),
-    "Volume.mode": _one_of("RW", "RO"),
-    "HealthCheck.protocol": _one_of("COMMAND", "HTTP", "TCP"),
-    "HealthCheck.path": _url_path,
-    "HealthCheck.port": _port,
-    "HealthCheck.delay": _duration,
-    "HealthCheck.interval": _positive_duration,
-    "HealthCheck.timeout": _positive_duration,
-    "HealthCheck.grace": _duration,
-    "Backoff.initial": _positive_duration,
-    "Backoff.factor": _factor,
-    "Backoff.max": _positive_duration,
-    "Backoff.reset_after": _positive_duration,
-    "UpdatePolicy.batch_size": _batch_size,
-    "UpdatePolicy.batch_wait": _duration,
-    "UpdatePolicy.min_healthy": _duration,
-    "UpdatePolicy.timeout": _positive_duration,
-}
 
-REQUIRED: dict[str, tuple[str, ...]] = {
-    "Job": ("name",),
-    "Fetch": ("uri",),
-    "Variable": ("name",),
-    "Pair": ("key",),
-    "Constraint": ("attribute", "operator"),
-    "Container": ("image",),
-    "Network": ("name",),
-    "PortMapping": ("container_port",),
-    "Volume": ("container_path",),
-    "ExternalVolume": ("name", "provider"),
-}
+class Pair(Value, frozen=True):
+    key: Annotated[str, _REQUIRED] = ""
+    value: Annotated[str, _MAY_BE_CREDENTIAL] = ""
+
+
+class PortMapping(Value, frozen=True):
+    host_port: Annotated[int, Rule(readers.port)] = 0
+    container_port: Annotated[int, Rule(readers.port, required=True)] = 0
+    protocol: Annotated[str | None, Rule(readers.one_of("tcp", "udp"))] = None
+
+
+class Network(Value, frozen=True):
+    name: Annotated[str, _REQUIRED] = ""
+    protocol: Annotated[str | None, Rule(readers.one_of("IPv4", "IPv6"))] = None
+    labels: Annotated[tuple[Pair, ...], _PLAIN] = ()
+    port_mappings: Annotated[tuple[PortMapping, ...], _PLAIN] = ()
+
+
+class ExternalVolume(Value, frozen=True):
+    name: Annotated[str, _REQUIRED] = ""
+    provider: Annotated[str, _REQUIRED] = ""
+    options: Annotated[tuple[Pair, ...], _PLAIN] = ()
+
+
+class Volume(Value, frozen=True):
+    container_path: Annotated[str, _REQUIRED] = ""
+    host_path: Annotated[str | None, _PLAIN] = None
+    mode: Annotated[VolumeMode, _PLAIN] = VolumeMode.RW
+    external: Annotated[ExternalVolume | None, _PLAIN] = None
+
+
+class Container(Value, frozen=True):
+    type: Annotated[Containerizer, _PLAIN] = Containerizer.DOCKER
+    image: Annotated[str, Rule(required=True, credential=Credential.INSIDE)] = ""
+    network: Annotated[NetworkMode, _PLAIN] = NetworkMode.HOST
+    network_name: Annotated[str | None, _PLAIN] = None
+    network_infos: Annotated[tuple[Network, ...], _PLAIN] = ()
+    volumes: Annotated[tuple[Volume, ...], _PLAIN] = ()
+    force_pull_image: Annotated[bool, _PLAIN] = False
+    parameters: Annotated[tuple[Pair, ...], _PLAIN] = ()
+
+
+class HealthCheck(Value, frozen=True):
+    protocol: Annotated[CheckProtocol, Rule(implied=True)] = CheckProtocol.HTTP
+    command: Annotated[str, _MAY_CONTAIN_CREDENTIAL] = ""
+    path: Annotated[str, Rule(readers.url_path, credential=Credential.INSIDE)] = "/"
+    port_index: Annotated[int, _PLAIN] = 0
+    port: Annotated[int | None, Rule(readers.port)] = None
+    delay: Annotated[int, _PLAIN] = 0
+    interval: Annotated[int, _POSITIVE] = 10 * SECOND
+    timeout: Annotated[int, _POSITIVE] = 20 * SECOND
+    grace: Annotated[int, _PLAIN] = MINUTE
+    max_failures: Annotated[int, _PLAIN] = 3
+
+
+class Backoff(Value, frozen=True):
+    initial: Annotated[int, _POSITIVE] = SECOND
+    factor: Annotated[float, Rule(readers.factor)] = 2.0
+    max: Annotated[int, _POSITIVE] = 5 * MINUTE
+    reset_after: Annotated[int, _POSITIVE] = 5 * MINUTE
+
+
+class UpdatePolicy(Value, frozen=True):
+    batch_size: Annotated[str, Rule(readers.batch_size)] = "10%"
+    batch_wait: Annotated[int, _PLAIN] = 0
+    min_healthy: Annotated[int, _PLAIN] = 5 * SECOND
+    timeout: Annotated[int, _POSITIVE] = 5 * MINUTE
+    order: Annotated[UpdateOrder, Rule(implied=True)] = UpdateOrder.STOP_FIRST
+    stop_delay: Annotated[int, Rule(implied=True)] = 0
+    revert: Annotated[bool, _PLAIN] = True
+
+
+class Alert(Value, frozen=True):
+    succeed_within: Annotated[int | None, _POSITIVE] = None
+    slower_than: Annotated[Slowness | None, Rule(readers.slowness, _slowness)] = None
+
+
+class JobFields(Value, frozen=True):
+    """What decisions read. Many jobs agree on all of these, and then they share one value."""
+
+    type: Annotated[JobType, _PLAIN] = JobType.BATCH
+    disabled: Annotated[bool, _POLICY] = False
+    team: Annotated[str | None, Rule(readers.identifier, restarts=False)] = None
+    priority: Annotated[int, Rule(readers.priority, restarts=False)] = 0
+    pools: Annotated[tuple[str, ...], Rule(readers.identifier, types=FINITE, restarts=False)] = ()
+    instances: Annotated[
+        int, Rule(readers.instances, types=(JobType.BATCH, JobType.SERVICE), restarts=False)
+    ] = 1
+    ports: Annotated[tuple[int, ...], Rule(readers.port)] = ()
+    params: Annotated[Mapping[str, str], Rule(types=FINITE, credential=Credential.WHOLE)] = _NOTHING
+    epsilon: Annotated[int | None, Rule(readers.epsilon, types=FINITE, restarts=False)] = None
+    jitter: Annotated[int, _BATCH_POLICY] = 0
+    overlap: Annotated[Overlap, Rule(types=FINITE, restarts=False, implied=True)] = Overlap.QUEUE
+    retries: Annotated[int, _BATCH_POLICY] = 2
+    soft_error: Annotated[bool, _BATCH_POLICY] = False
+    is_async: Annotated[bool, Rule(types=(JobType.BATCH,), restarts=False)] = False
+    data_processing_job_type: Annotated[bool, _POLICY] = False
+    max_completion_time: Annotated[
+        int | None, Rule(readers.seconds, lambda seconds: seconds * SECOND, types=FINITE)
+    ] = None
+    kill_grace: Annotated[int | None, _PLAIN] = None
+    unreachable_grace: Annotated[int | None, _POLICY] = None
+    health_check: Annotated[HealthCheck | None, _PLAIN] = None
+    backoff: Annotated[Backoff | None, _POLICY] = None
+    update: Annotated[UpdatePolicy, Rule(types=KEPT_ALIVE, restarts=False)] = UpdatePolicy()
+    alert: Annotated[Alert, _BATCH_POLICY] = Alert()
+
+
+class JobDetails(Value, frozen=True):
+    """What is bulky, or differs from one job to the next. It is kept only in encoded form."""
+
+    name: Annotated[str, Rule(readers.job_name, required=True)] = ""
+    description: Annotated[str, Rule(restarts=False, credential=Credential.INSIDE)] = ""
+    owner: Annotated[str, _POLICY] = ""
+    owner_name: Annotated[str, _POLICY] = ""
+    schedule: Annotated[str | None, Rule(readers.trimmed, types=FINITE, restarts=False)] = None
+    schedule_time_zone: Annotated[str, Rule(readers.trimmed, types=FINITE, restarts=False)] = ""
+    parents: Annotated[tuple[str, ...], Rule(readers.job_name, types=FINITE, restarts=False)] = ()
+    command: Annotated[str, _MAY_CONTAIN_CREDENTIAL] = ""
+    shell: Annotated[bool, _PLAIN] = True
+    arguments: Annotated[tuple[str, ...], _MAY_CONTAIN_CREDENTIAL] = ()
+    environment_variables: Annotated[tuple[Variable, ...], _PLAIN] = ()
+    run_as_user: Annotated[str | None, _PLAIN] = None
+    fetch: Annotated[tuple[Fetch, ...], _PLAIN] = ()
+    container: Annotated[Container | None, _PLAIN] = None
+    executor: Annotated[str | None, _MAY_CONTAIN_CREDENTIAL] = None
+    executor_flags: Annotated[str, _MAY_BE_CREDENTIAL] = ""
+    task_info_data: Annotated[str, _MAY_BE_CREDENTIAL] = ""
+    labels: Annotated[Mapping[str, str], _MAY_CONTAIN_CREDENTIAL] = _NOTHING
+    cpus: Annotated[float, Rule(read_amount)] = 0.0
+    mem: Annotated[float, Rule(read_amount)] = 0.0
+    disk: Annotated[float, Rule(read_amount)] = 0.0
+    gpus: Annotated[int, _PLAIN] = 0
+    constraints: Annotated[tuple[Constraint, ...], _PLAIN] = ()
+
+
+class _Synonyms(Value, frozen=True):
+    """Chronos's other ways to set `overlap`, `priority` and `fetch`, where they are to be read."""
+
+    concurrent: Annotated[bool, _BATCH_POLICY] = False
+    high_priority: Annotated[bool, _POLICY] = False
+    uris: Annotated[tuple[str, ...], _MAY_CONTAIN_CREDENTIAL] = ()
+
+
+_COUNT = Rule(readers.count, restarts=False)
+_MOMENT = Rule(readers.moment, restarts=False)
+
+
+class Counters(NamedTuple):
+    """What a submission says about a job's past. None leaves that figure as it is."""
+
+    success_count: Annotated[int | None, _COUNT] = None
+    error_count: Annotated[int | None, _COUNT] = None
+    errors_since_last_success: Annotated[int | None, _COUNT] = None
+    last_success: Annotated[int | None, _MOMENT] = None  # Epoch milliseconds; 0 is never.
+    last_error: Annotated[int | None, _MOMENT] = None
+    fired: Annotated[int | None, _COUNT] = None
+
+
+# By the names in job.proto, of the message and then of the field.
+FIELDS = declare(JobFields, JobDetails, _Synonyms, Counters, message="Job") | declare(
+    *(Fetch, Variable, Pair, Constraint, PortMapping, Network, ExternalVolume, Volume, Container),
+    *(HealthCheck, Backoff, UpdatePolicy, Alert),
+)
 
 
 def setting(message: Message, name: str) -> Any:
@@ -213,7 +285,7 @@ def setting(message: Message, name: str) -> Any:
     field = message.DESCRIPTOR.fields_by_name[name]
     value = getattr(message, name)
     given = message.HasField(name) if field.has_presence else value
-    return value if given else DEFAULTS[f"{message.DESCRIPTOR.name}.{name}"]
+    return value if given else FIELDS[message.DESCRIPTOR.name][name].default
 
 
 def duration(message: Message, name: str) -> int:

@@ -30,7 +30,8 @@ def read_job(document: object, defaults: JobDefaults) -> Submission:
     """From decoded JSON or YAML. Raises nothing but `Invalid`."""
     warnings: list[str] = []
     job = read_fields(job_pb2.Job.DESCRIPTOR, document, "", warnings)
-    if isinstance(document, dict) and not ("schedule" in job or "parents" in job):
+    no_trigger = not ("schedule" in job or "parents" in job)
+    if no_trigger and isinstance(document, dict):
         # It would run at once, which is not what someone who left these blank had in mind.
         for name in ("parents", "schedule"):
             if document.get(name) is not None and job.get("type") in (None, "sysbatch"):
@@ -47,7 +48,7 @@ def read_job(document: object, defaults: JobDefaults) -> Submission:
     spec = Spec.of(message)
     if len(spec.encoded) > limits.MAX_ARGUMENT_BYTES:
         _check_size(message, len(spec.encoded))
-    return Submission(spec, counters, warnings)
+    return Submission(spec, counters, warnings, implicit_schedule=no_trigger and "schedule" in job)
 
 
 def check_job(message: job_pb2.Job, defaults: JobDefaults) -> Submission:

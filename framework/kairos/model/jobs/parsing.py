@@ -8,21 +8,18 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from kairos.model import limits
 from kairos.model.errors import Invalid
-from kairos.model.text.scalars import read_flag, read_number, read_text, read_whole
+from kairos.model.text.scalars import read_text
 from kairos.model.text.wording import quoted, suggestion
 
-from .fields import DEFAULTS, READERS, REQUIRED
+from .fields import FIELDS
 
 Fields = dict[str, Any]  # By proto name, as a message's constructor takes them. Only those set.
 
-_BY_TYPE: dict[int, Callable[[object], Any]] = {
-    FieldDescriptor.TYPE_STRING: read_text,
-    FieldDescriptor.TYPE_BOOL: read_flag,
-    FieldDescriptor.TYPE_DOUBLE: read_number,
-    FieldDescriptor.TYPE_INT32: read_whole,
-    FieldDescriptor.TYPE_INT64: read_whole,
-}
 _LONGEST_LISTS = {"parents": limits.MAX_PARENTS, "constraints": limits.MAX_CONSTRAINTS}
+_REQUIRED = {
+    message: [name for name, field in fields.items() if field.rule.required]
+    for message, fields in FIELDS.items()
+}
 _EXAMPLES = {
     "Job": '{"name": "report", "command": "make report"}',
     "Variable": '{"name": "A", "value": "1"}',
@@ -40,10 +37,6 @@ class _Field(NamedTuple):
     descriptor: Any
 
 
-def _reader(field: Any) -> Callable[[object], Any]:
-    return READERS.get(f"{field.containing_type.name}.{field.name}") or _BY_TYPE[field.type]
-
-
 @cache
 def _fields(message: Any) -> dict[object, _Field]:
     """Under every spelling."""
@@ -51,10 +44,11 @@ def _fields(message: Any) -> dict[object, _Field]:
     for field in message.fields:
         simple = not field.is_repeated and not field.message_type
         unset = field.default_value if simple and not field.has_presence else None
+        row = FIELDS[message.name][field.name]
         entry = _Field(
             field.name,
-            _reader(field) if simple else None,
-            DEFAULTS.get(f"{message.name}.{field.name}", unset),
+            row.read if simple else None,
+            unset if row.default is None else row.default,
             field.has_presence and field.type == FieldDescriptor.TYPE_STRING,
             field,
         )
@@ -95,7 +89,7 @@ def read_fields(message: Any, document: object, path: str, warnings: list[str]) 
         if name in fields:
             raise Invalid("is given twice, under two spellings", _join(path, key))
         fields[name] = value
-    for name in REQUIRED.get(message.name, ()):
+    for name in _REQUIRED[message.name]:
         if name not in fields:
             raise missing("is required", _join(path, table[name].descriptor.json_name), warnings)
     return fields
@@ -120,7 +114,7 @@ def _compound(field: Any, value: object, path: str, warnings: list[str]) -> obje
     """None if there is nothing in it."""
     kind = field.message_type
     if not field.is_repeated:
-        if value == {} and kind.name in REQUIRED:
+        if value == {} and _REQUIRED[kind.name]:
             return None
         return read_fields(kind, value, path, warnings)
     if kind and kind.GetOptions().map_entry:
@@ -137,7 +131,8 @@ def _compound(field: Any, value: object, path: str, warnings: list[str]) -> obje
             value = map(_long_constraint, value)
         items = [read_fields(kind, item, f"{path}[{n}]", warnings) for n, item in enumerate(value)]
         return items or None
-    read = _reader(field)
+    read = FIELDS[field.containing_type.name][field.name].read
+    assert read
     items = []
     try:
         for item in value:
@@ -167,7 +162,7 @@ def _long_constraint(item: object) -> object:
 
 
 def _long_variables(value: object) -> object:
-    """Spells out {"A": "1"} and [{"A": "1"}]."""
+    """Spells out {"A": "1"} and [{"A": "1"}], and a value that is {"secret": "name"}."""
     if not isinstance(value, list | dict):
         return value
     variables: list[object] = []
@@ -178,4 +173,11 @@ def _long_variables(value: object) -> object:
             variables.append(item)
         if len(variables) > limits.MAX_LIST_LENGTH:
             break  # It will be refused.
-    return variables
+    return list(map(_with_secret, variables))
+
+
+def _with_secret(item: object) -> object:
+    value = item.get("value") if isinstance(item, dict) else None
+    if isinstance(item, dict) and isinstance(value, dict) and value.keys() == {"secret"}:
+        return item | {"value": None, "secret": value["secret"] or " "}  # A blank is refused.
+    return item

@@ -8,7 +8,7 @@ import msgspec
 
 from kairos.v1 import job_pb2
 
-from .fields import DEFAULTS
+from .fields import FIELDS
 
 Document = dict[str, Any]
 
@@ -74,7 +74,9 @@ def _template(message: Any) -> tuple[Document, list[str], list[str]]:
     for field in sorted(message.fields, key=lambda field: field.number):
         name = f"{message.name}.{field.name}"
         if field.number < _FIRST_OWN_FIELD:
-            default = None if name in _OPTIONAL else DEFAULTS.get(name, field.default_value)
+            default = FIELDS[message.name][field.name].default
+            if default is None and name not in _OPTIONAL:
+                default = field.default_value
             template[field.json_name] = "0" if name == "PortMapping.host_port" else default
     return (
         template,
@@ -119,9 +121,8 @@ def differences(old: job_pb2.Job, new: job_pb2.Job) -> list[Difference]:
 def _compare(message: Any, old: Document, new: Document, prefix: str) -> Iterator[Difference]:
     for field in message.fields:
         key, kind = field.json_name, field.message_type
-        default = DEFAULTS.get(f"{message.name}.{field.name}")
-        if field.type == field.TYPE_BOOL and default is None:
-            default = False
+        default = FIELDS[message.name][field.name].default
+        default = None if default == "" else default
         before, after = old.get(key, default), new.get(key, default)
         if before == after:
             continue
@@ -140,7 +141,12 @@ def _compare(message: Any, old: Document, new: Document, prefix: str) -> Iterato
 
 def _by_name(items: Any) -> Document:
     if isinstance(items, list):
-        return {item.get("name", ""): item.get("value", "") for item in items}
+        return {
+            item.get("name", ""): (
+                {"secret": item["secret"]} if "secret" in item else item.get("value", "")
+            )
+            for item in items
+        }
     return items or {}
 
 

@@ -11,28 +11,12 @@ from kairos.model.time.schedule import parse_schedule
 from kairos.v1 import job_pb2
 
 from .constraints import Operator, matcher
-from .fields import DEFAULTS
+from .fields import FIELDS, FINITE, HIGH_PRIORITY, JobType
 from .parsing import Fields, missing
-from .spec import JobType
 
 RUN_ONCE = "R1//PT24H"
 
-_FINITE = (JobType.BATCH, JobType.SYSBATCH)
-_ONLY_FOR: dict[str, tuple[JobType, ...]] = {
-    "schedule": _FINITE,
-    "schedule_time_zone": _FINITE,
-    "parents": _FINITE,
-    "epsilon": _FINITE,
-    "jitter": _FINITE,
-    "overlap": _FINITE,
-    "concurrent": _FINITE,
-    "retries": _FINITE,
-    "is_async": (JobType.BATCH,),
-    "soft_error": _FINITE,
-    "max_completion_time": _FINITE,
-    "instances": (JobType.SERVICE,),
-    "update": (JobType.SERVICE, JobType.SYSTEM),
-}
+_ONLY_FOR = {name: field.rule.types for name, field in FIELDS["Job"].items() if field.rule.types}
 
 
 def apply_rules(job: Fields, warnings: list[str]) -> None:
@@ -49,7 +33,7 @@ def apply_rules(job: Fields, warnings: list[str]) -> None:
                 f"is only for a job of type {' or '.join(_ONLY_FOR[name])}, and this one is {kind}",
                 job_pb2.Job.DESCRIPTOR.fields_by_name[name].json_name,
             )
-    if kind not in _FINITE:
+    if kind not in FINITE:
         return
     if "parents" not in job:
         parse_schedule(job.setdefault("schedule", RUN_ONCE), job.get("schedule_time_zone", ""))
@@ -66,13 +50,41 @@ def _parents(job: Fields, warnings: list[str]) -> None:
 
 
 def _overlap(job: Fields, warnings: list[str]) -> None:
-    overlap = job.pop("overlap")
-    if overlap == "allow":
+    if job["overlap"] == "allow":
+        del job["overlap"]
         job["concurrent"] = True
     elif "concurrent" in job:
-        raise Invalid(f'"{overlap}" contradicts concurrent, which means "allow"', "overlap")
-    elif overlap != "queue":
-        job["overlap"] = overlap
+        raise Invalid(f'"{job["overlap"]}" contradicts concurrent, which means "allow"', "overlap")
+    elif job["overlap"] == "queue":
+        del job["overlap"]
+
+
+def _priority(job: Fields, warnings: list[str]) -> None:
+    if "high_priority" in job and job.pop("priority") != HIGH_PRIORITY:
+        raise Invalid(f"contradicts highPriority, which means {HIGH_PRIORITY}", "priority")
+
+
+def _pools(job: Fields, warnings: list[str]) -> None:
+    job["pools"] = sorted(set(job["pools"]))
+
+
+def _instances(job: Fields, warnings: list[str]) -> None:
+    if not job["instances"] and "type" not in job:
+        raise Invalid("must be at least 1 for a batch job; disable it to run none", "instances")
+
+
+def _params(job: Fields, warnings: list[str]) -> None:
+    variables = {variable["name"] for variable in job.get("environment_variables", ())}
+    for name in job["params"]:
+        if not (name.isascii() and name.isidentifier()):
+            raise Invalid("each name may only have A-Z, a-z, _ and, after one, 0-9", "params")
+        if name in variables:
+            raise Invalid(f"{quoted(name)} is also among the environmentVariables", "params")
+
+
+def _alert(job: Fields, warnings: list[str]) -> None:
+    if not job["alert"]:
+        del job["alert"]
 
 
 def _downloads(job: Fields, warnings: list[str]) -> None:
@@ -89,6 +101,8 @@ def _variables(job: Fields, warnings: list[str]) -> None:
     first: dict[str, Fields] = {}
     for variable in job["environment_variables"]:
         name = variable["name"]
+        if "secret" in variable and "value" in variable:
+            raise Invalid(f"{quoted(name)} has both a value and a secret", "environmentVariables")
         if first.setdefault(name, variable) != variable and len(warnings) < limits.MAX_WARNINGS:
             warnings.append(f"environmentVariables: {quoted(name)} is set twice; the first is used")
     job["environment_variables"] = list(first.values())
@@ -159,17 +173,19 @@ def _health_check(job: Fields, warnings: list[str]) -> None:
         )
 
 
+def _given(fields: Fields, message: str, *names: str) -> list[str]:
+    return [fields.get(name, FIELDS[message][name].default) for name in names]
+
+
 def _backoff(job: Fields, warnings: list[str]) -> None:
-    initial, most = (job["backoff"].get(k, DEFAULTS[f"Backoff.{k}"]) for k in ("initial", "max"))
+    initial, most = _given(job["backoff"], "Backoff", "initial", "max")
     if parse_duration(initial) > parse_duration(most):
         raise Invalid(f"{initial} is longer than backoff.max, which is {most}", "backoff.initial")
 
 
 def _update(job: Fields, warnings: list[str]) -> None:
     update = job.pop("update")
-    healthy, timeout = (
-        update.get(name, DEFAULTS[f"UpdatePolicy.{name}"]) for name in ("min_healthy", "timeout")
-    )
+    healthy, timeout = _given(update, "UpdatePolicy", "min_healthy", "timeout")
     if parse_duration(healthy) >= parse_duration(timeout):
         raise Invalid(
             f"must be shorter than update.timeout, which is {timeout}", "update.minHealthy"
@@ -182,6 +198,11 @@ def _update(job: Fields, warnings: list[str]) -> None:
 _RULES: dict[str, Callable[[Fields, list[str]], None]] = {
     "parents": _parents,
     "overlap": _overlap,
+    "priority": _priority,
+    "pools": _pools,
+    "instances": _instances,
+    "params": _params,
+    "alert": _alert,
     "fetch": _downloads,
     "uris": _downloads,
     "environment_variables": _variables,

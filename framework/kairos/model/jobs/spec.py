@@ -1,38 +1,32 @@
 """What a user asked for: one version of a job, already validated."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
 from kairos.model.resources import Size
+from kairos.model.time.durations import SECOND, format_duration
 from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.v1 import job_pb2
 
 from .constraints import Attributes, Constraint, Operator
+from .fields import (
+    FIELDS,
+    HIGH_PRIORITY,
+    CheckProtocol,
+    Counters,
+    JobDetails,
+    JobFields,
+    JobType,
+    Overlap,
+    UpdateOrder,
+)
+from .table import typed
 
+__all__ = ["Counters", "JobType", "Overlap", "Shape", "Spec", "Submission"]
 
-class JobType(StrEnum):
-    BATCH = "batch"
-    SERVICE = "service"
-    SYSTEM = "system"
-    SYSBATCH = "sysbatch"
-
-    @property
-    def kept_alive(self) -> bool:
-        return self is JobType.SERVICE or self is JobType.SYSTEM
-
-    @property
-    def on_every_agent(self) -> bool:
-        return self is JobType.SYSTEM or self is JobType.SYSBATCH
-
-
-class Overlap(StrEnum):
-    QUEUE = "queue"
-    SKIP = "skip"
-    REPLACE = "replace"
-    ALLOW = "allow"
+STOP_DELAY = 2 * SECOND  # For a load balancer to hear that a task has left the endpoints.
 
 
 class Shape(NamedTuple):
@@ -51,12 +45,18 @@ class Shape(NamedTuple):
 
 _shared_shape = lru_cache(maxsize=4096)(Shape)
 _TYPES = {"": JobType.BATCH, **{kind.value: kind for kind in JobType}}
+_NOT_IN_A_TASK = frozenset(
+    field.descriptor for field in FIELDS["Job"].values() if not field.rule.restarts
+)
+_DETAILS = frozenset(FIELDS["Job"][name].descriptor for name in JobDetails.__struct_fields__)
 
 
 class Spec:
     """Immutable. It keeps the message encoded, which takes a fifth of the memory."""
 
-    __slots__ = ("_shape", "disabled", "encoded", "name", "parents", "type", "when", "zone")
+    __slots__ = (
+        "_fields", "_shape", "disabled", "encoded", "name", "parents", "type", "when", "zone",
+    )  # fmt: skip
 
     def __init__(self, encoded: bytes, message: job_pb2.Job | None = None) -> None:
         message = message or job_pb2.Job.FromString(encoded)
@@ -66,6 +66,7 @@ class Spec:
         self.disabled: bool = message.disabled
         self.parents = tuple(message.parents[:])  # A slice is quicker than iterating.
         self.when, self.zone = intern(message.schedule), intern(message.schedule_time_zone)
+        self._fields: JobFields | None = None
         self._shape: Shape | None = None
 
     @classmethod
@@ -82,9 +83,24 @@ class Spec:
         return parse_schedule(self.when, self.zone) if self.when else None
 
     @property
+    def fields(self) -> JobFields:
+        if self._fields is None:
+            self._fields = _fields_of(self.message)
+        return self._fields
+
+    @property
+    def details(self) -> JobDetails:
+        """Parsed each time."""
+        return typed(JobDetails, self.message)
+
+    @property
+    def task(self) -> bytes:
+        """Equal for two specs exactly when their tasks run the same thing. Computed each time."""
+        return _without(self.message, _NOT_IN_A_TASK)
+
+    @property
     def overlap(self) -> Overlap:
-        message = self.message
-        return Overlap.ALLOW if message.concurrent else Overlap(message.overlap or "queue")
+        return self.fields.overlap
 
     @property
     def shape(self) -> Shape:
@@ -95,11 +111,40 @@ class Spec:
                 Size.of(job.cpus, job.mem, job.disk, job.gpus),
                 _ports(job),
                 constraints,
-                job.high_priority,
+                job.high_priority or job.priority > 0,
                 job.max_completion_time * 1000,
                 job.name if constraints and any(each.spreads for each in constraints) else "",
             )
         return self._shape
+
+
+def _without(message: job_pb2.Job, unwanted: frozenset[object]) -> bytes:
+    for descriptor, _ in message.ListFields():
+        if descriptor in unwanted:
+            message.ClearField(descriptor.name)
+    return message.SerializeToString(deterministic=True)
+
+
+def _fields_of(job: job_pb2.Job) -> JobFields:
+    """Uses up the message."""
+    if job.type == JobType.SERVICE and (ports := _ports(job)):
+        job.update.stop_delay = job.update.stop_delay or format_duration(STOP_DELAY)
+        # Two tasks can run side by side only if they compete for no port and share no files.
+        if not any(ports) and not job.container.volumes:
+            job.update.order = job.update.order or UpdateOrder.START_FIRST
+    return _shared_fields(_without(job, _DETAILS))
+
+
+@lru_cache(maxsize=4096)
+def _shared_fields(encoded: bytes) -> JobFields:
+    job = job_pb2.Job.FromString(encoded)
+    if job.concurrent:
+        job.overlap = Overlap.ALLOW
+    if job.high_priority:
+        job.priority = HIGH_PRIORITY
+    if job.health_check.command:
+        job.health_check.protocol = CheckProtocol.COMMAND
+    return typed(JobFields, job)
 
 
 def _constraint(message: job_pb2.Constraint) -> Constraint:
@@ -115,17 +160,6 @@ def _ports(job: job_pb2.Job) -> tuple[int, ...]:
     return (*job.ports, *(port for port in mapped if port and port not in job.ports))
 
 
-class Counters(NamedTuple):
-    """What a submission says about a job's past. None leaves that figure as it is."""
-
-    success_count: int | None = None
-    error_count: int | None = None
-    errors_since_last_success: int | None = None
-    last_success: int | None = None  # Epoch milliseconds; 0 is never.
-    last_error: int | None = None
-    fired: int | None = None
-
-
 @dataclass(slots=True)
 class Submission:
     spec: Spec  # With defaults filled in, and without the counters.
@@ -133,3 +167,4 @@ class Submission:
     warnings: list[str] = field(default_factory=list)
     origin: str = ""  # The file it came from, for messages.
     if_version: int | None = None  # Refuse unless the job is at this version; 0 means new.
+    implicit_schedule: bool = False  # It named no trigger, so "once, now" was filled in.
