@@ -29,9 +29,9 @@ _CODES = {
 
 SECURITY_HEADERS = (
     ("X-Content-Type-Options", "nosniff"),
-    ("Referrer-Settings", "same-origin"),
-    ("Cross-Origin-Resource-Settings", "same-origin"),
-    ("Content-Security-Settings", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
+    ("Referrer-Policy", "same-origin"),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
 )
 
 

@@ -125,7 +125,8 @@ class Gate:
             if waited >= (ELECTION_SECONDS if electing else LOAD_SECONDS):
                 break
             with suppress(TimeoutError):
-                await asyncio.wait_for(runtime.loaded.wait(), 0.05)
+                async with asyncio.timeout(0.05):
+                    await runtime.loaded.wait()
             waited += 0.05
         return None
 

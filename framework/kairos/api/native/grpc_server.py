@@ -14,10 +14,9 @@ from grpc_reflection.v1alpha import reflection
 
 from kairos.api.http.guards import Credentials
 from kairos.api.http.middleware import MAX_BATCH_BODY
-from kairos.api.messages import METHODS, SERVICE, to_protobuf
+from kairos.api.messages import METHODS, SERVICE, from_protobuf, to_protobuf
 from kairos.api.operations import Operations, feed
 from kairos.model.errors import Refused
-from kairos.v1 import api_pb2
 
 from .relay import Relay, Relayed
 from .statuses import field_of, status_of
@@ -80,21 +79,21 @@ class Server:
         await self._relay.close()
 
     def _handler(self, method: Any) -> Any:
-        parse = getattr(api_pb2, method.input_type.name).FromString
         leader = self._operations.runtime.store.leader
 
-        async def unary(request: Any, context: Context) -> bytes:
+        async def unary(request: bytes, context: Context) -> bytes:
             async with _reporting(context):
                 if url := leader():
                     return await self._relay.call(url, method.name, request, _secret(context))
-                return to_protobuf(await self._operations.handlers[method.name](request))
+                message = from_protobuf(method.input_type, request)
+                return to_protobuf(await self._operations.handlers[method.name](message))
 
-        async def stream(request: Any, context: Context) -> None:
+        async def stream(request: bytes, context: Context) -> None:
             url = leader()
             source = (
                 self._relay.stream(url, method.name, request, _secret(context))
                 if url
-                else self._events(request)
+                else self._events(method, request)
             )
             async with _reporting(context), aclosing(source):
                 async for event in source:
@@ -108,11 +107,12 @@ class Server:
                         return
 
         if method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream, parse)
-        return grpc.unary_unary_rpc_method_handler(unary, parse)
+            return grpc.unary_stream_rpc_method_handler(stream)
+        return grpc.unary_unary_rpc_method_handler(unary)
 
-    async def _events(self, request: Any) -> AsyncGenerator[bytes, None]:
-        async with aclosing(self._operations.feed.watch(request)) as batches:
+    async def _events(self, method: Any, request: bytes) -> AsyncGenerator[bytes, None]:
+        message: Any = from_protobuf(method.input_type, request)
+        async with aclosing(self._operations.feed.watch(message)) as batches:
             async for batch in batches:
                 for event in batch:
                     yield to_protobuf(event)

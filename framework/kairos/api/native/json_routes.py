@@ -14,15 +14,13 @@ from typing import Any
 import msgspec
 from aiohttp import web
 from google.protobuf.descriptor_pb2 import MethodOptions
-from google.protobuf.message import DecodeError
 
-from kairos.api.messages import METHODS, to_json, to_protobuf, twin
+from kairos.api.messages import METHODS, from_protobuf, struct_of, to_json, to_protobuf
 from kairos.api.operations import Operations
 from kairos.api.operations.feed import PATIENCE, Feed
 from kairos.model.errors import Invalid, NotFound, Refused
 from kairos.model.text.decoding import decode_json
 from kairos.model.text.wording import quoted, suggestion
-from kairos.v1 import api_pb2
 
 from .statuses import field_of, status_of
 
@@ -86,10 +84,7 @@ async def _read(request: web.Request, method: Any, relayed: bool) -> Any:
     body = await request.read()
     if not relayed:
         return _convert(decode_json(body) if body.strip() else {}, kind)
-    try:
-        return getattr(api_pb2, kind.name).FromString(body)
-    except DecodeError:
-        raise Invalid(f"The body is not a {kind.name} message.") from None
+    return from_protobuf(kind, body)
 
 
 def _convert(document: object, kind: Any) -> Any:
@@ -101,7 +96,7 @@ def _convert(document: object, kind: Any) -> Any:
             raise Invalid(f"{kind.name} has no such field{suggestion(key, known)}", key[:80])
     try:
         fields = {key: value for key, value in document.items() if value is not None}
-        return msgspec.convert(fields, twin(kind), strict=False)
+        return msgspec.convert(fields, struct_of(kind), strict=False)
     except msgspec.ValidationError as error:
         cause, _, path = str(error).partition(" - at `$.")
         cause = re.sub(r"^Object contains", "it has", cause[:200])

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 import msgspec
-from google.protobuf.message import Message
 
 from kairos.api.http.proxy import CONNECT_SECONDS, FORWARDED, Proxy
 from kairos.model.errors import Unavailable
@@ -26,12 +25,12 @@ class Relayed(Exception):
 
 
 class Relay(Proxy):
-    async def call(self, leader: str, method: str, request: Message, authorization: str) -> bytes:
+    async def call(self, leader: str, method: str, request: bytes, authorization: str) -> bytes:
         async with self._post(leader, method, request, authorization) as response:
             return await response.read()
 
     async def stream(
-        self, leader: str, method: str, request: Message, authorization: str
+        self, leader: str, method: str, request: bytes, authorization: str
     ) -> AsyncGenerator[bytes, None]:
         async with self._post(leader, method, request, authorization) as response:
             async for line in response.content:
@@ -40,13 +39,13 @@ class Relay(Proxy):
 
     @asynccontextmanager
     async def _post(
-        self, leader: str, method: str, request: Message, authorization: str
+        self, leader: str, method: str, request: bytes, authorization: str
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         headers = {"Content-Type": PROTOBUF, FORWARDED: "1", "Authorization": authorization}
         try:
             async with self._client().post(
                 leader + PREFIX + method,
-                data=request.SerializeToString(),
+                data=request,
                 headers=headers,
                 ssl=self._context() if leader.startswith("https:") else True,
                 timeout=_TIMEOUT,

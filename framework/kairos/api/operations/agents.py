@@ -13,7 +13,6 @@ from kairos.model.jobs.constraints import Attribute, spellings
 from kairos.model.text.wording import quoted
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2
 
 from . import arguments, views
 
@@ -25,13 +24,13 @@ class Agents:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
-    async def list_agents(self, request: api_pb2.ListAgentsRequest) -> api_pb2.ListAgentsResponse:
+    async def list_agents(self, request: api.ListAgentsRequest) -> api.ListAgentsResponse:
         size, search = arguments.page_size(request.page_size), request.search.strip().lower()
         states = arguments.words(request.state, status.Use, "state")
         standings = arguments.words(request.eligibility, _ELIGIBILITIES, "eligibility")
         last = request.page_token.partition(" ")[::2]
         order = attrgetter("hostname", "id")
-        rows: list[api_pb2.Agent] = []
+        rows: list[api.Agent] = []
         total = 0
         async for some in in_slices(sorted(self._runtime.view().fleet.agents.values(), key=order)):
             s = self._runtime.view()
@@ -47,7 +46,7 @@ class Agents:
         token = " ".join(order(rows[size - 1])) if len(rows) > size else ""
         return api.ListAgentsResponse(agents=rows[:size], next_page_token=token, total=total)
 
-    async def get_agent(self, request: api_pb2.GetAgentRequest) -> api_pb2.AgentDetail:
+    async def get_agent(self, request: api.GetAgentRequest) -> api.AgentDetail:
         s, name = self._runtime.view(), arguments.required(request.hostname, "hostname")
         # An agent that came back under a new id stands beside its old self for a while.
         namesakes = s.fleet.by_hostname.get(name, {}).values()
@@ -57,30 +56,30 @@ class Agents:
         runs = [views.run(s, run) for run in s.on_agent.get(agent.id, {}).values()]
         return api.AgentDetail(agent=_row(s, agent), runs=runs)
 
-    async def set_eligibility(self, request: api_pb2.SetEligibilityRequest) -> api_pb2.Host:
-        if given(request, "eligible") is None:
+    async def set_eligibility(self, request: api.SetEligibilityRequest) -> api.Host:
+        if given(request.eligible) is None:
             raise Invalid("is required", "eligible")
         command = eligibility.make_eligible if request.eligible else eligibility.make_ineligible
         return await self._change(request.hostname, command)
 
-    async def drain_agent(self, request: api_pb2.DrainAgentRequest) -> api_pb2.Host:
+    async def drain_agent(self, request: api.DrainAgentRequest) -> api.Host:
         deadline = arguments.duration(request.deadline, "deadline", eligibility.DRAIN_DEADLINE)
         return await self._change(
             request.hostname, lambda s, hostname: eligibility.drain(s, hostname, deadline)
         )
 
-    async def _change(self, hostname: str, command: Callable[[State, str], None]) -> api_pb2.Host:
+    async def _change(self, hostname: str, command: Callable[[State, str], None]) -> api.Host:
         if len(arguments.required(hostname, "hostname")) > _MAX_HOSTNAME_LENGTH:
             raise Invalid(f"is longer than {_MAX_HOSTNAME_LENGTH} characters", "hostname")
 
-        def change(s: State) -> api_pb2.Host:
+        def change(s: State) -> api.Host:
             command(s, hostname)
             return views.host(s, hostname, s.fleet.cordons.get(hostname))
 
         return await self._runtime.change(change)
 
 
-def _row(s: State, agent: Agent) -> api_pb2.Agent:
+def _row(s: State, agent: Agent) -> api.Agent:
     cordon = s.fleet.cordons.get(agent.hostname)
     return api.Agent(
         id=agent.id,

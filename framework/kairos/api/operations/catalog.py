@@ -18,7 +18,6 @@ from kairos.model.jobs.spec import JobType
 from kairos.model.text.wording import quoted, suggestion
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2
 
 from . import arguments, views
 
@@ -103,7 +102,7 @@ class Catalog:
                 tallies[wanted] = counts
         return {activity.value: counts[activity] for activity in Activity}
 
-    async def list_jobs(self, request: api_pb2.ListJobsRequest) -> api_pb2.ListJobsResponse:
+    async def list_jobs(self, request: api.ListJobsRequest) -> api.ListJobsResponse:
         size = arguments.page_size(request.page_size)
         activities = arguments.words(request.activity, Activity, "activity")
         wanted = Filter(
@@ -112,7 +111,7 @@ class Catalog:
             arguments.words(request.last_outcome, Verdict, "lastOutcome"),
         )
         counts = {} if request.omit_totals else await self.tally(wanted)
-        rows: list[api_pb2.JobSummary] = []
+        rows: list[api.JobSummary] = []
         async for some in in_slices(self.after(request.page_token)):
             s = self._runtime.view()
             jobs = list(wanted.apply(s, some))

@@ -20,7 +20,7 @@ from kairos.model.time.schedule import parse_schedule
 from kairos.model.time.times import parse_time
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2, job_pb2
+from kairos.v1 import job_pb2
 
 from . import arguments, views
 from .catalog import Catalog, Filter
@@ -34,7 +34,7 @@ class Cluster:
         self._hostname = hostname
         self._runtime, self._catalog, self._timeline = runtime, catalog, timeline
 
-    async def get_cluster(self, _: api_pb2.GetClusterRequest) -> api_pb2.Cluster:
+    async def get_cluster(self, _: api.GetClusterRequest) -> api.Cluster:
         activities = await self._catalog.tally(Filter())
         used, phases = Size(), Counter[Phase]()
         async for runs in in_slices(list(self._runtime.view().runs.values()), 5_000):
@@ -68,7 +68,7 @@ class Cluster:
             counters={count.value: self._timeline.totals[count] for count in Count},
         )
 
-    async def get_wishlist(self, _: api_pb2.GetWishlistRequest) -> api_pb2.Wishlist:
+    async def get_wishlist(self, _: api.GetWishlistRequest) -> api.Wishlist:
         s = self._runtime.view()
         wishes, runs, unhelped = wishlist(s)
         return api.Wishlist(
@@ -83,8 +83,8 @@ class Cluster:
         )
 
     async def preview_schedule(
-        self, request: api_pb2.PreviewScheduleRequest
-    ) -> api_pb2.PreviewScheduleResponse:
+        self, request: api.PreviewScheduleRequest
+    ) -> api.PreviewScheduleResponse:
         count = arguments.bounded(request.count, "count", 5, 1_000)
         schedule = parse_schedule(arguments.required(request.schedule, "schedule"), request.zone)
         after = time.time_ns() // 1_000_000
@@ -103,7 +103,7 @@ class Cluster:
         return api.PreviewScheduleResponse(times=times)
 
 
-def _resources(node: NodeSize) -> api_pb2.Resources:
+def _resources(node: NodeSize) -> api.Resources:
     return views.resources(node.size._replace(disk=0) if node.size.disk == ANY_DISK else node.size)
 
 

@@ -6,7 +6,7 @@ from kairos.core.triggers import schedules
 from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2, job_pb2
+from kairos.v1 import job_pb2
 
 from . import arguments, views
 from .catalog import Catalog
@@ -19,7 +19,7 @@ class Exports:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._catalog = runtime, catalog
 
-    async def export_jobs(self, request: api_pb2.ExportJobsRequest) -> api_pb2.ExportJobsResponse:
+    async def export_jobs(self, request: api.ExportJobsRequest) -> api.ExportJobsResponse:
         size, room = arguments.page_size(request.page_size), _PAGE_BYTES
         jobs: list[job_pb2.Job] = []
         async for some in in_slices(self._catalog.after(request.page_token)):

@@ -21,7 +21,6 @@ from kairos.model.errors import Invalid, Unavailable
 from kairos.model.records import Cordon, Rollout
 from kairos.model.run import Run
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2
 
 from . import views
 
@@ -58,9 +57,7 @@ class Feed:
         self._closed = True
         self._news.set()
 
-    async def watch(
-        self, request: api_pb2.WatchEventsRequest
-    ) -> AsyncGenerator[list[api_pb2.Event], None]:
+    async def watch(self, request: api.WatchEventsRequest) -> AsyncGenerator[list[api.Event], None]:
         """Gives the events that are ready together. Ends only with an exception."""
         self._runtime.view()
         epoch, _, number = (request.cursor or self._cursor(self._end)).rpartition("-")
@@ -81,7 +78,8 @@ class Feed:
             else:
                 self._news.clear()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._news.wait(), silent_until - time.monotonic())
+                    async with asyncio.timeout(silent_until - time.monotonic()):
+                        await self._news.wait()
             if events:
                 yield events
                 silent_until = time.monotonic() + HEARTBEAT
@@ -114,11 +112,11 @@ class Feed:
     def _cursor(self, position: int) -> str:
         return f"{self._epoch()}-{position}"
 
-    def _note(self, s: State, kind: str, position: int, message: str = "") -> api_pb2.Event:
+    def _note(self, s: State, kind: str, position: int, message: str = "") -> api.Event:
         cursor = self._cursor(position)
         return api.Event(kind=kind, cursor=cursor, time=views.time(s.now), message=message)
 
-    def _events(self, s: State, position: int, stop: int, name: str) -> Iterator[api_pb2.Event]:
+    def _events(self, s: State, position: int, stop: int, name: str) -> Iterator[api.Event]:
         number = bisect_right(self._batches, position, key=attrgetter("start")) - 1
         while position < stop:
             batch = self._batches[number]

@@ -12,7 +12,7 @@ from kairos.core.triggers import requests
 from kairos.model.errors import Conflict, Invalid, NotFound
 from kairos.model.jobs.batches import batch_size
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2, job_pb2
+from kairos.v1 import job_pb2
 
 from . import arguments, views
 from .catalog import Catalog
@@ -24,7 +24,7 @@ class Jobs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def get_job(self, request: api_pb2.JobRequest) -> api_pb2.JobDetail:
+    async def get_job(self, request: api.JobRequest) -> api.JobDetail:
         s = self._runtime.view()
         job = self._find(s, request.name)
         status, schedule = job.status, job.spec.schedule
@@ -45,8 +45,9 @@ class Jobs:
             rollout=maybe(views.rollout(s, job.rollout) if job.rollout else None),
         )
 
-    async def list_versions(self, request: api_pb2.JobRequest) -> api_pb2.ListVersionsResponse:
-        versions: list[api_pb2.JobVersion] = []
+    async def list_versions(self, request: api.JobRequest) -> api.ListVersionsResponse:
+        versions: list[api.JobVersion] = []
+        before = None
         for version in self._find(self._runtime.view(), request.name).versions:
             message = job_pb2.Job.FromString(version.encoded)
             versions.append(
@@ -54,12 +55,13 @@ class Jobs:
                     version=version.number,
                     submitted=views.time(version.submitted),
                     job=message,
-                    differences=views.changes(versions[-1].job, message) if versions else (),
+                    differences=views.changes(before, message) if before else (),
                 )
             )
+            before = message
         return api.ListVersionsResponse(versions=versions[::-1])
 
-    async def explain_job(self, request: api_pb2.JobRequest) -> api_pb2.Explanation:
+    async def explain_job(self, request: api.JobRequest) -> api.Explanation:
         s = self._runtime.view()
         job = self._find(s, request.name)
         reasons, funnel = explain(s, job)
@@ -72,8 +74,8 @@ class Jobs:
             funnel=[api.Stage(**stage._asdict()) for stage in funnel],
         )
 
-    async def delete_job(self, request: api_pb2.EditJobRequest) -> api_pb2.DeleteJobResponse:
-        def delete(s: State) -> api_pb2.DeleteJobResponse:
+    async def delete_job(self, request: api.EditJobRequest) -> api.DeleteJobResponse:
+        def delete(s: State) -> api.DeleteJobResponse:
             stopped = len(self._edited(s, request).runs)
             submission.delete(s, [request.name])
             blocked = sorted(s.children.get(request.name, ()))
@@ -81,21 +83,21 @@ class Jobs:
 
         return await self._runtime.change(delete)
 
-    async def enable_job(self, request: api_pb2.EditJobRequest) -> api_pb2.JobSummary:
+    async def enable_job(self, request: api.EditJobRequest) -> api.JobSummary:
         return await self._runtime.change(lambda s: self._set_disabled(s, request, False))
 
-    async def disable_job(self, request: api_pb2.EditJobRequest) -> api_pb2.JobSummary:
+    async def disable_job(self, request: api.EditJobRequest) -> api.JobSummary:
         return await self._runtime.change(lambda s: self._set_disabled(s, request, True))
 
-    async def mark_success(self, request: api_pb2.JobRequest) -> api_pb2.JobSummary:
-        def mark(s: State) -> api_pb2.JobSummary:
+    async def mark_success(self, request: api.JobRequest) -> api.JobSummary:
+        def mark(s: State) -> api.JobSummary:
             job = self._find(s, request.name)
             requests.mark_success(s, job.name)
             return views.summary(s, job)
 
         return await self._runtime.change(mark)
 
-    async def restart_job(self, request: api_pb2.RestartJobRequest) -> api_pb2.Rollout:
+    async def restart_job(self, request: api.RestartJobRequest) -> api.Rollout:
         size = request.batch_size or "1"
         arguments.parsed(lambda text: batch_size(text, 1), size, "batchSize")
         wait = arguments.duration(request.batch_wait, "batchWait", 0)
@@ -103,7 +105,7 @@ class Jobs:
         if not timeout:
             raise Invalid("must be longer than 0s", "timeout")
 
-        def restart(s: State) -> api_pb2.Rollout:
+        def restart(s: State) -> api.Rollout:
             name = self._find(s, request.name).name
             rollout = rollouts.restart(
                 s, name, reschedule=request.reschedule, size=size, wait=wait, timeout=timeout
@@ -112,27 +114,27 @@ class Jobs:
 
         return await self._runtime.change(restart)
 
-    async def get_rollout(self, request: api_pb2.JobRequest) -> api_pb2.Rollout:
+    async def get_rollout(self, request: api.JobRequest) -> api.Rollout:
         s = self._runtime.view()
         job = self._find(s, request.name)
         if job.rollout is None:
             raise NotFound(f"Job '{job.name}' has had no rollout")
         return views.rollout(s, job.rollout)
 
-    async def cancel_rollout(self, request: api_pb2.JobRequest) -> api_pb2.Rollout:
+    async def cancel_rollout(self, request: api.JobRequest) -> api.Rollout:
         return await self._runtime.change(
             lambda s: views.rollout(s, rollouts.cancel(s, self._find(s, request.name).name))
         )
 
     def _set_disabled(
-        self, s: State, request: api_pb2.EditJobRequest, disabled: bool
-    ) -> api_pb2.JobSummary:
+        self, s: State, request: api.EditJobRequest, disabled: bool
+    ) -> api.JobSummary:
         job = self._edited(s, request)
         submission.set_disabled(s, job.name, disabled)
         return views.summary(s, job)
 
-    def _edited(self, s: State, request: api_pb2.EditJobRequest) -> Job:
-        job, version = self._find(s, request.name), given(request, "if_version")
+    def _edited(self, s: State, request: api.EditJobRequest) -> Job:
+        job, version = self._find(s, request.name), given(request.if_version)
         if version not in (None, job.version):
             raise Conflict(f"Job '{job.name}' is at version {job.version}, not {version}.")
         return job

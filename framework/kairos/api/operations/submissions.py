@@ -10,7 +10,7 @@ from kairos.model.jobs.intake import check_job, read_job
 from kairos.model.jobs.spec import Submission
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2, job_pb2
+from kairos.v1 import job_pb2
 
 from . import views
 
@@ -21,7 +21,7 @@ class Submissions:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
-    async def submit_jobs(self, request: api_pb2.SubmitJobsRequest) -> api_pb2.SubmitJobsResponse:
+    async def submit_jobs(self, request: api.SubmitJobsRequest) -> api.SubmitJobsResponse:
         if request.prune and not request.jobs:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
         submissions: list[Submission] = []
@@ -48,21 +48,23 @@ class Submissions:
             deleted=counts[Change.DELETED],
         )
 
-    def _read(self, entry: api_pb2.Submission, place: str) -> Submission:
-        job, defaults = given(entry, "job"), self._runtime.defaults
+    def _read(self, entry: api.Submission, place: str) -> Submission:
+        job, defaults = given(entry.job), self._runtime.defaults
         try:
             if job is None:
                 raise Invalid("is required", "job")
-            typed = isinstance(job, job_pb2.Job)
-            submission = check_job(job, defaults) if typed else read_job(job, defaults)
+            if isinstance(job, job_pb2.Job):
+                submission = check_job(job, defaults)
+            else:
+                submission = read_job(job, defaults)
         except Invalid as error:
             name = job.get("name") if isinstance(job, dict) else getattr(job, "name", "")
             raise submitting.located(error, entry.origin or place, name) from None
-        submission.origin, submission.if_version = entry.origin, given(entry, "if_version")
+        submission.origin, submission.if_version = entry.origin, given(entry.if_version)
         return submission
 
 
-def _result(plan: Plan, submission: Submission | None) -> api_pb2.SubmitResult:
+def _result(plan: Plan, submission: Submission | None) -> api.SubmitResult:
     old, new = plan.before, plan.after
     return api.SubmitResult(
         name=plan.name,

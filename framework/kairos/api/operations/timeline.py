@@ -7,7 +7,6 @@ from kairos.api.messages import api
 from kairos.core.ports.output import Count, Output
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2
 
 from . import arguments, views
 
@@ -30,9 +29,7 @@ class Timeline:
         self._samples: deque[_Sample] = deque(maxlen=_KEPT_SECONDS + 1)
         runtime.listeners.append(self._on_output)
 
-    async def get_offer_timeline(
-        self, request: api_pb2.GetOfferTimelineRequest
-    ) -> api_pb2.OfferTimeline:
+    async def get_offer_timeline(self, request: api.GetOfferTimelineRequest) -> api.OfferTimeline:
         now = self._runtime.view().now
         since = now // 1000 - arguments.bounded(request.seconds, "seconds", 600, _KEPT_SECONDS)
         samples = []
@@ -61,7 +58,7 @@ class Timeline:
         sample.most_queued = max(sample.most_queued, queued)
 
 
-def _shown(sample: _Sample) -> api_pb2.OfferSample:
+def _shown(sample: _Sample) -> api.OfferSample:
     counts = sample.counts
     return api.OfferSample(
         time=views.time(sample.second * 1000),
