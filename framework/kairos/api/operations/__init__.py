@@ -1,7 +1,7 @@
 """The native API's methods, written once. gRPC and JSON only translate.
 
-A handler is named after its method in api.proto. It raises `Refused`, or returns a twin of the
-reply (see `messages`).
+A handler is named after its method in api.proto. It raises `Refused`, or returns the reply's
+struct (see `messages`).
 """
 
 import re

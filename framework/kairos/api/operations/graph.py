@@ -8,7 +8,6 @@ from kairos.core.queries import status
 from kairos.core.state.tables import State
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2
 
 from . import arguments
 from .catalog import Catalog
@@ -21,13 +20,13 @@ class Graphs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def get_graph(self, request: api_pb2.GetGraphRequest) -> api_pb2.Graph:
+    async def get_graph(self, request: api.GetGraphRequest) -> api.Graph:
         most = arguments.bounded(request.max_nodes, "maxNodes", 100, arguments.MAX_PAGE_SIZE)
         depth = arguments.bounded(request.depth, "depth", most, most)
         s = self._runtime.view()
         levels, truncated = _walk(s, self._find(s, request.name).name, depth, most)
-        nodes: list[api_pb2.GraphNode] = []
-        edges: list[api_pb2.GraphEdge] = []
+        nodes: list[api.GraphNode] = []
+        edges: list[api.GraphEdge] = []
         async for some in in_slices(list(levels)):
             s = self._runtime.view()
             for name in some:
@@ -64,7 +63,7 @@ def _next_to(s: State, name: str, step: int) -> Iterable[str]:
     return s.jobs[name].spec.parents if name in s.jobs else ()
 
 
-def _node(s: State, name: str, level: int) -> api_pb2.GraphNode:
+def _node(s: State, name: str, level: int) -> api.GraphNode:
     job = s.jobs.get(name)
     return api.GraphNode(
         name=name,

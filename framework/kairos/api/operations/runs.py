@@ -13,7 +13,7 @@ from kairos.model.run import Outcome, Phase, Run
 from kairos.model.text.scalars import read_text
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2, job_pb2
+from kairos.v1 import job_pb2
 
 from . import arguments, views
 from .catalog import Catalog
@@ -26,8 +26,8 @@ class Runs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def run_job(self, request: api_pb2.RunJobRequest) -> api_pb2.Run:
-        words, key = given(request, "arguments"), request.idempotency_key
+    async def run_job(self, request: api.RunJobRequest) -> api.Run:
+        words, key = given(request.arguments), request.idempotency_key
         if words is not None:
             if len(arguments.parsed(read_text, words, "arguments").encode()) > MAX_ARGUMENT_BYTES:
                 raise Invalid(f"Linux allows only {MAX_ARGUMENT_BYTES:,} bytes", "arguments")
@@ -40,7 +40,7 @@ class Runs:
             )
         )
 
-    async def kill_job(self, request: api_pb2.KillJobRequest) -> api_pb2.KillJobResponse:
+    async def kill_job(self, request: api.KillJobRequest) -> api.KillJobResponse:
         def kill(s: State) -> list[Run]:
             name = self._find(s, request.name).name
             if request.run_id:
@@ -49,11 +49,11 @@ class Runs:
 
         return api.KillJobResponse(run_ids=[run.id for run in await self._runtime.change(kill)])
 
-    async def get_run(self, request: api_pb2.GetRunRequest) -> api_pb2.Run:
+    async def get_run(self, request: api.GetRunRequest) -> api.Run:
         s = self._runtime.view()
         return views.run(s, requests.find_run(s, arguments.required(request.run_id, "runId")))
 
-    async def list_runs(self, request: api_pb2.ListRunsRequest) -> api_pb2.ListRunsResponse:
+    async def list_runs(self, request: api.ListRunsRequest) -> api.ListRunsResponse:
         size, token = arguments.page_size(request.page_size), request.page_token
         if token and not (token.isdecimal() and len(token) < 20):
             raise Invalid("is not one that this method gave", "pageToken")
@@ -78,14 +78,14 @@ class Runs:
             total += len(some)
             found += [run for run in some if run.serial < before] if before else some
             found = sorted(found, key=attrgetter("serial"), reverse=True)[: size + 1]
-        rows: list[api_pb2.Run] = []
+        rows: list[api.Run] = []
         async for some in in_slices(found[:size], 200):
             s = self._runtime.view()
             rows += [views.run(s, run) for run in some]
         token = str(found[size - 1].serial) if len(found) > size else ""
         return api.ListRunsResponse(runs=rows, next_page_token=token, total=total)
 
-    async def read_log(self, request: api_pb2.ReadLogRequest) -> api_pb2.LogChunk:
+    async def read_log(self, request: api.ReadLogRequest) -> api.LogChunk:
         (stream,) = arguments.words([request.stream], ("stdout", "stderr"), "stream") or ["stdout"]
         length = arguments.bounded(request.length, "length", _CHUNK, _MAX_CHUNK)
         run, spec = self._logged(self._runtime.view(), request)
@@ -108,7 +108,7 @@ class Runs:
             ended=phase is Phase.ENDED,
         )
 
-    def _logged(self, s: State, request: api_pb2.ReadLogRequest) -> tuple[Run, Spec]:
+    def _logged(self, s: State, request: api.ReadLogRequest) -> tuple[Run, Spec]:
         if request.run_id:
             run = _run_of(s, request.name, request.run_id)
             if not run.launched:

@@ -10,19 +10,19 @@ from kairos.model.records import Cordon, Rollout
 from kairos.model.resources import Size
 from kairos.model.run import Phase, Run
 from kairos.model.time.times import format_time
-from kairos.v1 import api_pb2, job_pb2
+from kairos.v1 import job_pb2
 
 
 def time(ms: int | None) -> str:
     return format_time(ms) if ms else ""
 
 
-def resources(size: tuple[int, int, int, int] | Size) -> api_pb2.Resources:
+def resources(size: tuple[int, int, int, int] | Size) -> api.Resources:
     cpus, mem, disk, gpus = size
     return api.Resources(cpus=cpus / 1000, mem=mem / 1000, disk=disk / 1000, gpus=gpus / 1000)
 
 
-def summary(s: State, job: Job) -> api_pb2.JobSummary:
+def summary(s: State, job: Job) -> api.JobSummary:
     spec, past = job.spec, job.status
     return api.JobSummary(
         name=spec.name,
@@ -41,11 +41,11 @@ def summary(s: State, job: Job) -> api_pb2.JobSummary:
     )
 
 
-def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api_pb2.Difference]:
+def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
     return [api.Difference(**each._asdict()) for each in differences(old, new)]
 
 
-def run(s: State, run: Run) -> api_pb2.Run:
+def run(s: State, run: Run) -> api.Run:
     job = s.job_of(run)
     return api.Run(
         id=run.id,
@@ -78,7 +78,7 @@ def run(s: State, run: Run) -> api_pb2.Run:
     )
 
 
-def rollout(s: State, rollout: Rollout) -> api_pb2.Rollout:
+def rollout(s: State, rollout: Rollout) -> api.Rollout:
     job = s.jobs.get(rollout.job)
     return api.Rollout(
         job=rollout.job,
@@ -98,7 +98,7 @@ def rollout(s: State, rollout: Rollout) -> api_pb2.Rollout:
     )
 
 
-def host(s: State, hostname: str, cordon: Cordon | None) -> api_pb2.Host:
+def host(s: State, hostname: str, cordon: Cordon | None) -> api.Host:
     agents = s.fleet.by_hostname.get(hostname, ())
     return api.Host(
         hostname=hostname,
