@@ -1,177 +1,259 @@
-"""The real core between a simulated store, network and clock. One seed gives one history."""
+"""Kairos processes between a store, a master and an operator. One seed gives one history.
 
+A check is an object with some of these methods, which the world calls as things happen:
+
+    on_stored(changes)   a commit took effect; `changes` pairs each run's last form with its new one
+    on_told(event)       the leader's driver is about to tell it this
+    on_sent(call)        the leader gave its driver this; an `Accept` holds the model's tasks
+    on_call(call)        the call reached the master
+    on_execute(task)     an agent is about to start this
+    on_notice(notice)    Kairos has this to tell a job's owners
+    on_hang_up()         the subscription ended
+"""
+
+import logging
 import random
-from heapq import heappop, heappush
-from itertools import count
+from collections import defaultdict
+from contextlib import contextmanager
+from unittest import mock
 
-from kairos.core.ports import events as ev
-from kairos.core.scheduler import Scheduler
-from kairos.core.state import storage
-from kairos.model.errors import Refused
-from kairos.model.run import Run
-from tests.simulation import checks
+from kairos.model.errors import Refused, Unavailable
+from kairos.model.run import Phase
+from tests.simulation import adapter, faults
+from tests.simulation.clock import EPOCH, Agenda, virtual_time
+from tests.simulation.faults import Fault
 from tests.simulation.mesos import Mesos
+from tests.simulation.process import Process
 
-EPOCH = 1_800_000_000_000
+SESSION = 2_000  # How long the store waits for a silent leader.
+SLACK = 100  # For a few commits and messages at their usual speed.
+_PATIENCE = 300_000
 
 
-class World:
-    """It orders things as the runtime does: decide, commit, and only then call and reply."""
-
-    def __init__(self, seed, policy, agents, crash_at=None):
+class World(Agenda):
+    def __init__(self, seed):
+        super().__init__()
         self.random = random.Random(seed)
-        self.policy, self.crash_at = policy, crash_at
-        self.time = self.skew = 0
-        self.faulty, self.calm = True, False
-        self._agenda, self._order = [], count()
+        self.faults, self.stormy = [], True
+        self.disturbed = 0  # Until when a fault may be holding Kairos up.
+        self.rebuilds = 0.01  # The share of commits at which the indexes are checked.
+        self.crash_at = None  # Which side of which commit to crash at, counting both sides.
+        self.boundaries = self.crashes = self.terms = 0
+        self.jumps = []  # When the clock was set.
         self.stored = {}
-        self.ledger = {}  # The last stored form of every run, even those since forgotten.
-        self.promises = []  # What replies have promised, as checks on a freshly loaded state.
-        self.boundaries = self.life = 0
-        self.core = self.stream = self._wake = None
-        self.clock_unsure = []  # Times at which a jump may have been lost in a crash.
-        self.mesos = Mesos(self, agents)
-        self.start()
+        self.runs = {}  # By id, the last stored form of every run, even those since forgotten.
+        self.unended = {}
+        self.processes, self.leader, self._candidates = [], None, []
+        self._hooks = defaultdict(list)
+        self.trace = None  # Is given a line for everything that happens.
 
-    @property
-    def wall(self):
-        return EPOCH + self.time + self.skew
+    @contextmanager
+    def existing(self):
+        """The runtime logs a bug and starts afresh. Here a bug ends the history."""
+        catcher = logging.Handler()
+        catcher.emit = lambda record: record.exc_info and self._fail(record.exc_info[1])
+        log = logging.getLogger("kairos")
+        with virtual_time(self), mock.patch.multiple(log, handlers=[catcher], propagate=False):
+            try:
+                yield self
+            finally:
+                self._dismantle()
 
-    def unlucky(self, chance):
-        return self.faulty and self.random.random() < chance
+    def begin(self, settings, agents, but=()):
+        """`but` lists the faults that the scenario rules out."""
+        self.settings, self.mesos = settings, Mesos(self, agents)
+        self.faults = faults.choose(self.random, but)
+        self.later(self.random.randrange(8_000), faults.strike_for_ever, self)
+        self._start()
 
-    def later(self, delay, action, *arguments):
-        heappush(self._agenda, (self.time + delay, next(self._order), action, arguments))
+    def _fail(self, error):
+        self.error = self.error or error
 
-    def run_for(self, duration):
-        end = self.time + duration
-        while self._agenda[0][0] <= end:
-            self.time, _, action, arguments = heappop(self._agenda)
-            action(*arguments)
-        self.time = end
+    def _dismantle(self):
+        self._entries.clear()
+        self._hooks.clear()
+        self.error = self.trace = None
+        for process in self.processes:
+            process.kill()
+        self.run_for(0)
+
+    # Checks
+
+    def watch(self, check):
+        for name in dir(check):
+            if name.startswith("on_"):
+                self._hooks[name].append(getattr(check, name))
+        return check
+
+    def announce(self, hook, *what):
+        if self.trace:
+            self.trace(hook, *what)
+        for method in self._hooks[hook]:
+            method(*what)
+
+    def expect(self, limit, holds, complaint):
+        """`holds()` must be true `limit` from now, or from the end of the last fault."""
+
+        def look():
+            if not holds():
+                wait = self.disturbed + limit + SLACK - self.time
+                assert wait > 0, complaint
+                self.later(wait, look)
+
+        self.later(limit + SLACK, look)
+
+    def wait_for(self, holds, limit, complaint):
+        """Looks once a second. Time in which a fault holds Kairos up does not count."""
+        began = self.time
+        while not holds():
+            overdue = self.time >= max(began, self.disturbed) + limit
+            assert not overdue, complaint() if callable(complaint) else complaint
+            if self.time > began + limit:
+                self.calm()  # Or the wait might never end.
+            self.run_for(1_000)
+
+    # Faults
+
+    def unlucky(self, fault, chance):
+        if self.stormy and fault in self.faults and self.random.random() < chance:
+            self.disturb(0)
+            return True
+        return False
+
+    def disturb(self, duration):
+        self.disturbed = max(self.disturbed, self.time + duration)
+
+    def calm(self):
+        """No new fault strikes."""
+        if self.stormy:
+            self.stormy = False
+            self.disturb(0)
 
     def latency(self):
-        return self.random.randrange(3_000) if self.unlucky(0.01) else self.random.randrange(1, 9)
-
-    def in_this_life(self, delay, action, *arguments):
-        life = self.life
-        self.later(delay, lambda: life == self.life and action(*arguments))
-
-    def start(self):
-        self.core = Scheduler(self.policy, dict(self.stored), self.wall)
-        self.forgotten, erase = [], self.core.state.erase
-        # A full history can drop a run in the very batch that ends it.
-        self.core.state.erase = lambda record: (self.forgotten.append(record), erase(record))
-        self.replies, self.committing, self._wake, self.streams = [], False, None, 0
-        for promise in self.promises:
-            promise(self.core.state)
-        self.in_this_life(self.latency(), self.subscribe)
-        self.step()
-
-    def crash(self, downtime):
-        if self.core:
-            self.core = self.stream = None
-            self.life += 1
-            self.later(downtime, self.start)
+        if self.unlucky(Fault.SLOW_NETWORK, 0.01):
+            self.disturb(delay := self.random.randrange(3_000))
+            return delay
+        return 1 + self.random.getrandbits(3)
 
     def jump(self, by):
-        if self.core:
-            self.skew += by
-            self.clock_unsure.append(self.time)
-            self.handle(ev.ClockJumped(by))
+        self.announce("on_fault", f"the clock jumps by {by}")
+        self.skew += by
+        self.jumps.append(self.time)
+        self.disturb(1_000)
 
-    def subscribe(self):
-        self.stream = {"to_us": self.time, "to_master": self.time}
-        self.mesos.on_subscribe(self.core.state.framework.id)
+    def crash(self, downtime, process=None):
+        if (process := process or self.leader) and process.alive:
+            self.announce("on_fault", f"crash for {downtime}")
+            self.crashes += 1
+            self.processes.remove(process)
+            process.kill()
+            # Its last commit may yet arrive, until its session ends.
+            self.later(min(downtime, SESSION), self._expire, process)
+            self.later(downtime, self._start)
+            self.disturb(downtime + SESSION)
 
-    def disconnect(self, duration):
-        if self.stream:
-            self.stream = None
-            self.handle(ev.Disconnected("simulated"))
-            self.in_this_life(duration, self.subscribe)
+    def crashes_here(self, process):
+        self.boundaries += self.stormy
+        planned = self.stormy and self.boundaries == self.crash_at
+        if planned or self.unlucky(Fault.CRASH, 0.002):
+            self.crash(self.random.choice([10, 500, 4_000]), process)
+            return True
+        return False
 
-    def carry(self, way, deliver, message):
-        """In order, as TCP does, and not at all once the stream has gone."""
-        if stream := self.stream:
-            stream[way] = max(stream[way], self.time + self.latency())
-            self.later(stream[way] - self.time, lambda: stream is self.stream and deliver(message))
+    def freeze(self, duration):
+        """As SIGSTOP. If it lasts, a standby takes over, and the leader wakes up none the wiser."""
+        if (process := self.leader) and process.alive and not process.loop.frozen:
+            self.announce("on_fault", f"freeze for {duration}")
+            process.loop.freeze()
+            self.later(duration, process.loop.thaw)
+            self.disturb(duration)
+            if duration > SESSION:
+                self.later(SESSION, self._expire, process)
+                if len(self.processes) < 2:
+                    self._start()
 
-    def tell(self, event):
-        self.carry("to_us", self.handle, event)
+    # The store
 
-    def handle(self, event):
-        self.streams += isinstance(event, ev.Subscribed | ev.Disconnected)
-        self.core.handle(event, self.wall)
-        self.step()
+    def stand(self, process):
+        self._candidates.append(process)
+        self.later(1, self._elect)
 
-    def command(self, action, on_reply=None):
-        if self.core:
-            try:
-                answer = self.core.command(action, self.wall)
-            except Refused:
-                return
-            if on_reply:
-                self.replies.append(lambda: on_reply(answer))
-            self.step()
+    def _start(self):
+        self.processes.append(Process(self))
 
-    def step(self):
-        self.core.step(self.wall)
-        checks.work_is_not_left_suppressed(self.core.state)
-        due = self.core.next_step()
-        if due is not None:
-            at = self.time + max(0, due - self.wall)
-            if self._wake is None or at < self._wake:
-                self._wake = at
-                self.in_this_life(at - self.time, self.wake, at)
-        self.commit()
+    def _elect(self):
+        self._candidates = [each for each in self._candidates if each.alive]
+        if self._candidates and not self.leader:
+            self.leader = process = self._candidates.pop(0)
+            process.store.lease = process.loop.create_future()
+            process.store.elected.set_result(None)
+            self.terms += 1
+            self.disturb(0)
 
-    def wake(self, at):
-        if self._wake == at:
-            self._wake = None
-            self.step()
+    def _expire(self, process):
+        if process is self.leader:
+            lease, process.store.lease, self.leader = process.store.lease, None, None
+            process.loop.after(self.random.choice([1, 1_000]), lease.set_result, None)
+            self._elect()
 
-    def commit(self):
-        if self.committing:
-            return
-        output, replies, self.replies = self.core.take(), self.replies, []
-        if not output.changes:
-            self.release(output, replies, self.streams)
-            return
-        if self.random.random() < 0.02:
-            checks.indexes_equal_a_rebuild(self.core.state, self.stored | output.changes)
-        self.committing = True
-        self.leaving = [each for each in self.forgotten if isinstance(each, Run) and each.outcome]
-        self.forgotten.clear()
-        self.in_this_life(self.latency(), self.committed, output, replies, self.streams)
-
-    def committed(self, output, replies, streams):
-        if self.crashes_here():
-            return
-        for key, value in output.changes.items():
+    def apply(self, changes):
+        moved = []
+        for key, value in changes.items():
             if value is None:
-                self.stored.pop(key, None)
-            else:
-                self.stored[key] = value
-                if isinstance(record := storage.decode(key, value), Run):
-                    self.ledger[record.serial] = record
-        self.ledger |= {run.serial: run for run in self.leaving}
-        if self.crashes_here():
-            return
-        self.committing = False
-        self.release(output, replies, streams)
-        self.commit()
+                last = self.stored.pop(key, None)
+                if last and (run := adapter.stored_run(key, last)):
+                    self.unended.pop(run.id, None)
+                continue
+            self.stored[key] = value
+            if run := adapter.stored_run(key, value):
+                moved.append((self.runs.get(run.id), run))
+                self.runs[run.id] = self.unended[run.id] = run
+                if run.phase is Phase.ENDED:
+                    del self.unended[run.id]
+        self.announce("on_stored", moved)
 
-    def crashes_here(self):
-        self.boundaries += not self.calm
-        if (self.boundaries == self.crash_at and not self.calm) or self.unlucky(0.004):
-            self.crash(self.random.choice([10, 500, 4_000]))
-        return self.core is None
+    def runs_of(self, job):
+        return [run for run in self.runs.values() if run.job == job]
 
-    def release(self, output, replies, streams):
-        for call in output.calls if streams == self.streams else ():
-            self.carry("to_master", self.mesos.on_call, call)
-        for reply in replies:
-            reply()
+    def elapsed(self, wall):
+        """A stored time on the agenda's scale, if the clock has not been set since."""
+        return wall - EPOCH - self.skew
 
-    def on_execute(self, task, spec):
-        checks.launch_is_allowed(self, task, spec)
+    # The operator
+
+    def ask(self, method, on_reply=None, /, **fields):
+        """One request to the API. `on_reply` gets its answer or its refusal."""
+
+        async def request(kairos):
+            try:
+                return await kairos.call(method, fields)
+            except Refused as refusal:
+                return refusal
+
+        def replied(task):
+            reply = task.result() if process.alive else Unavailable("The connection was lost.")
+            self.announce("on_reply", method, fields, reply)
+            if on_reply:
+                on_reply(reply)
+
+        self.announce("on_request", method, fields)
+        if (process := self.leader) and process.alive:
+            process.spawn(request(process.kairos)).add_done_callback(replied)
+        elif on_reply:
+            on_reply(Unavailable("No leader is known."))
+
+    def call(self, method, /, **fields):
+        """Repeats a request until it is answered, while everything else goes on."""
+        for _ in range(_PATIENCE // 500):
+            replies = []
+            self.ask(method, replies.append, **fields)
+            assert replies or self.run_for(_PATIENCE, replies.__len__), f"{method} hangs"
+            if not isinstance(replies[0], Refused):
+                return replies[0]
+            if not isinstance(replies[0], Unavailable):
+                raise replies[0]
+            self.run_for(500)
+        raise AssertionError(f"{method} stays unavailable: {replies[0]}")
+
+    def submit(self, *jobs, **options):
+        return self.call("SubmitJobs", jobs=[{"job": job} for job in jobs], **options)

@@ -1,0 +1,170 @@
+"""Bugs to plant in Kairos, each with the scenario that must catch it and the complaint expected.
+
+A check that no bug can make fail proves nothing, so every check has one here.
+"""
+
+from typing import NamedTuple
+
+from kairos.core.agents import eligibility
+from kairos.core.placement import offers, queue, revives, spread
+from kairos.core.ports.events import TaskState
+from kairos.core.queries import why
+from kairos.core.runs import kills, task_status
+from kairos.core.services import rollouts
+from kairos.core.state import tables
+from kairos.core.triggers import dependencies, schedules
+from kairos.model.jobs.spec import Shape
+from kairos.model.run import Outcome
+from kairos.runtime.term import Term
+
+
+class Bug(NamedTuple):
+    plant: object  # Takes pytest's `monkeypatch`.
+    scenario: str
+    complaint: str
+
+
+BUGS = {}
+
+
+def caught(scenario, complaint):
+    return lambda plant: BUGS.setdefault(plant.__name__, Bug(plant, scenario, complaint))
+
+
+def nothing(*_, **__):
+    return None
+
+
+def wrap(patch, owner, name, wrapper):
+    """`wrapper` gets the real function before its arguments."""
+    real = getattr(owner, name)
+    patch.setattr(owner, name, lambda *given, **named: wrapper(real, *given, **named))
+
+
+# The runtime
+
+
+@caught("churn", "before it was stored")
+def calls_leave_before_the_commit(patch):
+    def hasty(advance, term):
+        wait, take = advance(term), term.core.take
+
+        def take_and_send():
+            output = take()
+            term._driver.send(output.calls)
+            output.calls.clear()
+            return output
+
+        vars(term.core).setdefault("take", take_and_send)
+        return wait
+
+    wrap(patch, Term, "_advance", hasty)
+
+
+@caught("churn", "acknowledged")
+def replies_leave_before_the_commit(patch):
+    def hasty(step_soon, term):
+        for waiting in term._waiting:
+            waiting.done() or waiting.set_result(None)
+        step_soon(term)
+
+    wrap(patch, Term, "_step_soon", hasty)
+
+
+# Offers and placement
+
+
+@caught("queue", "too close")
+def the_revive_interval_is_ignored(patch):
+    patch.setattr(revives, "start_interval", lambda s: setattr(s.pace, "in_flight", False))
+
+
+@caught("queue", "no revive is coming")
+def new_work_asks_for_no_revive(patch):
+    def forgetful(decide, s):
+        s.pace.requested, s.pace.repeat_at = s.pace.forced, s.now + 10**9
+        decide(s)
+
+    wrap(patch, revives, "decide", forgetful)
+
+
+@caught("queue", "kept too long")
+def an_offer_is_forgotten(patch):
+    wrap(patch, offers, "answer", lambda answer, s, *rest: (s.offers.popitem(), answer(s, *rest)))
+
+
+@caught("queue", "launched ahead of")
+def priority_is_reversed(patch):
+    patch.setattr(queue, "_HIGH", -queue._HIGH)
+
+
+@caught("queue", "breaks the constraint")
+def spread_constraints_are_ignored(patch):
+    patch.setattr(spread, "allows", lambda *_: True)
+
+
+@caught("queue", "breaks a constraint")
+def fixed_constraints_are_ignored(patch):
+    patch.setattr(Shape, "admits", lambda *_: True)
+
+
+# Runs
+
+
+@caught("churn", "are wanted|outlive")
+def kills_are_not_repeated(patch):
+    def once(begin, s, task_id, agent_id):
+        begin(s, task_id, agent_id)
+        s.deadlines.cancel((kills.Alarm.KILL, task_id))
+
+    wrap(patch, kills, "begin", once)
+
+
+@caught("churn", "lost or doubled a slot")
+def missed_slots_leave_no_record(patch):
+    patch.setattr(schedules, "_miss", nothing)
+
+
+@caught("churn", "runs beside|twice|never started")
+def an_unreachable_task_is_taken_as_never_started(patch):
+    patch.setattr(task_status, "_may_be_alive", nothing)
+    patch.setitem(task_status._OUTCOMES, TaskState.UNREACHABLE, Outcome.DROPPED)
+
+
+@caught("churn", "but rebuilt")
+def an_ended_task_keeps_its_room(patch):
+    patch.setattr(tables, "unfile", nothing)
+
+
+# Pipelines
+
+
+@caught("pipelines", "did not follow its parents")
+def children_are_never_triggered(patch):
+    patch.setattr(dependencies, "on_success", nothing)
+
+
+@caught("pipelines", "ran without its parents")
+def joins_ignore_their_ancestor(patch):
+    patch.setattr(dependencies, "_agree", lambda *_: True)
+
+
+# Services
+
+
+@caught("services", "never settled .drained: a")
+def drains_do_nothing(patch):
+    patch.setattr(eligibility, "advance_drain", nothing)
+
+
+@caught("services", "tasks up")
+def a_rollout_stops_every_task_at_once(patch):
+    patch.setattr(rollouts, "batch_size", lambda *_: 100)
+
+
+# Answers
+
+
+@caught("why", "why should give")
+def why_blames_every_parent(patch):
+    patch.setattr(why.dependencies, "awaited", nothing)
