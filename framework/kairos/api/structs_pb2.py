@@ -26,6 +26,7 @@ class JobRequest(Message):
 class EditJobRequest(Message):
     name: str = ""
     if_version: Int64 | UnsetType = UNSET
+    if_incarnation: Int64 | UnsetType = UNSET
 
 
 class SubmitJobsRequest(Message):
@@ -39,6 +40,22 @@ class Submission(Message):
     job: object = UNSET
     origin: str = ""
     if_version: Int64 | UnsetType = UNSET
+    if_incarnation: Int64 | UnsetType = UNSET
+
+
+class CheckJobRequest(Message):
+    job: object = UNSET
+
+
+class CheckJobResponse(Message):
+    job: job_pb2.Job | UnsetType = UNSET
+    problems: Sequence[Problem] = ()
+    warnings: Sequence[str] = ()
+
+
+class Problem(Message):
+    field: str = ""
+    message: str = ""
 
 
 class SubmitJobsResponse(Message):
@@ -78,6 +95,7 @@ class JobSummary(Message):
     disabled: bool = False
     running: Int32 = 0
     wanted: Int32 = 0
+    incarnation: Int64 = 0
 
 
 class JobDetail(Message):
@@ -174,11 +192,13 @@ class GraphNode(Message):
     level: Int32 = 0
     activity: str = ""
     last_outcome: str = ""
+    last_run_outcome: str = ""
 
 
 class GraphEdge(Message):
     parent: str = ""
     child: str = ""
+    awaited: bool = False
 
 
 class PreviewScheduleRequest(Message):
@@ -318,6 +338,14 @@ class Agent(Message):
     tasks: Int32 = 0
     attributes: Mapping[str, str] = {}
     last_offer: str = ""
+    others: Resources | UnsetType = UNSET
+    reserved: Resources | UnsetType = UNSET
+    cordoned: bool = False
+    withheld: str = ""
+    resting_until: str = ""
+    maintenance_start: str = ""
+    maintenance_end: str = ""
+    namesakes: Int32 = 0
 
 
 class ListAgentsRequest(Message):
@@ -384,6 +412,8 @@ class Cluster(Message):
     revive_requested: bool = False
     next_revive_allowed: str = ""
     counters: Mapping[str, Int64] = {}
+    others: Resources | UnsetType = UNSET
+    reserved: Resources | UnsetType = UNSET
 
 
 class AgentCounts(Message):

@@ -14,12 +14,14 @@ class JobRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class EditJobRequest(_message.Message):
-    __slots__ = ("name", "if_version")
+    __slots__ = ("name", "if_version", "if_incarnation")
     NAME_FIELD_NUMBER: _ClassVar[int]
     IF_VERSION_FIELD_NUMBER: _ClassVar[int]
+    IF_INCARNATION_FIELD_NUMBER: _ClassVar[int]
     name: str
     if_version: int
-    def __init__(self, name: _Optional[str] = ..., if_version: _Optional[int] = ...) -> None: ...
+    if_incarnation: int
+    def __init__(self, name: _Optional[str] = ..., if_version: _Optional[int] = ..., if_incarnation: _Optional[int] = ...) -> None: ...
 
 class SubmitJobsRequest(_message.Message):
     __slots__ = ("jobs", "dry_run", "prune", "brief")
@@ -34,14 +36,40 @@ class SubmitJobsRequest(_message.Message):
     def __init__(self, jobs: _Optional[_Iterable[_Union[Submission, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., prune: _Optional[bool] = ..., brief: _Optional[bool] = ...) -> None: ...
 
 class Submission(_message.Message):
-    __slots__ = ("job", "origin", "if_version")
+    __slots__ = ("job", "origin", "if_version", "if_incarnation")
     JOB_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     IF_VERSION_FIELD_NUMBER: _ClassVar[int]
+    IF_INCARNATION_FIELD_NUMBER: _ClassVar[int]
     job: _job_pb2.Job
     origin: str
     if_version: int
-    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., origin: _Optional[str] = ..., if_version: _Optional[int] = ...) -> None: ...
+    if_incarnation: int
+    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., origin: _Optional[str] = ..., if_version: _Optional[int] = ..., if_incarnation: _Optional[int] = ...) -> None: ...
+
+class CheckJobRequest(_message.Message):
+    __slots__ = ("job",)
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: _job_pb2.Job
+    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ...) -> None: ...
+
+class CheckJobResponse(_message.Message):
+    __slots__ = ("job", "problems", "warnings")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    job: _job_pb2.Job
+    problems: _containers.RepeatedCompositeFieldContainer[Problem]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Problem(_message.Message):
+    __slots__ = ("field", "message")
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    field: str
+    message: str
+    def __init__(self, field: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class SubmitJobsResponse(_message.Message):
     __slots__ = ("results", "created", "updated", "unchanged", "deleted")
@@ -84,7 +112,7 @@ class Difference(_message.Message):
     def __init__(self, field: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
 
 class JobSummary(_message.Message):
-    __slots__ = ("name", "type", "version", "activity", "last_outcome", "last_run", "next_run", "schedule", "schedule_time_zone", "parents", "disabled", "running", "wanted")
+    __slots__ = ("name", "type", "version", "activity", "last_outcome", "last_run", "next_run", "schedule", "schedule_time_zone", "parents", "disabled", "running", "wanted", "incarnation")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +126,7 @@ class JobSummary(_message.Message):
     DISABLED_FIELD_NUMBER: _ClassVar[int]
     RUNNING_FIELD_NUMBER: _ClassVar[int]
     WANTED_FIELD_NUMBER: _ClassVar[int]
+    INCARNATION_FIELD_NUMBER: _ClassVar[int]
     name: str
     type: str
     version: int
@@ -111,7 +140,8 @@ class JobSummary(_message.Message):
     disabled: bool
     running: int
     wanted: int
-    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ...) -> None: ...
+    incarnation: int
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., incarnation: _Optional[int] = ...) -> None: ...
 
 class JobDetail(_message.Message):
     __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout")
@@ -273,24 +303,28 @@ class Graph(_message.Message):
     def __init__(self, nodes: _Optional[_Iterable[_Union[GraphNode, _Mapping]]] = ..., edges: _Optional[_Iterable[_Union[GraphEdge, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
 
 class GraphNode(_message.Message):
-    __slots__ = ("name", "level", "activity", "last_outcome")
+    __slots__ = ("name", "level", "activity", "last_outcome", "last_run_outcome")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LEVEL_FIELD_NUMBER: _ClassVar[int]
     ACTIVITY_FIELD_NUMBER: _ClassVar[int]
     LAST_OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    LAST_RUN_OUTCOME_FIELD_NUMBER: _ClassVar[int]
     name: str
     level: int
     activity: str
     last_outcome: str
-    def __init__(self, name: _Optional[str] = ..., level: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ...) -> None: ...
+    last_run_outcome: str
+    def __init__(self, name: _Optional[str] = ..., level: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run_outcome: _Optional[str] = ...) -> None: ...
 
 class GraphEdge(_message.Message):
-    __slots__ = ("parent", "child")
+    __slots__ = ("parent", "child", "awaited")
     PARENT_FIELD_NUMBER: _ClassVar[int]
     CHILD_FIELD_NUMBER: _ClassVar[int]
+    AWAITED_FIELD_NUMBER: _ClassVar[int]
     parent: str
     child: str
-    def __init__(self, parent: _Optional[str] = ..., child: _Optional[str] = ...) -> None: ...
+    awaited: bool
+    def __init__(self, parent: _Optional[str] = ..., child: _Optional[str] = ..., awaited: _Optional[bool] = ...) -> None: ...
 
 class PreviewScheduleRequest(_message.Message):
     __slots__ = ("schedule", "zone", "after", "count")
@@ -517,7 +551,7 @@ class Rollout(_message.Message):
     def __init__(self, job: _Optional[str] = ..., id: _Optional[int] = ..., kind: _Optional[str] = ..., phase: _Optional[str] = ..., version: _Optional[int] = ..., total: _Optional[int] = ..., replaced: _Optional[int] = ..., skipped: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ..., batch_size: _Optional[int] = ..., began: _Optional[str] = ..., deadline: _Optional[str] = ..., ended: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Agent(_message.Message):
-    __slots__ = ("id", "hostname", "state", "eligibility", "drain_by", "total", "used", "tasks", "attributes", "last_offer")
+    __slots__ = ("id", "hostname", "state", "eligibility", "drain_by", "total", "used", "tasks", "attributes", "last_offer", "others", "reserved", "cordoned", "withheld", "resting_until", "maintenance_start", "maintenance_end", "namesakes")
     class AttributesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -535,6 +569,14 @@ class Agent(_message.Message):
     TASKS_FIELD_NUMBER: _ClassVar[int]
     ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
     LAST_OFFER_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
+    RESERVED_FIELD_NUMBER: _ClassVar[int]
+    CORDONED_FIELD_NUMBER: _ClassVar[int]
+    WITHHELD_FIELD_NUMBER: _ClassVar[int]
+    RESTING_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    MAINTENANCE_START_FIELD_NUMBER: _ClassVar[int]
+    MAINTENANCE_END_FIELD_NUMBER: _ClassVar[int]
+    NAMESAKES_FIELD_NUMBER: _ClassVar[int]
     id: str
     hostname: str
     state: str
@@ -545,7 +587,15 @@ class Agent(_message.Message):
     tasks: int
     attributes: _containers.ScalarMap[str, str]
     last_offer: str
-    def __init__(self, id: _Optional[str] = ..., hostname: _Optional[str] = ..., state: _Optional[str] = ..., eligibility: _Optional[str] = ..., drain_by: _Optional[str] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., tasks: _Optional[int] = ..., attributes: _Optional[_Mapping[str, str]] = ..., last_offer: _Optional[str] = ...) -> None: ...
+    others: Resources
+    reserved: Resources
+    cordoned: bool
+    withheld: str
+    resting_until: str
+    maintenance_start: str
+    maintenance_end: str
+    namesakes: int
+    def __init__(self, id: _Optional[str] = ..., hostname: _Optional[str] = ..., state: _Optional[str] = ..., eligibility: _Optional[str] = ..., drain_by: _Optional[str] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., tasks: _Optional[int] = ..., attributes: _Optional[_Mapping[str, str]] = ..., last_offer: _Optional[str] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ..., cordoned: _Optional[bool] = ..., withheld: _Optional[str] = ..., resting_until: _Optional[str] = ..., maintenance_start: _Optional[str] = ..., maintenance_end: _Optional[str] = ..., namesakes: _Optional[int] = ...) -> None: ...
 
 class ListAgentsRequest(_message.Message):
     __slots__ = ("search", "state", "eligibility", "page_size", "page_token")
@@ -618,7 +668,7 @@ class GetClusterRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Cluster(_message.Message):
-    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters")
+    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters", "others", "reserved")
     class JobsByActivityEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -666,6 +716,8 @@ class Cluster(_message.Message):
     REVIVE_REQUESTED_FIELD_NUMBER: _ClassVar[int]
     NEXT_REVIVE_ALLOWED_FIELD_NUMBER: _ClassVar[int]
     COUNTERS_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
+    RESERVED_FIELD_NUMBER: _ClassVar[int]
     version: str
     now: str
     leader: str
@@ -685,7 +737,9 @@ class Cluster(_message.Message):
     revive_requested: bool
     next_revive_allowed: str
     counters: _containers.ScalarMap[str, int]
-    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    others: Resources
+    reserved: Resources
+    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ...) -> None: ...
 
 class AgentCounts(_message.Message):
     __slots__ = ("registered", "available", "occupied", "assigned", "disabled")

@@ -39,6 +39,11 @@ class KairosStub:
                 request_serializer=kairos_dot_v1_dot_api__pb2.SubmitJobsRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.SubmitJobsResponse.FromString,
                 _registered_method=True)
+        self.CheckJob = channel.unary_unary(
+                '/kairos.v1.Kairos/CheckJob',
+                request_serializer=kairos_dot_v1_dot_api__pb2.CheckJobRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.CheckJobResponse.FromString,
+                _registered_method=True)
         self.GetJob = channel.unary_unary(
                 '/kairos.v1.Kairos/GetJob',
                 request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
@@ -181,6 +186,13 @@ class KairosServicer:
 
     def SubmitJobs(self, request, context):
         """Creates or replaces jobs: all of them, or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckJob(self, request, context):
+        """Reads a job as SubmitJobs would, and reports every faulty field. It looks at no stored job.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -375,6 +387,11 @@ def add_KairosServicer_to_server(servicer, server):
                     request_deserializer=kairos_dot_v1_dot_api__pb2.SubmitJobsRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.SubmitJobsResponse.SerializeToString,
             ),
+            'CheckJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckJob,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.CheckJobRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.CheckJobResponse.SerializeToString,
+            ),
             'GetJob': grpc.unary_unary_rpc_method_handler(
                     servicer.GetJob,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
@@ -538,6 +555,33 @@ class Kairos:
             '/kairos.v1.Kairos/SubmitJobs',
             kairos_dot_v1_dot_api__pb2.SubmitJobsRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.SubmitJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/CheckJob',
+            kairos_dot_v1_dot_api__pb2.CheckJobRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.CheckJobResponse.FromString,
             options,
             channel_credentials,
             insecure,

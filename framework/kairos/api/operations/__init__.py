@@ -13,6 +13,7 @@ from kairos.runtime.runtime import Runtime
 
 from .agents import Agents
 from .catalog import Catalog
+from .checks import Checks
 from .cluster import Cluster
 from .exports import Exports
 from .feed import Feed
@@ -29,7 +30,7 @@ class Operations:
         self.feed = Feed(runtime)
         catalog, timeline = Catalog(runtime), Timeline(runtime)
         parts = (
-            *(Submissions(runtime), catalog, timeline, Agents(runtime)),
+            *(Submissions(runtime), Checks(), catalog, timeline, Agents(runtime)),
             *(part(runtime, catalog) for part in (Jobs, Runs, Graphs, Exports)),
             Cluster(runtime, catalog, timeline, hostname),
         )

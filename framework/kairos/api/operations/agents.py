@@ -38,7 +38,7 @@ class Agents:
                 if (
                     (not states or status.use(s, agent) in states)
                     and (not standings or _eligibility(s, agent) in standings)
-                    and (not search or search in _searched(agent))
+                    and (not search or _matches(agent, search))
                 ):
                     total += 1
                     if len(rows) <= size and order(agent) > last:
@@ -99,9 +99,12 @@ def _eligibility(s: State, agent: Agent) -> str:
     return s.fleet.barred(agent) or "eligible"
 
 
-def _searched(agent: Agent) -> str:
+def _matches(agent: Agent, search: str) -> bool:
+    if search.startswith("hostname:"):  # Otherwise left out, or "host" would find every agent.
+        return agent.hostname.lower().startswith(search.removeprefix("hostname:"))
     pairs = [f"{name}:{_text(value)}" for name, value in agent.attributes.items()]
-    return "\0".join([agent.hostname, agent.id, *pairs]).lower().replace("\0hostname:", "\0")
+    text = "\0".join([agent.hostname, agent.id, *pairs]).lower()
+    return search in text.replace("\0hostname:", "\0")
 
 
 def _text(value: Attribute) -> str:

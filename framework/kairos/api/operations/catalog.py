@@ -45,7 +45,7 @@ class Filter(NamedTuple):
             return True
         message = job.spec.message
         texts = (message.command, message.description, message.owner, message.owner_name)
-        return self.search in "\0".join(texts).lower()
+        return self.search in "\0".join([*texts, " ".join(message.arguments)]).lower()
 
 
 class Catalog:
