@@ -7,7 +7,7 @@ import click
 
 from kairos.model.errors import Invalid, NotFound, Refused, Unavailable
 
-from .text import plain
+from .text import plain_lines
 
 _OWN_CODES = {Invalid: "INVALID_ARGUMENT", NotFound: "NOT_FOUND", Unavailable: "UNAVAILABLE"}
 
@@ -22,7 +22,7 @@ class ApiError(Refused):
 
 class Failure(click.ClickException):
     def __init__(self, error: Refused, as_json: bool) -> None:
-        super().__init__(plain(str(error)))
+        super().__init__(plain_lines(str(error)))
         self._error, self._as_json = error, as_json
 
     def show(self, file: IO[Any] | None = None) -> None:
