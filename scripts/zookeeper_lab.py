@@ -1,5 +1,6 @@
 """A real, disposable ZooKeeper on the loopback interface, for tests and experiments."""
 
+import os
 import shutil
 import signal
 import socket
@@ -107,7 +108,10 @@ class ZooKeeper:
             self._process = None
 
     def freeze(self) -> None:
+        """Returns once it has stopped. Until then, its threads may still answer."""
         self._signal(signal.SIGSTOP)
+        if self._process is not None:
+            os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def thaw(self) -> None:
         self._signal(signal.SIGCONT)

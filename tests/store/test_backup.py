@@ -1,7 +1,7 @@
 import pytest
 
 from kairos.store.backup import backup, restore
-from kairos.store.base import StoreError, StoreUnusable
+from kairos.store.base import FORMAT, StoreError, StoreUnusable
 from tests.support.stores import Directory, noise
 
 RECORDS = {f"job/{number}": b"%d" % number * 50 for number in range(5000)} | {
@@ -65,7 +65,7 @@ async def test_restore_gives_up_on_an_absent_zookeeper(file, znode, cable, monke
         (lambda data: data[:-1], "damaged"),
         (lambda data: data[:16], "damaged"),
         (lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:], "damaged"),
-        (lambda data: data.replace(b"backup 1", b"backup 2"), "has format 2"),
+        (lambda data: data.replace(b"backup %d" % FORMAT, b"backup 99"), "has format 99"),
         (lambda data: b"", "not written by"),
         (lambda data: b'[{"name": "a job export"}]', "not written by"),
     ],

@@ -3,20 +3,21 @@ import random
 
 import pytest
 
-from kairos.store.base import StoreError, StoreUnusable
+from kairos.store.base import FORMAT, StoreError, StoreUnusable
 from tests.support.stores import noise
 
 
 async def test_a_new_store_is_empty_and_led(place):
     store = await place.leader()
+    deposed = asyncio.create_task(store.deposed())
     await store.lead()
     await store.commit({})
     assert await store.load() == {}
     assert await store.read_chronos() is None
     assert store.connected
     assert store.leader() is None
-    with pytest.raises(TimeoutError):
-        await asyncio.wait_for(store.deposed(), 0.05)
+    assert store.format == FORMAT
+    assert deposed.cancel()  # Still waiting, after a commit and a load.
 
 
 async def test_commits_outlast_the_process_that_made_them(place):

@@ -172,3 +172,42 @@ async def test_churn_does_not_grow_the_files(directory):
             | {f"run/{serial - 2000:012}": None for serial in serials}
         )
     assert sum(path.stat().st_size for path in directory.path.iterdir()) < 8_000_000
+
+
+@pytest.fixture
+def limit_variables(monkeypatch):
+    def limit(count):
+        def connect(*arguments, real=sqlite3.connect, **options):
+            db = real(*arguments, **options)
+            db.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, count)
+            return db
+
+        monkeypatch.setattr(sqlite3, "connect", connect)
+
+    return limit
+
+
+@pytest.mark.parametrize("count", [256, 257, 333, 334, 5000])
+async def test_any_commit_works_with_the_999_variables_of_older_sqlites(
+    directory, limit_variables, count
+):
+    limit_variables(999)
+    records = {str(number): b"%d" % number for number in range(count)}
+    store = await directory.leader()
+    await store.commit(records)
+    assert await store.load() == records
+
+
+async def test_a_refused_statement_is_not_called_corruption(directory, database, monkeypatch):
+    monkeypatch.setattr("kairos.store.sqlite.SETUP", "A STATEMENT FROM THE FUTURE")
+    with pytest.raises(StoreUnusable, match=r"refused to open .*syntax error") as refusal:
+        await directory.leader()
+    assert not re.search("corrupt:|backup", str(refusal.value))
+
+
+async def test_too_old_an_sqlite_is_refused_before_anything_is_made(directory, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.22.0")
+    with pytest.raises(StoreUnusable, match=r"uses SQLite 3\.22\.0, and Kairos needs 3\.24"):
+        await directory.leader()
+    assert not directory.path.exists()

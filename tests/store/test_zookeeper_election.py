@@ -1,6 +1,8 @@
 import asyncio
 import logging
+import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -28,7 +30,8 @@ async def test_leaving_hands_over_without_waiting_for_the_session_to_expire(znod
         await second.commit({"a": b"standby"})
 
     await getattr(first, leave)()
-    await asyncio.wait_for(leading, 60)
+    async with asyncio.timeout(60):  # Half of the first one's session.
+        await leading
     await first.deposed()
     assert second.leader() is None
     with pytest.raises(Deposed):
@@ -66,15 +69,20 @@ async def test_a_standby_that_gives_up_blocks_nobody(znode):
     await until(quitter.leader)
     leading.cancel()
     await first.close()
-    await asyncio.wait_for(znode.leader(), 60)
+    async with asyncio.timeout(60):  # Half of the quitter's session.
+        await znode.leader()
 
 
 async def test_a_standby_is_never_told_to_proxy_to_itself(znode, raw):
-    await znode.leader(url="http://same")
-    restarted, leading = await stand_by(znode, url="http://same")
+    first = await znode.leader(url="http://other")
+    _, left_over = await stand_by(znode, url="http://same")
     await until(lambda: len(raw.get_children(f"{znode.root}/candidates")) == 2)
-    await asyncio.sleep(0.2)
-    assert restarted.leader() is None
+    restarted, leading = await stand_by(znode, url="http://same")
+    await until(lambda: restarted.leader() == "http://other")
+    await first.close()
+    await left_over
+    await until(lambda: restarted.leader() != "http://other")
+    assert restarted.leader() is None and not leading.done()
     leading.cancel()
 
 
@@ -92,7 +100,7 @@ async def test_a_leader_that_has_not_heard_of_its_removal_cannot_write(znode, ra
 async def test_deleting_the_leaders_node_deposes_it(znode, raw):
     store = await znode.leader()
     raw.delete(f"{znode.root}/candidates/{raw.get_children(f'{znode.root}/candidates')[0]}")
-    await asyncio.wait_for(store.deposed(), 60)
+    await store.deposed()
 
 
 FROZEN_LEADER = f"""
@@ -119,15 +127,15 @@ asyncio.run(main())
 
 
 async def test_a_frozen_leader_is_replaced_and_cannot_write_when_it_thaws(znode):
-    old = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", FROZEN_LEADER, znode.address, znode.path, stdout=-1
-    )
-    try:
-        assert await old.stdout.readline() == b"leading\n"
-        new = await znode.leader()
-    finally:
-        old.send_signal(signal.SIGCONT)
-    assert (await old.communicate())[0] == b"deposed\n"
+    command = [sys.executable, "-c", FROZEN_LEADER, znode.address, znode.path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as old:
+        try:
+            # A SIGCONT that came before the stop would leave it frozen for ever.
+            os.waitid(os.P_PID, old.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            new = await znode.leader()
+        finally:
+            old.send_signal(signal.SIGCONT)
+        assert old.communicate()[0] == b"leading\ndeposed\n"
     assert await new.load() == {"by": b"old"}
 
 

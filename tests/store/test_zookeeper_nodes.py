@@ -141,11 +141,11 @@ async def test_damage_found_by_compaction_fails_a_commit(znode, raw, filled):
 
 
 async def test_a_newer_format_is_refused_untouched(znode, raw, filled):
-    raw.set(znode.root, b'{"format": 2, "more": true}')
+    raw.set(znode.root, b'{"format": 99, "more": true}')
     before = dump_tree(raw, znode.root), raw.exists(f"{znode.root}/candidates")
-    with pytest.raises(StoreUnusable, match="has format 2"):
+    with pytest.raises(StoreUnusable, match="has format 99"):
         await znode.leader()
-    with pytest.raises(StoreUnusable, match="has format 2"):
+    with pytest.raises(StoreUnusable, match="has format 99"):
         await znode.contents()
     assert (dump_tree(raw, znode.root), raw.exists(f"{znode.root}/candidates")) == before
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import msgspec
 
-from kairos.core.state import storage
+from kairos.core.state import migrations, storage
 from kairos.model.records import Framework
 from kairos.store.backup import lead_unopposed
-from kairos.store.base import Store, StoreUnusable
+from kairos.store.base import FORMAT, Store, not_understood
 
 
 async def forget_framework(make_store: Callable[[], Store]) -> str:
@@ -19,13 +19,17 @@ async def forget_framework(make_store: Callable[[], Store]) -> str:
     try:
         await store.open()
         await lead_unopposed(store)
-        if (value := (await store.load()).get(key)) is None:
+        stored = await store.load()
+        changes = migrations.migrate(stored, store.format)  # We can write only the present format.
+        if (value := stored.get(key)) is None:
             return ""
         framework = storage.decode(key, value)
         assert isinstance(framework, Framework)
-        await store.commit({key: storage.encode(msgspec.structs.replace(framework, id=""))})
-    except msgspec.DecodeError:
-        raise StoreUnusable("The framework's record is damaged. Restore a backup.") from None
+        if framework.id:
+            changes[key] = storage.encode(msgspec.structs.replace(framework, id=""))
+            await store.commit(changes, format=FORMAT)
+    except msgspec.DecodeError as error:
+        raise not_understood(error) from None
     finally:
         await store.close()
     return framework.id

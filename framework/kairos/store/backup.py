@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from kairos.store.base import FORMAT, Store, StoreError, StoreUnusable, require_known_format
+from kairos.store.base import Store, StoreError, StoreUnusable, require_known_format
 from kairos.store.blocks import pack, replay
 from kairos.store.files import drafting
 
@@ -24,13 +24,16 @@ async def backup(store: Store, file: Path) -> int:
         records = await store.load()
     finally:
         await store.close()
-    await asyncio.to_thread(_write, file, records)
+    await asyncio.to_thread(_write, file, records, store.format)
     return len(records)
 
 
 async def restore(store: Store, file: Path, *, overwrite: bool) -> int:
-    """Opens and closes `store`, and fills it in one commit. Returns the number of records."""
-    records = await asyncio.to_thread(_read, file)
+    """Opens and closes `store`, and fills it in one commit. Returns the number of records.
+
+    The store gets the backup's format, so the Kairos that made the backup can run on it again.
+    """
+    records, found = await asyncio.to_thread(_read, file)
     try:
         await store.open()
         await lead_unopposed(store)
@@ -39,7 +42,7 @@ async def restore(store: Store, file: Path, *, overwrite: bool) -> int:
             raise StoreUnusable(
                 f"The store already holds {len(present)} records. Give --overwrite to replace them."
             )
-        await store.commit(present | records)
+        await store.commit(present | records, format=found)
     finally:
         await store.close()
     return len(records)
@@ -64,8 +67,8 @@ async def lead_unopposed(store: Store) -> None:
         leading.cancel()
 
 
-def _write(file: Path, records: dict[str, bytes]) -> None:
-    content = b"kairos-backup %d\n" % FORMAT + msgspec.msgpack.encode(pack(records)[0])
+def _write(file: Path, records: dict[str, bytes], format: int) -> None:
+    content = b"kairos-backup %d\n" % format + msgspec.msgpack.encode(pack(records)[0])
     try:
         # Renaming over the live database, a device or any other file would destroy it.
         if file.exists() and not (file.is_file() and _is_backup(file)):
@@ -81,7 +84,7 @@ def _is_backup(file: Path) -> bool:
         return HEADER.match(stream.readline(64)) is not None
 
 
-def _read(file: Path) -> dict[str, bytes]:
+def _read(file: Path) -> tuple[dict[str, bytes], int]:
     try:
         with file.open("rb") as stream:
             line = stream.readline(64)
@@ -94,4 +97,4 @@ def _read(file: Path) -> dict[str, bytes]:
     body, digest = rest[:-DIGEST_SIZE], rest[-DIGEST_SIZE:]
     if hashlib.sha256(line + body).digest() != digest:
         raise StoreUnusable(f"{file} is damaged or incomplete. Nothing was restored.")
-    return replay(msgspec.msgpack.decode(body, type=list[bytes]))
+    return replay(msgspec.msgpack.decode(body, type=list[bytes])), int(header[1])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-FORMAT = 1
+FORMAT = 2  # Of new state. `core/state/migrations.py` leads here from each earlier one.
 
 Changes = Mapping[str, bytes | None]  # None deletes the key.
 
@@ -25,8 +25,17 @@ def require_known_format(found: int, what: str) -> None:
     if found > FORMAT:
         raise StoreUnusable(
             f"{what} has format {found}, and this Kairos reads up to format {FORMAT}. "
-            "It was left untouched. Use a newer Kairos."
+            "It is not damaged, and was left untouched. Run the newer Kairos that wrote it."
         )
+
+
+def not_understood(error: Exception) -> StoreUnusable:
+    """For a record that passed its checksum, and so is exactly what some Kairos wrote."""
+    return StoreUnusable(
+        f"This Kairos cannot make sense of the stored state ({error!r}). The records match their "
+        "checksums, and nothing was changed. Keep the state, run the Kairos that last wrote it, "
+        "and report this."
+    )
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,10 @@ class Store(Protocol):
     @property
     def connected(self) -> bool:
         """Whether the state can be reached at this moment."""
+
+    @property
+    def format(self) -> int:
+        """The format of what `load` last returned, or `commit` last stored."""
 
     async def open(self, *, read_only: bool = False) -> None:
         """A read-only store needs no lock or leadership, and can only `load`."""
@@ -61,8 +74,11 @@ class Store(Protocol):
     async def load(self) -> dict[str, bytes]:
         """Everything, as of the last commit that took effect. Never a part of it."""
 
-    async def commit(self, changes: Changes) -> None:
-        """Stores all of the changes durably, or none. With none, it still proves a write."""
+    async def commit(self, changes: Changes, *, format: int | None = None) -> None:
+        """Stores all of the changes durably, or none. With none, it still proves a write.
+
+        A `format` is stored in the same commit, so the number always describes the records.
+        """
 
     async def read_chronos(self) -> ChronosState | None:
         """What Chronos left in the same place, if anything. Waits while a Chronos is alive."""

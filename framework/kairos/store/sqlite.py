@@ -19,7 +19,8 @@ T = TypeVar("T")
 DATABASE = "state.db"
 LOCK = "state.lock"
 APPLICATION_ID = int.from_bytes(b"Kair")
-ROWS_PER_STATEMENT = 2048
+ROWS_PER_STATEMENT = 2048  # At most.
+OLDEST_SQLITE = (3, 24)  # The first with ON CONFLICT DO UPDATE.
 
 SCHEMA = f"""
 PRAGMA journal_mode = OFF;
@@ -57,6 +58,8 @@ class SqliteStore:
         self._worker = Worker("kairos-sqlite")
         self._held = ExitStack()
         self._connection: sqlite3.Connection | None = None
+        self._rows_per_statement = 1
+        self.format = FORMAT
 
     async def open(self, *, read_only: bool = False) -> None:
         try:
@@ -80,9 +83,9 @@ class SqliteStore:
     async def load(self) -> dict[str, bytes]:
         return await self._run("read", self._load)
 
-    async def commit(self, changes: Changes) -> None:
+    async def commit(self, changes: Changes, *, format: int | None = None) -> None:
         copy = dict(changes)  # The write outlives a cancelled caller.
-        await self._run("write", lambda: self._commit(copy))
+        await self._run("write", lambda: self._commit(copy, format))
 
     async def read_chronos(self) -> None:
         return None
@@ -96,8 +99,13 @@ class SqliteStore:
             return await self._worker.run(work)
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise self._corrupt(str(error)) from error
+            if code == sqlite3.SQLITE_ERROR:  # It did not understand or allow a statement.
+                raise StoreUnusable(
+                    f"SQLite {sqlite3.sqlite_version} refused to {verb} {self._file}: {error}. "
+                    "Nothing was changed. Keep the state, and report this."
+                ) from error
             raise (StoreUnusable if verb == "open" else StoreError)(
                 f"Cannot {verb} the state in {self._directory}: {error}. Check that it is a "
                 "directory this user may write, on a disk that is not full."
@@ -120,6 +128,12 @@ class SqliteStore:
     def _open(self, read_only: bool) -> None:
         if self._connection is not None:
             return
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreUnusable(
+                f"This Python uses SQLite {sqlite3.sqlite_version}, and Kairos needs "
+                f"{OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or later. Use a newer SQLite, or keep the "
+                "state in ZooKeeper with --zk_hosts."
+            )
         if not read_only:
             self._lock()
             if not self._file.exists():
@@ -132,6 +146,9 @@ class SqliteStore:
                 file.chmod(0o600)
         self._connection = self._held.enter_context(self._connect("ro" if read_only else "rw"))
         self._db.executescript(SETUP)
+        # Before 3.32 a statement takes 999 variables. A power of two, because `_apply` pads to one.
+        rows = min(ROWS_PER_STATEMENT, self._db.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // 3)
+        self._rows_per_statement = 1 << (rows.bit_length() - 1)
 
     def _connect(self, mode: str) -> closing[sqlite3.Connection]:
         uri = f"{self._file.as_uri()}?mode={mode}"
@@ -168,13 +185,19 @@ class SqliteStore:
         with self._connect("ro") as db:
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise self._corrupt("it is not a Kairos database")
-            require_known_format(db.execute("PRAGMA user_version").fetchone()[0], str(self._file))
+            self._read_format(db)
+
+    def _read_format(self, db: sqlite3.Connection) -> None:
+        (found,) = db.execute("PRAGMA user_version").fetchone()
+        require_known_format(found, str(self._file))
+        self.format = found
 
     def _load(self) -> dict[str, bytes]:
         """SQLite has no checksums, so each row has one, and the index vouches for their number."""
         records = {}
         with self._db as db:
             db.execute("BEGIN")
+            self._read_format(db)  # A reader's leader may have migrated since `open`.
             query = "SELECT CAST(key AS BLOB), value, crc FROM records"
             with closing(db.execute(query)) as rows:
                 for key, value, crc in rows:
@@ -185,19 +208,21 @@ class SqliteStore:
                 raise self._corrupt("records are missing")
         return records
 
-    def _commit(self, changes: Changes) -> None:
+    def _commit(self, changes: Changes, format: int | None) -> None:
         cells: list[object] = []
         for key, value in changes.items():
             cells += (key, value, None if value is None else crc32(value, crc32(key.encode())))
-        if not cells:
-            self._db.execute(f"PRAGMA user_version = {FORMAT}")  # Always rewrites the header.
-        elif len(changes) <= ROWS_PER_STATEMENT:
+        most = 3 * self._rows_per_statement
+        if 0 < len(cells) <= most and format is None:
             self._apply(cells)
-        else:
-            with self._db as db:
-                db.execute("BEGIN IMMEDIATE")
-                for start in range(0, len(cells), 3 * ROWS_PER_STATEMENT):
-                    self._apply(cells[start : start + 3 * ROWS_PER_STATEMENT])
+            return
+        with self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            for start in range(0, len(cells), most):
+                self._apply(cells[start : start + most])
+            # This always rewrites the header, so even an empty commit reaches the disk.
+            db.execute(f"PRAGMA user_version = {format or self.format}")
+        self.format = format or self.format
 
     def _apply(self, cells: list[object]) -> None:
         # Padded to a power of two, so that a dozen prepared statements serve every size.

@@ -52,7 +52,7 @@ class Journal:
         head = await reader.versioned(layout.head, Head)
         return cls(session, layout, candidate, head, await reader.versioned(layout.log, Tip))
 
-    async def commit(self, changes: Changes) -> None:
+    async def commit(self, changes: Changes, format: int | None) -> None:
         if self._compaction and (self._compaction.done() or self._log_length >= MAX_COMMITS):
             compaction, self._compaction = self._compaction, None
             await compaction  # If the state cannot be read back, acknowledge nothing more.
@@ -62,8 +62,9 @@ class Journal:
             segment = await self._prepare(changes, number)
             record, weight = (self._layout.commit(number), encode(segment)), segment.weight
         tip = Tip(number, secrets.token_hex(8))
+        marker = self._layout.marker(format) if format else None
         self._tip_version = await self._writer.swap(
-            self._layout.log, encode(tip), self._tip_version, record
+            self._layout.log, encode(tip), self._tip_version, record, marker
         )
         self._tip = tip
         self._log_weight += weight

@@ -77,21 +77,30 @@ class Layout:
         # The server we reached may lag behind the rest of its ensemble.
         await session.call(lambda client: client.sync_async(self.root))
         try:
-            (data,) = await session.read([self.root])
-            marker = msgspec.json.decode(data, type=Marker)
+            await self.format(session)
         except zk.NoNodeError:
             return False
+        return True
+
+    async def format(self, session: Session) -> tuple[int, int]:
+        """The format, and how often it has been set. Refuses one that it does not know."""
+        data, stat = await session.call(lambda client: client.get_async(self.root))
+        try:
+            found = msgspec.json.decode(data or b"", type=Marker).format
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise self.corrupt("it has no format version") from None
-        require_known_format(marker.format, f"The state at {self.root} in ZooKeeper")
-        return True
+        require_known_format(found, f"The state at {self.root} in ZooKeeper")
+        return found, stat.version
+
+    def marker(self, format: int) -> tuple[str, bytes]:
+        return self.root, msgspec.json.encode(Marker(format))
 
     async def create(self, session: Session) -> None:
         """All nodes appear together, so a missing one is always damage."""
 
         def request(client: KazooClient) -> Any:
             transaction = client.transaction()
-            transaction.create(self.root, msgspec.json.encode(Marker(FORMAT)))
+            transaction.create(*self.marker(FORMAT))
             transaction.create(self.candidates)
             transaction.create(self.head, encode(Head(0, [])))
             transaction.create(self.log, encode(Tip(0, "")))

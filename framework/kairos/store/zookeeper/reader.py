@@ -19,7 +19,7 @@ ATTEMPTS = 20
 
 
 class Overtaken(StoreError):
-    """Compaction removed a node before it was read."""
+    """Compaction removed a node before it was read, or a migration came in between."""
 
 
 class Reader:
@@ -27,17 +27,18 @@ class Reader:
         self._session = session
         self._layout = layout
 
-    async def load(self) -> dict[str, bytes]:
+    async def load(self) -> tuple[dict[str, bytes], int]:
+        """The records, and their format."""
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(Overtaken),
             stop=stop_after_attempt(ATTEMPTS),
             reraise=True,
         )
-        newest_first: list[bytes] = await retrying(self._fetch)
+        fetched: tuple[list[bytes], int] = await retrying(self._fetch_with_format)
+        newest_first, found = fetched
         # Popping frees each block as soon as it is decoded.
-        return await asyncio.to_thread(
-            replay, (newest_first.pop() for _ in range(len(newest_first)))
-        )
+        blocks = (newest_first.pop() for _ in range(len(newest_first)))
+        return await asyncio.to_thread(replay, blocks), found
 
     async def versioned(self, path: str, kind: type[T]) -> tuple[T, int]:
         data, stat = await self._session.call(lambda client: client.get_async(path))
@@ -53,6 +54,18 @@ class Reader:
         for start, end in pairwise(accumulate(segment.chunks, initial=0)):
             paths = [self._layout.chunk(segment.id, index) for index in range(start, end)]
             yield b"".join(await self._session.read(paths))
+
+    async def _fetch_with_format(self) -> tuple[list[bytes], int]:
+        found, version = await self._layout.format(self._session)
+        try:
+            blocks = await self._fetch()
+        except (Damaged, zk.NoNodeError):
+            # What looks like damage may be the work of a newer leader.
+            await self._layout.format(self._session)
+            raise
+        if await self._layout.format(self._session) != (found, version):
+            raise Overtaken("The state was migrated while it was read. Try again.")
+        return blocks, found
 
     async def _fetch(self) -> list[bytes]:
         """Newest first, because the newest nodes are the soonest compacted away."""

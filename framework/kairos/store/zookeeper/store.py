@@ -11,7 +11,7 @@ from kazoo.hosts import collect_hosts
 from kazoo.protocol.paths import normpath
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
-from kairos.store.base import Changes, ChronosState, Deposed, StoreError, StoreUnusable
+from kairos.store.base import FORMAT, Changes, ChronosState, Deposed, StoreError, StoreUnusable
 from kairos.store.blocks import Damaged
 from kairos.store.zookeeper.journal import Journal
 from kairos.store.zookeeper.layout import Layout
@@ -37,6 +37,7 @@ class ZooKeeperStore:
         self._leader: str | None = None
         self._has_seen_state = False
         self._turn = asyncio.Lock()
+        self.format = FORMAT
 
     @property
     def connected(self) -> bool:
@@ -72,13 +73,15 @@ class ZooKeeperStore:
         return self._leader
 
     async def load(self) -> dict[str, bytes]:
-        return await self._in_turn(Reader(self._current, self._layout).load)
+        records, self.format = await self._in_turn(Reader(self._current, self._layout).load)
+        return records
 
-    async def commit(self, changes: Changes) -> None:
+    async def commit(self, changes: Changes, *, format: int | None = None) -> None:
         if (journal := self._journal) is None:
             raise Deposed("This process does not lead.")
         copy = dict(changes)  # The write outlives a cancelled caller.
-        await self._in_turn(lambda: journal.commit(copy))
+        await self._in_turn(lambda: journal.commit(copy, format))
+        self.format = format or self.format
 
     async def read_chronos(self) -> ChronosState | None:
         from kairos.store.chronos import read_chronos  # Needed once in a cluster's life.

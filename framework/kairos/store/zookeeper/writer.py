@@ -24,7 +24,12 @@ class Writer:
         self._candidate = candidate
 
     async def swap(
-        self, path: str, data: bytes, version: int, create: tuple[str, bytes] | None = None
+        self,
+        path: str,
+        data: bytes,
+        version: int,
+        create: tuple[str, bytes] | None = None,
+        overwrite: tuple[str, bytes] | None = None,
     ) -> int:
         """Replaces one version of a node by data it has never held. Returns the new version."""
 
@@ -32,6 +37,8 @@ class Writer:
             transaction.set_data(path, data, version)
             if create:
                 transaction.create(*create)
+            if overwrite:
+                transaction.set_data(*overwrite)
 
         try:
             stat = (await self._transact(steps))[1]
