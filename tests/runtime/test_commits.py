@@ -144,7 +144,7 @@ async def test_a_record_that_cannot_be_read_ends_it_before_it_subscribes(tmp_pat
     await rig.store.open()
     await SqliteStore.commit(rig.store, {"framework/": b"\xc1"})
     async with rig.running():
-        with pytest.raises(StoreUnusable, match="Restore a backup"):
+        with pytest.raises(StoreUnusable, match="Keep the state"):
             await rig.task
     assert not rig.driver.ids
 

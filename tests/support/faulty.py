@@ -26,12 +26,12 @@ class FaultyStore(SqliteStore):
         self._fail_with(self.read_error)
         return await super().load()
 
-    async def commit(self, changes):
+    async def commit(self, changes, **options):
         records = {key: value and storage.decode(key, value) for key, value in changes.items()}
         self.stalled = any(map(self.stall_on, records.values()))
         await eventually(lambda: not self.stalled)
         self._fail_with(self.write_error)
-        await super().commit(changes)
+        await super().commit(changes, **options)
         self.stored |= records
 
     def resume(self):

@@ -8,10 +8,11 @@ import msgspec
 from kairos.core.jobs import takeover
 from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
+from kairos.core.state import migrations
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.text.decoding import decode_json
-from kairos.store.base import Store, StoreUnusable
+from kairos.store.base import FORMAT, Store, not_understood
 
 from . import clock
 
@@ -21,13 +22,17 @@ log = logging.getLogger(__name__)
 async def open_core(policy: Settings, defaults: JobDefaults, store: Store) -> Scheduler:
     stored = await store.load()
     chronos = None if stored else await store.read_chronos()
+    found = store.format
     try:
+        migrated = await asyncio.to_thread(migrations.migrate, stored, found)
         core = await asyncio.to_thread(Scheduler, policy, stored, clock.now())
     except (msgspec.DecodeError, KeyError, IndexError) as error:
-        raise StoreUnusable(
-            f"A stored record is damaged or missing ({error!r}). Nothing was changed. "
-            "Restore a backup with `kairos state restore`."
-        ) from error
+        raise not_understood(error) from error
+    if (
+        found < FORMAT
+    ):  # Only now that it has loaded, so a failure leaves it fit for the old Kairos.
+        await store.commit(migrated, format=FORMAT)
+        log.info("Migrated the state from format %d to format %d", found, FORMAT)
     if chronos:
         jobs, unread = [], dict(chronos.unreadable)
         for name, text in chronos.jobs.items():
