@@ -2,7 +2,7 @@
 
 import msgspec
 
-from kairos.api.messages import METHODS, twin
+from kairos.api.messages import METHODS, struct_of
 from kairos.api.operations import Operations
 from kairos.core.state import storage
 from kairos.core.triggers import requests
@@ -26,7 +26,7 @@ class Kairos:
             return await self.runtime.change(
                 lambda s: requests.report(s, fields["runId"], fields["status"])
             )
-        request = msgspec.convert(fields, twin(METHODS[method].input_type))
+        request = msgspec.convert(fields, struct_of(METHODS[method].input_type))
         return await self._handlers[method](request)
 
     def check_indexes(self, stored):
