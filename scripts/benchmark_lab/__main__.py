@@ -19,7 +19,7 @@ import msgspec
 
 from mesos_lab import unavailable
 
-from . import report, running, scale, storing, wide
+from . import mixed, report, running, scale, stalls, steady, storing, wide
 from .figures import number
 from .measurement import Absent, Measurement, Setup, progress
 
@@ -29,9 +29,13 @@ MEASUREMENTS = {
         storing.REGISTER,
         storing.STORE,
         running.LATENCY,
+        steady.STEADY,
+        steady.BYSTANDERS,
+        mixed.MIXED,
         running.THROUGHPUT,
         running.PROCESSES,
         scale.SCALE,
+        stalls.STALLS,
         scale.MILLION,
         wide.WIDE,
     )
@@ -46,6 +50,10 @@ def parse() -> argparse.Namespace:
     add("--wide", action="store_true", help="also time every feature through every interface")
     add("--trials", nargs="+", metavar="NAME", help="just these trials of each, such as Kairos")
     add("--repeats", type=int, metavar="N", help="default: as --list says")
+    add(
+        "--peer_repeats", type=int, metavar="N", help="run the peers at most this often; 0 is never"
+    )
+    add("--baseline", type=Path, metavar="PATH", help="also measure this other checkout's Kairos")
     add("--scale", type=float, default=1.0, help="multiplies every count; the targets are for 1")
     add("--nomad", default="nomad", metavar="PATH", help="default: the one on PATH")
     add("--json", type=argparse.FileType("wb"), metavar="FILE", help="also write every figure here")
@@ -55,6 +63,10 @@ def parse() -> argparse.Namespace:
         parser.error("--scale must be above 0 and at most 1")
     if options.repeats is not None and options.repeats < 1:
         parser.error("--repeats must be at least 1")
+    if options.baseline:
+        options.baseline = options.baseline.resolve()
+        if not (options.baseline / "framework/kairos/__main__.py").is_file():
+            parser.error(f"{options.baseline} is not a checkout of Kairos")
     if options.profile and not shutil.which("py-spy"):
         parser.error("--profile needs py-spy (pip install py-spy)")
     found = shutil.which(options.nomad)
@@ -76,16 +88,20 @@ def describe(each: Measurement) -> str:
 
 
 @contextmanager
-def fresh_setup(options: argparse.Namespace, label: str) -> Iterator[Setup]:
+def fresh_setup(options: argparse.Namespace, label: str, baseline: bool = False) -> Iterator[Setup]:
     profile = options.profile / "-".join(label.split()) if options.profile else None
+    checkout = options.baseline if baseline else None
     with tempfile.TemporaryDirectory(prefix="bench-", ignore_cleanup_errors=True) as folder:
-        yield Setup(options.scale, Path(folder), options.nomad, profile)
+        yield Setup(options.scale, Path(folder), options.nomad, profile, checkout)
 
 
-def attempt(outcome: report.Outcome, trial: str, repeat: int, options: argparse.Namespace) -> None:
-    label, began = f"{outcome.measurement.name} {trial} {repeat + 1}", time.monotonic()
+def attempt(
+    outcome: report.Outcome, trial: str, baseline: bool, repeat: int, options: argparse.Namespace
+) -> None:
+    label = f"{outcome.measurement.name} {trial}{' (baseline)' * baseline} {repeat + 1}"
+    samples, began = outcome.baseline if baseline else outcome.samples, time.monotonic()
     progress(f"{label}...")
-    with fresh_setup(options, label) as setup:
+    with fresh_setup(options, label, baseline) as setup:
         try:
             figures = outcome.measurement.trials[trial](setup)
         except Absent as reason:
@@ -96,20 +112,31 @@ def attempt(outcome: report.Outcome, trial: str, repeat: int, options: argparse.
             setup.failures.append(f"{type(error).__name__}: {error}")
         else:
             for name, value in figures.items():
-                outcome.samples.setdefault(trial, {}).setdefault(name, []).append(value)
+                samples.setdefault(trial, {}).setdefault(name, []).append(value)
             shown = ", ".join(f"{name} {number(value)}" for name, value in figures.items())
             progress(f"{label}: {shown if outcome.measurement.rows else 'done'}")
         outcome.failures += [f"{label}: {failure}" for failure in setup.failures]
     outcome.seconds += time.monotonic() - began
 
 
+def plan(each: Measurement, repeat: int, options: argparse.Namespace) -> Iterator[tuple[str, bool]]:
+    """The trials of one repeat, and whether each is of the baseline."""
+    peers = options.peer_repeats is None or repeat < options.peer_repeats
+    for trial in each.trials:
+        own = trial in each.own_trials
+        if trial in (options.trials or [trial]) and (own or peers):
+            yield trial, False
+            if options.baseline and own and each.comparable:
+                yield trial, True
+
+
 def measure(outcomes: Sequence[report.Outcome], options: argparse.Namespace) -> None:
     """Repeats are interleaved, and every other one is reversed, so noise falls on all alike."""
     for repeat in range(max(outcome.repeats for outcome in outcomes)):
         for outcome in (each for each in outcomes if repeat < each.repeats):
-            for trial in list(outcome.measurement.trials)[:: -1 if repeat % 2 else 1]:
-                if trial in (options.trials or [trial]):
-                    attempt(outcome, trial, repeat, options)
+            trials = list(plan(outcome.measurement, repeat, options))
+            for trial, baseline in trials[:: -1 if repeat % 2 else 1]:
+                attempt(outcome, trial, baseline, repeat, options)
 
 
 def main() -> int:
@@ -126,6 +153,8 @@ def main() -> int:
     outcomes = [report.Outcome(each, options.repeats or each.repeats) for each in chosen]
     with fresh_setup(options, "machine") as setup:
         conditions = report.conditions(setup)
+    if options.baseline:
+        conditions["Baseline"] = "another checkout, on the same Python and libraries"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         measure(outcomes, options)

@@ -1,7 +1,7 @@
 """From repeated figures to ratios, verdicts and tables."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
@@ -36,6 +36,10 @@ class Row(NamedTuple):
     figure: str
     target: Target | None = None
     peers: tuple[str, ...] = ()
+
+    @property
+    def more_is_better(self) -> bool:
+        return self.target.at_least if self.target else self.unit.endswith("/s")
 
 
 class Spread(NamedTuple):
@@ -76,8 +80,7 @@ def judge(row: Row, samples: Samples) -> Result:
     """No verdict without every peer, since the missing one may have been the best."""
     own = spread(samples, row.figure)
     found = [(name, figure) for name in row.peers if (figure := spread(samples, name))]
-    more_is_better = row.target.at_least if row.target else row.unit.endswith("/s")
-    found.sort(key=lambda peer: peer[1].median, reverse=more_is_better)
+    found.sort(key=lambda peer: peer[1].median, reverse=row.more_is_better)
     ratio = None
     if own and found and len(found) == len(row.peers) and found[0][1].median > 0:
         ratio = own.median / found[0][1].median
@@ -108,6 +111,23 @@ def target_table(results: Iterable[Result]) -> str:
         )
 
     return markdown(("Work", "Kairos", "Against", "Ratio", "Target", "Result"), map(cells, results))
+
+
+TOLERANCE = 0.05  # How much worse than the baseline a figure may be.
+
+
+def baseline_lines(rows: Iterable[Row], own: Samples, old: Samples) -> Iterator[Sequence[str]]:
+    """One line for each figure that both have, under the label of its first row."""
+    firsts: dict[str, Row] = {}
+    for row in rows:
+        firsts.setdefault(row.figure, row)
+    for row in firsts.values():
+        now, before = spread(own, row.figure), spread(old, row.figure)
+        if now and before and before.median > 0:
+            ratio = now.median / before.median
+            loss = 1 - ratio if row.more_is_better else ratio - 1
+            verdict = "met" if round(loss, 9) <= TOLERANCE else "**worse**"
+            yield f"{row.label} ({row.unit})", str(now), str(before), f"{number(ratio)}x", verdict
 
 
 STALL = " (stall)"  # Ends the name of the figure that goes with a feature's time.

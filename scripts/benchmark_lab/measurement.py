@@ -30,6 +30,7 @@ class Setup:
     folder: Path
     nomad: Path | None = None
     profile: Path | None = None  # The start of each profile's path.
+    checkout: Path | None = None  # Whose Kairos to run, if not this one's.
     failures: list[str] = field(default_factory=list)  # For a trial that goes on after one.
 
     def scaled(self, count: int, least: int = 1) -> int:
@@ -47,6 +48,13 @@ class Measurement(NamedTuple):
     minutes: float  # For one repeat at full scale on two cores, roughly.
     repeats: int = 3
     by_default: bool = True
+    comparable: bool = True  # False where a baseline may lack the feature, or never finish.
+
+    @property
+    def own_trials(self) -> list[str]:
+        """Those that measure Kairos itself. The others are only there to be compared with."""
+        judged = {row.figure.partition("/")[0] for row in self.rows}
+        return [trial for trial in self.trials if trial in judged or not judged]
 
 
 class Work(NamedTuple):

@@ -15,7 +15,17 @@ import msgspec
 import kairos
 
 from . import nomad
-from .figures import Result, gap_table, judge, number, target_table
+from .figures import (
+    TOLERANCE,
+    Result,
+    Row,
+    baseline_lines,
+    gap_table,
+    judge,
+    markdown,
+    number,
+    target_table,
+)
 from .measurement import Absent, Measurement, Setup, Wrong, seconds
 from .subject import ask_master, mesos
 
@@ -25,9 +35,19 @@ class Outcome:
     measurement: Measurement
     repeats: int
     samples: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    baseline: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # Its samples.
     failures: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # Why, by trial.
     seconds: float = 0
+
+    @property
+    def comparison(self) -> list[Sequence[str]]:
+        rows = self.measurement.rows or [
+            Row(f"{figure}, {trial}", "ms", f"{trial}/{figure}")
+            for trial, figures in self.samples.items()
+            for figure in figures
+        ]
+        return list(baseline_lines(rows, self.samples, self.baseline))
 
     @property
     def results(self) -> list[Result]:
@@ -74,6 +94,9 @@ def as_markdown(machine: Mapping[str, str], outcomes: Sequence[Outcome]) -> str:
         parts.append("Medians of the repeats (lowest to highest). A ratio is to the best peer.")
         parts.append(target_table(results))
     parts += [gap_table(each.samples) for each in outcomes if not each.measurement.rows]
+    if lines := [line for outcome in outcomes for line in outcome.comparison]:
+        parts.append(f"Against the baseline. A figure may be up to {TOLERANCE:.0%} worse.")
+        parts.append(markdown(("Work", "Kairos", "Baseline", "Ratio", "Result"), lines))
     sections = {
         "Methods": [
             f"`{each.measurement.name}` ({each.repeats} x {each.seconds / each.repeats:.0f} s): "
@@ -87,9 +110,9 @@ def as_markdown(machine: Mapping[str, str], outcomes: Sequence[Outcome]) -> str:
         ],
         "Failed": [" ".join(failure.split()) for each in outcomes for failure in each.failures],
     }
-    for title, lines in sections.items():
-        if lines:
-            parts += [f"{title}:", "\n".join(f"- {line}" for line in lines)]
+    for title, items in sections.items():
+        if items:
+            parts += [f"{title}:", "\n".join(f"- {item}" for item in items)]
     return "\n\n".join(parts)
 
 

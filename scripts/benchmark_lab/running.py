@@ -7,12 +7,24 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
-from statistics import median
+from statistics import mean, median
+
+from kairos.model.time.times import parse_time
 
 from .bare import Floor, JsonFloor, ProtobufFloor, Pymesos
 from .contenders import Runner
 from .figures import Figures, Row, at_least, at_most
-from .measurement import Measurement, Setup, Trial, Work, Wrong, cpu_seconds, expect, sleep_until
+from .measurement import (
+    Measurement,
+    Setup,
+    Trial,
+    Work,
+    Wrong,
+    cpu_seconds,
+    expect,
+    sleep_until,
+    until,
+)
 from .nomad import Nomad, isolated
 from .subject import REVIVE_INTERVAL, expect_finished, job, kairos, mesos, once_at
 
@@ -99,16 +111,37 @@ def in_one_submit(setup: Setup) -> Figures:
     return {"rate": len(jobs) / took}
 
 
-def chain(setup: Setup, hops: int = 10) -> Figures:
+def chain(setup: Setup, hops: int = 10, agents: int = 1) -> Figures:
     links = [stamping(setup, f"link-{index}") for index in range(hops)]
     children = [child._asdict() | {"parents": [parent.name]} for parent, child in pairwise(links)]
-    with mesos() as cluster, kairos(setup, cluster) as subject:
+    with mesos(agents=agents) as cluster, kairos(setup, cluster) as subject:
         subject.boot()
         time.sleep(REVIVE_INTERVAL + 0.5)
         subject.submit([job(links[0], "R1//P1D"), *children])
         subject.finish(hops)
         expect_finished(cluster, hops)
-    return {"hop": (started(setup, links[-1].name) - started(setup, links[0].name)) / (hops - 1)}
+    gaps = [started(setup, b.name) - started(setup, a.name) for a, b in pairwise(links)]
+    return {"hop": mean(gaps), "mean": mean(gaps) * 1000, "median": median(gaps) * 1000}
+
+
+def replacement(setup: Setup) -> Figures:
+    """A run is queued at the moment that its back-off ends."""
+    stamps, count = setup.folder / "crasher", setup.scaled(8, least=2)
+    service = Work(
+        "crasher", f"echo $MESOS_TASK_ID $(date +%s.%N) >> {shlex.quote(str(stamps))}; exit 1"
+    )
+    fields = {"type": "service", "backoff": {"initial": "1s", "max": "1s"}}
+    stamps.touch()
+    with mesos(agents=5) as cluster, kairos(setup, cluster) as subject:
+        subject.boot()
+        time.sleep(REVIVE_INTERVAL + 0.5)
+        subject.submit([service._asdict() | fields])
+        until(lambda: stamps.read_text().count("\n") > count, "the replacements", 0.2)
+        waits = [
+            float(start) * 1000 - parse_time(subject.call("GetRun", runId=task)["queued"])
+            for task, start in map(str.split, stamps.read_text().splitlines()[1 : count + 1])
+        ]
+    return {"start": median(waits)}
 
 
 def on_embedded_agent(setup: Setup) -> Figures:
@@ -159,7 +192,9 @@ LATENCY = Measurement(
     "From just before a job is handed over, or from when it is due, to the time that its own "
     "`date` prints; the median of one job at a time on an idle agent. Kairos gets 5 jobs, each "
     "after its revive interval has passed, and its peers 15. The run that is due 2 s after a "
-    "revive is the worst of 3. A hop is the mean time between the starts of a chain of ten jobs.",
+    "revive is the worst of 3. A hop is the time between two starts in a chain of ten jobs "
+    "that end at once. A replacement is timed from the end of a crashing service's back-off of "
+    "1 s, and is the median of 8.",
     {
         "Kairos": partial(
             on_mesos, partial(one_by_one, samples=5, pause=REVIVE_INTERVAL), pause=0.5
@@ -168,15 +203,20 @@ LATENCY = Measurement(
         **on_floors(one_by_one),
         "scheduled": lateness,
         "chain": chain,
+        "chain-5": partial(chain, agents=5),
+        "replacement": replacement,
     },
     [
         Row("Submit to process start", "ms", "Kairos/start", at_most(0.5), ("Nomad/start",)),
         Row("Submit to process start", "ms", "Kairos/start", at_most(1.3), floors("start")),
         Row("Lateness on a quiet cluster", "ms", "scheduled/quiet", at_most(1.5), floors("start")),
         Row("Lateness just after a revive", "ms", "scheduled/spent", at_most(1300)),
-        Row("One hop of a chain", "s", "chain/hop", at_most(1.2)),
+        Row("One hop of a chain, one agent, mean", "s", "chain/hop", at_most(1.2)),
+        Row("One hop, 5 agents, median", "ms", "chain-5/median", at_most(2), floors("start")),
+        Row("One hop, 5 agents, mean", "ms", "chain-5/mean", at_most(2), floors("start")),
+        Row("Replacing a crashed task", "ms", "replacement/start", at_most(2), floors("start")),
     ],
-    minutes=1.8,
+    minutes=2.2,
 )
 
 _phantom_runs = partial(all_at_once, runs=PHANTOM_RUNS, cpus=Work("").cpus)
@@ -192,7 +232,7 @@ THROUGHPUT = Measurement(
     },
     [
         Row("20,000 runs on phantoms", "runs/s", "Kairos/rate", at_least(2), ("pymesos/rate",)),
-        Row("20,000 runs on phantoms", "runs/s", "Kairos/rate", at_least(0.7), floors("rate")),
+        Row("20,000 runs on phantoms", "runs/s", "Kairos/rate", at_least(0.8), floors("rate")),
         Row("Kairos's CPU for each", "µs", "Kairos/cpu"),
     ],
     minutes=1.6,
@@ -202,8 +242,7 @@ PROCESSES = Measurement(
     "processes",
     "500 runs of `sh -c true`, with their output kept, on one agent with room for 32. From the "
     "first of 500 requests over 16 connections (the floor has no API) until all are known to have "
-    "ended. The first requests spend a revive, and the rest wait out its interval; in one submit "
-    "they share it. On Mesos the executor is the local cluster's stand-in.",
+    "ended. On Mesos the executor is the local cluster's stand-in.",
     {
         "Kairos": partial(on_mesos, all_at_once),
         "one submit": in_one_submit,
@@ -212,7 +251,7 @@ PROCESSES = Measurement(
         "Nomad": partial(isolated, partial(booted, all_at_once)),
     },
     [
-        Row("500 processes on Mesos", "runs/s", "Kairos/rate", at_least(0.9), floors("rate")),
+        Row("500 processes on Mesos", "runs/s", "Kairos/rate", at_least(0.95), floors("rate")),
         Row("The same in one submit", "runs/s", "one submit/rate", at_least(0.9), floors("rate")),
         Row("500 processes, embedded", "runs/s", "embedded/rate", at_least(10), ("Nomad/rate",)),
     ],

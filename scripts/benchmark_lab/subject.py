@@ -24,10 +24,10 @@ REVIVE_INTERVAL = 5.0  # Kairos's default, in seconds.
 BATCH = 10_000  # Jobs to a request.
 
 
-def mesos(phantoms: int = 0) -> Cluster:
-    """A master with that many phantom agents, or else with one real agent."""
+def mesos(phantoms: int = 0, agents: int = 1) -> Cluster:
+    """A master with that many phantom agents, or else with that many real ones."""
     resources = f"cpus:{SLOTS};mem:{MEMORY};disk:100000"
-    cluster = Cluster(0 if phantoms else 1, resources, logging_level="WARNING")
+    cluster = Cluster(0 if phantoms else agents, resources, logging_level="WARNING")
     try:
         if phantoms:
             cluster.add_phantoms(phantoms)
@@ -71,7 +71,8 @@ class Subject(Kairos):
     }
 
     def __init__(self, setup: Setup, *flags: object) -> None:
-        super().__init__(setup.folder / "state", *flags)
+        env = {"PYTHONPATH": str(setup.checkout / "framework")} if setup.checkout else {}
+        super().__init__(setup.folder / "state", *flags, env=env)
         self._profiles = (f"{setup.profile}-{n}.txt" for n in count(1)) if setup.profile else None
         self._spy: subprocess.Popen[bytes] | None = None
 

@@ -5,6 +5,7 @@ from benchmark_lab.figures import (
     Row,
     at_least,
     at_most,
+    baseline_lines,
     gap_table,
     judge,
     percentile,
@@ -62,4 +63,25 @@ def test_the_longest_stall_in_any_trial_comes_first():
     assert gap_table(samples).splitlines()[2:] == [
         "| why | 1 / 1 | 100 / 80 |",
         "| list | 5 / 4 | not measured |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("unit", "now", "verdict"),
+    [
+        ("ms", 105, "met"),
+        ("ms", 106, "**worse**"),
+        ("runs/s", 95, "met"),
+        ("runs/s", 94, "**worse**"),
+    ],
+)
+def test_a_figure_may_be_a_twentieth_worse_than_the_baselines(unit, now, verdict):
+    rows = [
+        Row("Work", unit, "Kairos/x"),
+        Row("Again", unit, "Kairos/x"),
+        Row("New", unit, "Kairos/y"),
+    ]
+    own, old = {"Kairos": {"x": [now], "y": [1]}}, {"Kairos": {"x": [100]}}
+    assert list(baseline_lines(rows, own, old)) == [
+        (f"Work ({unit})", str(now), "100", f"{now / 100}x", verdict)
     ]
