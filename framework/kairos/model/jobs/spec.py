@@ -35,9 +35,15 @@ class Shape(NamedTuple):
     size: Size
     ports: tuple[int, ...]
     constraints: tuple[Constraint, ...]
-    high_priority: bool
+    priority: int
     time_limit: int  # Milliseconds; 0 is none.
-    job: str  # Named only where a constraint spreads this job's tasks.
+    job: str  # Named only where its tasks are spread: a service, or by a constraint.
+    team: str = ""
+    pools: tuple[str, ...] = ()
+
+    @property
+    def high_priority(self) -> bool:
+        return self.priority > 0
 
     def admits(self, attributes: Attributes) -> bool:
         return all(constraint.admits(attributes) for constraint in self.constraints)
@@ -94,6 +100,12 @@ class Spec:
         return typed(JobDetails, self.message)
 
     @property
+    def secrets(self) -> tuple[str, ...]:
+        """The names of the secrets that its variables refer to. Read each time."""
+        variables = self.message.environment_variables[:]
+        return tuple({each.secret: None for each in variables if each.secret}) if variables else ()
+
+    @property
     def task(self) -> bytes:
         """Equal for two specs exactly when their tasks run the same thing. Computed each time."""
         return _without(self.message, _NOT_IN_A_TASK)
@@ -107,13 +119,16 @@ class Spec:
         if self._shape is None:
             job = self.message
             constraints = tuple(map(_constraint, job.constraints[:]))
+            spreads = constraints and any(each.spreads for each in constraints)
             self._shape = _shared_shape(
                 Size.of(job.cpus, job.mem, job.disk, job.gpus),
                 _ports(job),
                 constraints,
-                job.high_priority or job.priority > 0,
+                HIGH_PRIORITY if job.high_priority else job.priority,
                 job.max_completion_time * 1000,
-                job.name if constraints and any(each.spreads for each in constraints) else "",
+                job.name if spreads or self.type is JobType.SERVICE else "",
+                job.team,
+                tuple(job.pools[:]),
             )
         return self._shape
 
