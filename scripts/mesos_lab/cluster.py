@@ -61,7 +61,9 @@ class Node:
         self.process.wait()
 
     def freeze(self) -> None:
+        """Returns once it has stopped. Until then, its threads could still answer."""
         self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def thaw(self) -> None:
         self.process.send_signal(signal.SIGCONT)
@@ -94,11 +96,13 @@ class Cluster:
         self._wait_for_agents(before + 1)
         return node
 
-    def add_phantoms(self, count: int, cpus: float = 16, mem: float = 65536) -> Node:
+    def add_phantoms(
+        self, count: int, cpus: float = 16, mem: float = 65536, version: str = "1.11.0"
+    ) -> Node:
         """Registers agents that only pretend to run tasks. The node's log lists each launch."""
         before, port = self.active_agents(), free_port()
         script = [sys.executable, str(HERE / "phantoms.py")]
-        command = script + [str(value) for value in (self.address, port, count, cpus, mem)]
+        command = script + [str(value) for value in (self.address, port, count, cpus, mem, version)]
         self.nodes.append(Node(command, dict(os.environ), port, self.folder / f"{port}.log"))
         self._wait_for_agents(before + count)
         return self.nodes[-1]

@@ -124,7 +124,7 @@ class Fleet:
             + body
         )
 
-    def register(self, index: int, cpus: float, mem: float) -> None:
+    def register(self, index: int, cpus: float, mem: float, release: str) -> None:
         name = f"phantom-{self.port}-{index}"
         scalars = {"cpus": cpus, "mem": mem, "disk": 1e6}
         resources = [encode((1, k), (2, 0), (3, encode((1, v)))) for k, v in scalars.items()]
@@ -134,7 +134,7 @@ class Fleet:
         info = encode((1, name), *((3, resource) for resource in resources), (5, rack), (7, 1))
         capabilities = [(4, encode((1, kind))) for kind in CAPABILITIES]
         version = encode((1, uuid.uuid4().bytes))
-        message = encode((1, info), (2, "1.11.0"), *capabilities, (5, version))
+        message = encode((1, info), (2, release), *capabilities, (5, version))
         self.send(name, "RegisterSlaveMessage", message)
 
     def receive(self, agent: str, name: str, sender: str, message: dict[int, bytes]) -> None:
@@ -203,20 +203,21 @@ class Fleet:
                 self.forward(task)
 
 
-async def main(master: str, port: int, count: int, cpus: float, mem: float) -> None:
+async def main(master: str, port: int, count: int, cpus: float, mem: float, release: str) -> None:
     host, master_port = master.split(":")
     replies, writer = await asyncio.open_connection(host, int(master_port))
     fleet = Fleet(writer, port)
     await asyncio.get_running_loop().create_server(lambda: Phantoms(fleet), "127.0.0.1", port)
     for index in range(count):
-        fleet.register(index, cpus, mem)
+        fleet.register(index, cpus, mem, release)
     while not replies.at_eof():
         try:
-            await asyncio.wait_for(replies.read(), RETRY_SECONDS / 2)
+            async with asyncio.timeout(RETRY_SECONDS / 2):
+                await replies.read()
         except TimeoutError:
             fleet.retry()
 
 
 if __name__ == "__main__":
-    address, port, count, cpus, mem = sys.argv[1:]
-    asyncio.run(main(address, int(port), int(count), float(cpus), float(mem)))
+    address, port, count, cpus, mem, release = sys.argv[1:]
+    asyncio.run(main(address, int(port), int(count), float(cpus), float(mem), release))

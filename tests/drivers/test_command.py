@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.drivers.command import Check, command_of, health_check_of
+from kairos.drivers.command import checked_port, command_of
 from kairos.model.errors import Invalid
 from tests.support.drivers import run_of, spec_of
 
@@ -114,8 +114,12 @@ def test_the_environment_is_chronoss_and_its_built_ins_win():
     }
 
 
-def test_a_health_check_has_defaults_and_finds_its_port():
+def test_a_health_check_finds_its_port():
     spec = spec_of(ports=[0, 0], healthCheck={"portIndex": 1})
-    check = health_check_of(run_of(spec, ports=(7, 8)), spec.message)
-    assert check == Check("HTTP", "", "/", 8, 0, 10_000, 20_000, 60_000, 3)
-    assert health_check_of(run_of(spec), spec_of().message) is None
+    assert checked_port(spec.fields.health_check, run_of(spec, ports=(7, 8))) == 8
+
+
+def test_a_jobs_own_port_variable_wins():
+    own = [{"name": "PORT", "value": "8080"}]
+    made = command({"ports": (31000,)}, environmentVariables=own).environment
+    assert (made["PORT"], made["PORT0"]) == ("8080", "31000")

@@ -1,6 +1,5 @@
 """What the core may expect of every driver."""
 
-import asyncio
 import getpass
 from contextlib import asynccontextmanager
 
@@ -16,11 +15,19 @@ from kairos.core.ports.calls import (
     Revive,
     Suppress,
 )
-from kairos.core.ports.events import Inventory, Offered, Revived, Subscribed, TaskState, Update
+from kairos.core.ports.events import (
+    Inventory,
+    Offered,
+    Reason,
+    Revived,
+    Subscribed,
+    TaskState,
+    Update,
+)
 from kairos.drivers.local.driver import LocalDriver
 from kairos.model.errors import NotFound
 from kairos.model.resources import Size
-from tests.support.drivers import mesos_driver, playing, run_of, spec_of
+from tests.support.drivers import eventually, mesos_driver, playing, run_of, spec_of
 from tests.support.mesos import cluster
 
 TOTAL = Size.of(4, 4096, 10000)
@@ -84,7 +91,7 @@ async def test_tasks_share_an_offer_and_each_reports_its_own_end(play):
 
         assert running.agent_id == offer.agent_id
         assert running.uuid
-        assert failed.message == "Command exited with status 3"
+        assert (failed.message, failed.exit_code) == ("Command exited with status 3", 3)
         expected = f"[job {first.id} localhost {first.ports[0]} é]\n"
         assert expected.encode() in await player.output(first, good)
         assert b"oops\n" in await player.output(first, good, "stderr")
@@ -123,12 +130,28 @@ async def test_kills_time_limits_and_health_checks_end_tasks(play):
         await player.update(runs[1], TaskState.KILLING)
         await player.update(runs[1], TaskState.KILLED)
         late = await player.update(runs[0], TaskState.FAILED)
-        assert late.reason == "REASON_MAX_COMPLETION_TIME_REACHED"
+        assert (late.reason, late.exit_code) == (Reason.TIME_LIMIT, None)
         assert (await player.update(runs[2], TaskState.KILLED)).healthy is False
         await player.next(Update, task_id=runs[3].id, healthy=True)
 
 
-async def test_a_long_decline_or_suppression_stops_offers_until_a_revive(play):
+async def test_a_long_decline_or_suppression_stops_offers_until_a_revive(play, request):
+    async def barrier(player):
+        player.send(Reconcile([("nothing", "")]))
+        await player.next(Update, task_id="nothing")
+
+    async def allocation(player):
+        """Returns once any offer that the calls so far allow would have come."""
+        await barrier(player)
+        if not isinstance(player.driver, LocalDriver):
+            metrics, runs = (
+                request.getfixturevalue("mesos").metrics,
+                "allocator/mesos/allocation_runs",
+            )
+            before = metrics()[runs]
+            await eventually(lambda: metrics()[runs] > before + 1)
+        await barrier(player)
+
     async with play() as player:
         offer = await player.room(TOTAL)
         for calls in (
@@ -138,7 +161,7 @@ async def test_a_long_decline_or_suppression_stops_offers_until_a_revive(play):
         ):
             player.unread.clear()
             player.send(*calls(offer))
-            await asyncio.sleep(0.15)
+            await allocation(player)
             assert not [event for event in player.unread if isinstance(event, Offered)]
 
             player.send(Revive())

@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn, Protocol
 from kairos.core.ports.calls import Call
 from kairos.core.ports.events import Event
 from kairos.model.jobs.spec import Spec
+from kairos.model.resources import Size
 from kairos.model.run import Run
 
 EMBEDDED_ID = "local-"  # How a framework id that the embedded agent gave begins.
@@ -41,6 +42,12 @@ class Driver(Protocol):
 
     async def read_log(self, run: Run, spec: Spec, stream: str, offset: int, length: int) -> Chunk:
         """Reads from a task's "stdout" or "stderr". Raises `NotFound` or `Unavailable`."""
+
+    async def in_use(self) -> dict[str, Size] | None:
+        """How much of each agent's `total` the tasks of all frameworks use, ours included.
+
+        It may be some seconds old. None if the master will not say, or only we can use it.
+        """
 
     async def close(self) -> None:
         """The process is about to exit."""

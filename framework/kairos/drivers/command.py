@@ -5,7 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from kairos.model.errors import Invalid
-from kairos.model.jobs.fields import duration, setting
+from kairos.model.jobs.fields import CheckProtocol, HealthCheck
 from kairos.model.run import Run
 from kairos.v1 import job_pb2
 
@@ -20,20 +20,6 @@ class Command(NamedTuple):
     environment: dict[str, str]
     user: str  # Empty is the framework's user.
     fetch: list[job_pb2.Fetch]  # `extract` is always set.
-
-
-class Check(NamedTuple):
-    """Durations are in milliseconds."""
-
-    protocol: str  # COMMAND, HTTP or TCP.
-    command: str
-    path: str
-    port: int  # 0 for COMMAND.
-    delay: int
-    interval: int
-    timeout: int
-    grace: int
-    max_failures: int
 
 
 def command_of(run: Run, job: job_pb2.Job) -> Command:
@@ -70,28 +56,13 @@ def split_arguments(text: str) -> list[str]:
         raise Invalid(f"cannot be split into words ({str(error).lower()})", "arguments") from None
 
 
-def health_check_of(run: Run, job: job_pb2.Job) -> Check | None:
-    """Raises `Invalid` if the check needs a port that the run does not have."""
-    if not job.HasField("health_check"):
-        return None
-    check = job.health_check
-    protocol = check.protocol or ("COMMAND" if check.command else "HTTP")
-    port = 0
-    if protocol != "COMMAND":
-        if not check.port and not 0 <= check.port_index < len(run.ports):
-            raise Invalid("the job has no such port", "healthCheck.portIndex")
-        port = check.port or run.ports[check.port_index]
-    return Check(
-        protocol,
-        check.command,
-        setting(check, "path"),
-        port,
-        duration(check, "delay"),
-        duration(check, "interval"),
-        duration(check, "timeout"),
-        duration(check, "grace"),
-        setting(check, "max_failures"),
-    )
+def checked_port(check: HealthCheck, run: Run) -> int:
+    """0 for a command. Raises `Invalid` if the check needs a port that the run does not have."""
+    if check.protocol is CheckProtocol.COMMAND:
+        return 0
+    if not check.port and not 0 <= check.port_index < len(run.ports):
+        raise Invalid("the job has no such port", "healthCheck.portIndex")
+    return check.port or run.ports[check.port_index]
 
 
 def _takes_program_name(job: job_pb2.Job) -> bool:
@@ -123,9 +94,11 @@ def _environment(run: Run, job: job_pb2.Job) -> dict[str, str]:
     if run.ports:
         ports = [str(port) for port in run.ports]
         environment |= {f"PORT{index}": port for index, port in enumerate(ports)}
-        environment |= {"PORT": ports[0], "PORTS": ",".join(ports)}
+        environment |= {"PORTS": ",".join(ports)}
     if job.type == "service":
         environment["KAIROS_INSTANCE"] = run.instance
     for variable in job.environment_variables:  # Built-ins win, then the first of equal names.
         environment.setdefault(variable.name, variable.value)
+    if run.ports:  # Many programs read PORT, so a job may need it for a number of its own.
+        environment.setdefault("PORT", str(run.ports[0]))
     return environment

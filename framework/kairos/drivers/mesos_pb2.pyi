@@ -614,6 +614,22 @@ class TaskStatus(_message.Message):
     container_status: TaskStatus.Container
     def __init__(self, task_id: _Optional[_Union[Text, _Mapping]] = ..., state: _Optional[_Union[TaskStatus.State, str]] = ..., message: _Optional[str] = ..., agent_id: _Optional[_Union[Text, _Mapping]] = ..., healthy: _Optional[bool] = ..., reason: _Optional[_Union[TaskStatus.Reason, str]] = ..., uuid: _Optional[bytes] = ..., container_status: _Optional[_Union[TaskStatus.Container, _Mapping]] = ...) -> None: ...
 
+class Domain(_message.Message):
+    __slots__ = ("fault_domain",)
+    class Region(_message.Message):
+        __slots__ = ("name",)
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        def __init__(self, name: _Optional[str] = ...) -> None: ...
+    class FaultDomain(_message.Message):
+        __slots__ = ("region",)
+        REGION_FIELD_NUMBER: _ClassVar[int]
+        region: Domain.Region
+        def __init__(self, region: _Optional[_Union[Domain.Region, _Mapping]] = ...) -> None: ...
+    FAULT_DOMAIN_FIELD_NUMBER: _ClassVar[int]
+    fault_domain: Domain.FaultDomain
+    def __init__(self, fault_domain: _Optional[_Union[Domain.FaultDomain, _Mapping]] = ...) -> None: ...
+
 class Event(_message.Message):
     __slots__ = ("type", "subscribed", "offers", "rescind", "update", "error", "inverse_offers", "rescind_inverse_offer")
     class Type(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -635,10 +651,12 @@ class Event(_message.Message):
     INVERSE_OFFERS: Event.Type
     RESCIND_INVERSE_OFFER: Event.Type
     class Master(_message.Message):
-        __slots__ = ("id",)
+        __slots__ = ("id", "domain")
         ID_FIELD_NUMBER: _ClassVar[int]
+        DOMAIN_FIELD_NUMBER: _ClassVar[int]
         id: str
-        def __init__(self, id: _Optional[str] = ...) -> None: ...
+        domain: Domain
+        def __init__(self, id: _Optional[str] = ..., domain: _Optional[_Union[Domain, _Mapping]] = ...) -> None: ...
     class Subscribed(_message.Message):
         __slots__ = ("framework_id", "heartbeat_interval_seconds", "master_info")
         FRAMEWORK_ID_FIELD_NUMBER: _ClassVar[int]
@@ -826,29 +844,49 @@ class Call(_message.Message):
     def __init__(self, framework_id: _Optional[_Union[Text, _Mapping]] = ..., type: _Optional[_Union[Call.Type, str]] = ..., subscribe: _Optional[_Union[Call.Subscribe, _Mapping]] = ..., accept: _Optional[_Union[Call.Accept, _Mapping]] = ..., decline: _Optional[_Union[Call.Decline, _Mapping]] = ..., kill: _Optional[_Union[Call.Task, _Mapping]] = ..., acknowledge: _Optional[_Union[Call.Acknowledge, _Mapping]] = ..., reconcile: _Optional[_Union[Call.Reconcile, _Mapping]] = ..., accept_inverse_offers: _Optional[_Union[Call.InverseAnswer, _Mapping]] = ..., decline_inverse_offers: _Optional[_Union[Call.InverseAnswer, _Mapping]] = ...) -> None: ...
 
 class Agent(_message.Message):
-    __slots__ = ("agent_info", "active", "pid", "total_resources", "deactivated", "drain_info")
+    __slots__ = ("agent_info", "active", "version", "pid", "total_resources", "deactivated", "drain_info")
     class Info(_message.Message):
-        __slots__ = ("hostname", "attributes", "id")
+        __slots__ = ("hostname", "attributes", "id", "domain")
         HOSTNAME_FIELD_NUMBER: _ClassVar[int]
         ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
         ID_FIELD_NUMBER: _ClassVar[int]
+        DOMAIN_FIELD_NUMBER: _ClassVar[int]
         hostname: str
         attributes: _containers.RepeatedCompositeFieldContainer[Attribute]
         id: Text
-        def __init__(self, hostname: _Optional[str] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., id: _Optional[_Union[Text, _Mapping]] = ...) -> None: ...
+        domain: Domain
+        def __init__(self, hostname: _Optional[str] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., id: _Optional[_Union[Text, _Mapping]] = ..., domain: _Optional[_Union[Domain, _Mapping]] = ...) -> None: ...
     AGENT_INFO_FIELD_NUMBER: _ClassVar[int]
     ACTIVE_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     PID_FIELD_NUMBER: _ClassVar[int]
     TOTAL_RESOURCES_FIELD_NUMBER: _ClassVar[int]
     DEACTIVATED_FIELD_NUMBER: _ClassVar[int]
     DRAIN_INFO_FIELD_NUMBER: _ClassVar[int]
     agent_info: Agent.Info
     active: bool
+    version: str
     pid: str
     total_resources: _containers.RepeatedCompositeFieldContainer[Resource]
     deactivated: bool
     drain_info: Mark
-    def __init__(self, agent_info: _Optional[_Union[Agent.Info, _Mapping]] = ..., active: _Optional[bool] = ..., pid: _Optional[str] = ..., total_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., deactivated: _Optional[bool] = ..., drain_info: _Optional[_Union[Mark, _Mapping]] = ...) -> None: ...
+    def __init__(self, agent_info: _Optional[_Union[Agent.Info, _Mapping]] = ..., active: _Optional[bool] = ..., version: _Optional[str] = ..., pid: _Optional[str] = ..., total_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., deactivated: _Optional[bool] = ..., drain_info: _Optional[_Union[Mark, _Mapping]] = ...) -> None: ...
+
+class AgentUse(_message.Message):
+    __slots__ = ("agent_info", "active", "total_resources", "allocated_resources", "offered_resources", "deactivated")
+    AGENT_INFO_FIELD_NUMBER: _ClassVar[int]
+    ACTIVE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    ALLOCATED_RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    OFFERED_RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    DEACTIVATED_FIELD_NUMBER: _ClassVar[int]
+    agent_info: Agent.Info
+    active: bool
+    total_resources: _containers.RepeatedCompositeFieldContainer[Resource]
+    allocated_resources: _containers.RepeatedCompositeFieldContainer[Resource]
+    offered_resources: _containers.RepeatedCompositeFieldContainer[Resource]
+    deactivated: bool
+    def __init__(self, agent_info: _Optional[_Union[Agent.Info, _Mapping]] = ..., active: _Optional[bool] = ..., total_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., allocated_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., offered_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., deactivated: _Optional[bool] = ...) -> None: ...
 
 class OperatorCall(_message.Message):
     __slots__ = ("type", "get_metrics", "read_file")

@@ -19,6 +19,13 @@ async def test_failures_are_forgiven_only_until_the_first_success(agent):
     assert (end.state, end.healthy) == (TaskState.KILLED, False)
 
 
+async def test_a_limit_of_no_failures_never_kills(agent):
+    check = {**QUICK, "command": "false", "grace": "0s", "max_failures": 0}
+    await agent.launch("t", "sleep 100", health_check=check)
+    await until(lambda: len(verdicts(agent)) > 3)
+    assert {update.state for update in agent.updates("t")} == {TaskState.RUNNING}
+
+
 async def test_a_check_that_hangs_fails(agent):
     check = {"command": "sleep 100", "timeout": "PT0.05S", "grace": "0s", **QUICK}
     end = await agent.complete("t", "sleep 100", health_check=check)

@@ -91,6 +91,7 @@ async def test_a_task_ends_even_if_all_above_it_are_killed_together(agent):
     await until(lambda: agent.updates("t"))
     above = [int(pids[-1]), int(status_of(pids[-1])[1])]
     os.kill(above[1], signal.SIGSTOP)
+    await until(lambda: status_of(above[1])[0] == "T")
     for pid in above:
         os.kill(pid, signal.SIGKILL)
     await until(lambda: not alive(pids))

@@ -4,7 +4,7 @@ import sys
 # Protobuf allocates outside Python's heap, so only a process's own size shows what it keeps.
 PROGRAM = """
 import resource
-from kairos.core.calls import Acknowledge
+from kairos.core.ports.calls import Acknowledge
 from kairos.drivers.mesos.outgoing import Encoder
 
 resource.setrlimit(resource.RLIMIT_DATA, (150 << 20, 150 << 20))

@@ -18,7 +18,7 @@ ANSWERS = {
     b"HTTP/1.1 202 Accepted\r\nDate: later\r\ncontent-length: 0\r\n\r\n": (202, ""),
     b"HTTP/1.1 202 Accepted\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n": (202, ""),
     b"HTTP/1.1 400 Bad Request\r\nContent-Length: 7\r\n\r\nno\r\n\r\n!": (400, "no\r\n\r\n!"),
-    b"HTTP/1.1 502 Bad\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nno\r\n0\r\n\r\n": (502, ""),
+    b"HTTP/1.1 502 Bad\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nno\r\n0\r\n\r\n": (502, "no"),
 }
 
 

@@ -1,14 +1,18 @@
+import asyncio
+import json
 import time
 
 import pytest
 
-from kairos.core.ports.calls import AnswerInverseOffer, Suppress
-from kairos.core.ports.events import Inventory, InverseOffer, Rescinded, Window
+from kairos.core.ports.calls import AnswerInverseOffer, Decline, Revive, Suppress
+from kairos.core.ports.events import Inventory, InverseOffer, Rescinded, TaskState, Window
 from kairos.drivers import mesos_pb2 as pb
-from kairos.drivers.mesos import agent_watch
+from kairos.drivers.mesos import agent_watch, usage, whitelist
+from kairos.drivers.mesos.address import Address
 from kairos.drivers.mesos.client import Client
+from kairos.drivers.mesos.options import MesosSettings
 from kairos.model.resources import Size
-from tests.support.drivers import eventually, mesos_driver, playing
+from tests.support.drivers import eventually, mesos_driver, playing, spec_of
 from tests.support.mesos import cluster
 
 
@@ -68,13 +72,107 @@ async def test_the_number_of_active_frameworks_is_told_as_it_changes():
             await player.next(Inventory, agents=[], frameworks=1)
 
 
+async def test_what_all_frameworks_use_is_read_on_demand(monkeypatch):
+    monkeypatch.setattr(usage, "FRESH_SECONDS", 3600)
+    with cluster(allocation_interval="20ms") as mesos:
+        async with playing(mesos_driver(mesos.address), mesos=mesos) as neighbour:
+            run = await neighbour.launch(spec_of(command="sleep 600", cpus=3))
+            await neighbour.update(run, TaskState.RUNNING)
+            async with playing(ours := mesos_driver(mesos.address)) as player:
+                await player.next(Inventory)
+                used = await ours.in_use()
+                assert used == {run.agent_id: Size.of(3, 32, 8)}
+                assert await ours.in_use() is used
+            assert await ours.in_use() is None
+
+
+def domain(region):
+    return json.dumps({"fault_domain": {"region": {"name": region}, "zone": {"name": "z"}}})
+
+
+async def test_old_and_remote_agents_are_excluded():
+    with cluster(agents=0, domain=domain("home"), allocation_interval="20ms") as mesos:
+        mesos.add_agent("near", domain=domain("home"))
+        mesos.add_agent("far", domain=domain("abroad"))
+        mesos.add_phantoms(1, version="1.5.3")
+        async with playing(mesos_driver(mesos.address)) as player:
+            agents = (await player.next(Inventory)).agents
+            await player.until(lambda: len(player.offers) >= 2)
+            assert "far" not in {offer.hostname for offer in player.offers}
+    assert {agent.hostname.partition("-")[0]: agent.excluded for agent in agents} == {
+        "near": "",
+        "far": "in a remote region (abroad)",
+        "phantom": "too old: it runs Mesos 1.5.3, and Kairos needs Mesos 1.6 or later",
+    }
+
+
+async def test_an_agent_outside_the_whitelist_is_excluded_until_it_is_offered(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(whitelist, "PATIENCE_SECONDS", 0.05)
+    (listed := tmp_path / "whitelist").write_text("localhost\n")
+    with cluster(whitelist=str(listed), allocation_interval="20ms") as mesos:
+        mesos.add_agent("outside")
+        async with playing(mesos_driver(mesos.address)) as player:
+            await player.next(Inventory, whole=True)
+            player.send(Decline([(await player.offer("localhost")).id], 3_600_000), Revive())
+            [agent] = (await player.next(Inventory)).agents
+            assert (agent.hostname, agent.excluded) == ("outside", "outside the master's whitelist")
+
+            listed.write_text("localhost\noutside\n")
+            [agent] = (await player.next(Inventory)).agents
+            assert (agent.hostname, agent.excluded) == ("outside", "")
+
+
+@pytest.mark.parametrize("cause", ["no whitelist", "quota"])
+async def test_room_that_something_else_may_hold_back_proves_nothing(cause, tmp_path):
+    (listed := tmp_path / "whitelist").write_text("localhost\n")
+    flags = {"whitelist": str(listed)} if cause == "quota" else {}
+    with cluster(**flags) as mesos:
+        if cause == "quota":
+            limit = {"role": "team", "limits": {"cpus": {"value": 0}}}
+            mesos.operator("UPDATE_QUOTA", force=True, quota_configs=[limit])
+        told, client = [], Client(MesosSettings(master=""), "http")
+        watch = agent_watch.AgentWatch(
+            client, Address.parse(mesos.address, "http"), "team", told.append
+        )
+        watching = asyncio.create_task(watch.run(""))
+        try:
+            await eventually(lambda: told)
+            assert await watch.usage.with_room()
+            assert not await watch._unoffered_room()
+        finally:
+            watching.cancel()
+            await client.close()
+
+
+async def test_nothing_is_concluded_across_a_suppression(monkeypatch):
+    monkeypatch.setattr(whitelist, "PATIENCE_SECONDS", 0)
+    rounds = iter(
+        [{"interrupted"}, {"passed over", "offered", "filled"}, {"passed over", "offered"}]
+    )
+
+    async def with_room():
+        if "interrupted" in (agents := next(rounds)):
+            judge.suppressed()
+            judge.revived()
+        return agents | {"always"}
+
+    judge = whitelist.Whitelist(with_room, lambda: 1)
+    judge.offered(["offered"])
+    judge.revived()
+    judging = asyncio.create_task(judge.run())
+    assert await eventually(judge.outside) == {"passed over", "always"}
+    judging.cancel()
+
+
 async def test_the_list_is_not_fetched_while_nothing_changes(monkeypatch):
     requests = []
     call = Client.call
 
-    def spy(self, url, message, seconds):
+    def spy(self, address, path, message, seconds):
         requests.append(message.type)
-        return call(self, url, message, seconds)
+        return call(self, address, path, message, seconds)
 
     monkeypatch.setattr(Client, "call", spy)
     with cluster(agents=0) as mesos:

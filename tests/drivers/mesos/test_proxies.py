@@ -8,10 +8,16 @@ import subprocess
 from contextlib import asynccontextmanager, suppress
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from kairos.core.ports.calls import Acknowledge, Revive
 from kairos.core.ports.events import Disconnected, Inventory, Revived, Subscribed, TaskState
 from kairos.drivers.mesos import session
+from kairos.drivers.mesos.address import Address
+from kairos.drivers.mesos.client import Client
+from kairos.drivers.mesos.masters import MasterList
+from kairos.drivers.mesos.options import MesosSettings
 from tests.support.drivers import mesos_driver, playing, spec_of
 from tests.support.mesos import cluster
 
@@ -104,6 +110,33 @@ async def test_https_works_with_the_right_authority_only(mesos, tmp_path):
             assert not player.heard(Disconnected)
             run.agent_address = proxy.address  # This agent shares the master's port.
             assert b"secure\n" in await player.output(run, spec)
+
+        # As ZooKeeper gives it: we connect to the number, and check the certificate for the name.
+        for name, outcome in (("localhost", Revived), ("other.invalid", Disconnected)):
+            ours = mesos_driver(proxy.address, ca_file=certificate)
+            ours._masters = MasterList([Address.parse(proxy.address, "https")._replace(name=name)])
+            async with playing(ours, mesos=mesos) as player:
+                await player.until(lambda: player.events)
+                player.send(Revive())
+                await player.next(outcome)
+
+
+async def test_a_master_that_is_too_old_is_never_subscribed_to(mesos):
+    client = Client(MesosSettings(master=""), "http")
+    assert await client.knock(Address.parse(mesos.address, "http"), 60) == "1.11.0"
+    await client.close()
+    paths = []
+
+    async def old_master(request):
+        paths.append(request.path)
+        return web.json_response({"version": "1.5.3"})
+
+    async with (
+        RawTestServer(old_master) as server,
+        playing(mesos_driver(f"127.0.0.1:{server.port}")) as player,
+    ):
+        assert "runs Mesos 1.5.3, and Kairos needs Mesos 1.6" in str(await player.ending())
+    assert paths == ["/health", "/version"]
 
 
 async def test_a_master_that_is_not_ready_or_makes_no_sense_is_tried_again(mesos, transport):

@@ -257,11 +257,11 @@ async def test_the_operator_api_may_need_credentials_of_its_own(tmp_path, monkey
 async def test_the_leader_is_followed_through_zookeeper(mesos):
     def elect(address):
         host, port = address.split(":")
-        info = {"ip": 16777343, "address": {"hostname": "localhost", "ip": host, "port": int(port)}}
+        info = {"ip": 16777343, "address": {"hostname": "m.invalid", "ip": host, "port": int(port)}}
         return client.create("/mesos/json.info_", json.dumps(info).encode(), sequence=True)
 
     def leads(address):
-        return player.next(Subscribed, master=address.replace("127.0.0.1", "localhost"))
+        return player.next(Subscribed, master=address)
 
     with (
         ZooKeeper() as zookeeper,

@@ -1,12 +1,13 @@
 """Every field of a job reaches a task that the real master accepts."""
 
+import bisect
 import getpass
 import sys
 
 import pytest
 
 from kairos.core.ports.calls import Accept, Decline, Launch, Reconcile, Revive, Suppress
-from kairos.core.ports.events import Inventory, Offered, TaskState, Update
+from kairos.core.ports.events import Inventory, Offered, Reason, TaskState, Update
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos.tasks import describe
 from kairos.model.errors import Invalid, NotFound, Unavailable
@@ -60,6 +61,10 @@ FORMS = [
     (
         {"healthCheck": {"protocol": "TCP", "port": 81, **TIMES}},
         {"health_check": {"type": "TCP", "tcp": {"port": 81}, **SECONDS}},
+    ),
+    (
+        {"healthCheck": {"command": "true", "maxFailures": 0}},
+        {"health_check": {"consecutive_failures": 2**32 - 1}},
     ),
     (
         {"command": "", "container": {"image": "busybox"}},
@@ -195,7 +200,7 @@ def task_of(mesos, run):
 
 def described(held=(), **job):
     spec, task = spec_of(**job), pb.TaskInfo()
-    describe(task, run_of(spec, ports=held), spec.message, "fallback", set())
+    describe(task, Launch(run_of(spec, ports=held), spec), "fallback", set())
     return task
 
 
@@ -311,6 +316,60 @@ async def test_files_are_fetched(mesos, tmp_path):
         assert f"fetched\n{getpass.getuser()}\n".encode() in await player.output(run, spec)
 
 
+async def test_a_failed_fetch_has_no_exit_code(mesos, tmp_path):
+    async with playing(mesos_driver(mesos.address), mesos=mesos) as player:
+        run = await player.launch(spec_of(uris=[str(tmp_path / "missing")]))
+        end = await player.update(run, TaskState.FAILED)
+    assert "exited with status 1" in end.message  # The fetcher's.
+    assert (end.reason, end.exit_code) == (Reason.LAUNCH_FAILED, None)
+
+
+def variables(*values):
+    return [{"name": f"V{n}", "value": value} for n, value in enumerate(values)]
+
+
+@pytest.mark.parametrize(
+    ("job", "field"),
+    [
+        ({"environmentVariables": variables("x" * 70_000, "y" * 70_000)}, "environmentVariables"),
+        ({"environmentVariables": variables("x" * 70_000)}, "environmentVariables"),
+        ({"environmentVariables": variables("\1" * 11_000)}, "environmentVariables"),
+        ({"environmentVariables": variables(*[""] * 2000)}, "environmentVariables"),
+        ({"command": "x" * 125_000}, "command"),
+    ],
+)
+def test_what_cannot_fit_the_launchers_one_argument_is_refused_but_not_for_docker(job, field):
+    with pytest.raises(Invalid, match="Mesos can start a task only if") as refusal:
+        mesos_driver("unused").check(spec_of(**job))
+    assert refusal.value.field == field
+    mesos_driver("unused").check(spec_of(container={"image": "i"}, **job))
+
+
+async def test_the_largest_variables_that_are_accepted_fit_the_real_agents_argument(
+    mesos, tmp_path
+):
+    def spec_with(size):  # A custom executor gets them from the agent, once.
+        return spec_of(
+            executor=f"echo ${{#V0}} >{tmp_path}/size",
+            environmentVariables=variables("/" * size, "é"),
+        )
+
+    def refused(size):
+        try:
+            driver.check(spec_with(size))
+        except Invalid:
+            return True
+        return False
+
+    driver = mesos_driver(mesos.address)
+    # Less a little for the trial run's shorter id and hostname.
+    size = bisect.bisect(range(1 << 17), False, key=refused) - 100
+    async with playing(driver, mesos=mesos) as player:
+        run = await player.launch(spec_with(size))
+        await player.update(run, TaskState.FAILED)  # It never subscribes.
+        assert 50_000 < size == int((tmp_path / "size").read_text())
+
+
 async def test_each_run_of_a_custom_executor_has_its_own_log(mesos, tmp_path):
     (tmp_path / "executor.py").write_text(EXECUTOR)
     spec = spec_of(executor=f"{sys.executable} {tmp_path}/executor.py", executorFlags="-x")
@@ -381,6 +440,8 @@ def test_a_mesos_volume_needs_a_source():
 
 
 def test_a_mapping_of_any_port_needs_a_port():
-    spec = spec_of(ports=[31500], container={"image": "i", "networkInfos": [NETWORK]})
+    spec = spec_of(
+        ports=[31500], container={"image": "i", "network": "USER", "networkInfos": [NETWORK]}
+    )
     with pytest.raises(Invalid, match="portMappings: each hostPort of 0 needs"):
         mesos_driver("unused").check(spec)

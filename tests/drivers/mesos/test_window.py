@@ -1,14 +1,17 @@
 """A real master would answer at once, or crash. This one holds its answers back."""
 
 import asyncio
+from functools import partial
 from types import SimpleNamespace
 
-from kairos.core.ports.calls import Acknowledge, Revive, Suppress
+from kairos.core.ports.calls import Acknowledge, Kill, Revive, Suppress
+from kairos.core.ports.events import Congested
 from kairos.drivers import mesos_pb2 as pb
-from kairos.drivers.mesos.masters import Address
+from kairos.drivers.mesos.address import Address
 from kairos.drivers.mesos.options import MesosSettings
 from kairos.drivers.mesos.session import Session
 from kairos.drivers.mesos.via_http import WINDOW, HttpTransport
+from kairos.drivers.mesos.whitelist import Whitelist
 from tests.support.drivers import eventually
 
 ACCEPTED = b"HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n"
@@ -31,7 +34,7 @@ async def test_calls_beyond_the_window_wait_for_answers_and_keep_their_order():
         transport.send(calls)
         for windows in (1, 2, 3):
             await eventually(lambda expected=windows * WINDOW: len(heard) >= expected)
-            await asyncio.sleep(0.05)
+            assert len(transport._unsent) == len(calls) - windows * WINDOW
             assert heard == calls[: windows * WINDOW]
             links[0].write(ACCEPTED * WINDOW)
         await eventually(lambda: len(answers) == len(calls))
@@ -39,12 +42,34 @@ async def test_calls_beyond_the_window_wait_for_answers_and_keep_their_order():
         links[0].close()
 
 
+async def subscribed(transport, tell):
+    settings, address = MesosSettings(master="m:1"), Address("http", "m", 1)
+    session = Session(transport, address, settings, "", tell, Whitelist(None, None))
+    await session._hear(pb.Event(type="SUBSCRIBED", subscribed={"framework_id": {"value": "f"}}))
+    return session
+
+
+async def test_congestion_lasts_from_16_mib_of_unanswered_calls_down_to_4():
+    told = []
+    session = await subscribed(SimpleNamespace(send=lambda _: None), told.append)
+
+    async def after(step, times):
+        for _ in range(times):
+            step()
+        await asyncio.sleep(0)
+        return told[1:]
+
+    send = partial(session.send, [Kill("t" * (1 << 20), "a")])
+    answer = partial(session._answered, 202, "")
+    assert await after(send, 15) == []
+    assert await after(send, 5) == await after(answer, 16) == [Congested(True)]
+    assert await after(answer, 4) == [Congested(True), Congested(False)]
+
+
 async def test_while_the_master_is_behind_only_last_acknowledgements_make_way():
     sent = []
     transport = SimpleNamespace(send=lambda calls: sent.extend(map(pb.Call.FromString, calls)))
-    settings = MesosSettings(master="m:1")
-    session = Session(transport, Address("http", "m", 1), settings, "", lambda _: None)
-    await session._hear(pb.Event(type="SUBSCRIBED", subscribed={"framework_id": {"value": "f"}}))
+    session = await subscribed(transport, lambda _: None)
     session.send([Suppress()] * WINDOW)
     session.send([Acknowledge("ended", "a", b"1", last=True), Acknowledge("live", "a", b"2")])
     session.send([Revive()])

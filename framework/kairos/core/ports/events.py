@@ -122,6 +122,12 @@ class Revived(Struct):
     """The master has taken a `Revive`."""
 
 
+class Congested(Struct):
+    """Too many bytes of calls await the master, so launches should wait. `Subscribed` ends it."""
+
+    on: bool
+
+
 class Inventory(Struct):
     """How the master's list of registered agents has changed."""
 
@@ -153,6 +159,7 @@ Event = (
     | InverseOffer
     | Update
     | Revived
+    | Congested
     | Inventory
     | InventoryClosed
     | ClockJumped

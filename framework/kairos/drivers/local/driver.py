@@ -134,6 +134,9 @@ class LocalDriver:
             raise NotFound(f"run {run.id} has no {stream}: {why}") from None
         return Chunk(*part)
 
+    async def in_use(self) -> dict[str, Size] | None:
+        return None
+
     async def close(self) -> None:
         self._closed = True
         await self._link.close()
@@ -206,7 +209,7 @@ class LocalDriver:
     def _launch(self, launch: Launch, room: Room) -> Room:
         """Returns the room that the task takes."""
         run = launch.run
-        order = self._admission.order(run, launch.spec.message)
+        order = self._admission.order(launch)
         need = Room.of(Size(*run.size), run.ports)
         if run.id in self._tasks:
             raise Invalid("Task has duplicate ID")

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, cast
 from . import processes
 
 if TYPE_CHECKING:
-    from kairos.drivers.command import Check
+    from kairos.model.jobs.fields import HealthCheck
 
 
 class Health:
     """`advance` and `conclude` return the health to report, or None when there is no news."""
 
     def __init__(self, fields: dict[str, Any], spawn: Callable[[str], int]) -> None:
-        self._check = cast("Check", SimpleNamespace(**fields))
+        self._check = cast("HealthCheck", SimpleNamespace(**fields))
         self._spawn = spawn
         self._grace_ends = time.monotonic() + self._check.grace / 1000
         self._passed = False
@@ -27,7 +27,7 @@ class Health:
 
     @property
     def hopeless(self) -> bool:
-        return self._failures >= max(self._check.max_failures, 1)
+        return 0 < self._check.max_failures <= self._failures
 
     def advance(self) -> bool | None:
         """At `wake`: starts a check, or fails the one that has run out of time."""
@@ -55,7 +55,7 @@ class Health:
         return False
 
 
-def _dial(check: "Check") -> int:
+def _dial(check: "HealthCheck") -> int:
     import http.client
     import urllib.parse
 

@@ -72,7 +72,8 @@ class Link:
         if self._session:
             self.send(DRAIN)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._session, MAX_DRAIN_SECONDS + 5)
+                async with asyncio.timeout(MAX_DRAIN_SECONDS + 5):
+                    await self._session
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None

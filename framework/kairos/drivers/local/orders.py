@@ -30,7 +30,7 @@ class Order(NamedTuple):
     downloads: list[Download]
     kill_grace: float
     time_limit: float  # 0 is none.
-    check: dict[str, Any] | None  # The fields of a `Check`.
+    check: dict[str, Any] | None  # The fields of a `HealthCheck`, with its port filled in.
 
 
 class Report(NamedTuple):

@@ -5,16 +5,18 @@ import pwd
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
-from kairos.drivers.command import command_of, health_check_of
+from msgspec.structs import asdict
+
+from kairos.core.ports.calls import Launch
+from kairos.drivers.command import checked_port, command_of
 from kairos.model.errors import Invalid
 from kairos.model.run import Run, Trigger
-from kairos.model.time.durations import parse_duration
 from kairos.v1 import job_pb2
 
 from .orders import Download, Order
 from .sandboxes import is_file_name
 
-DEFAULT_KILL_GRACE = "3s"  # Mesos's.
+DEFAULT_KILL_GRACE = 3_000  # Mesos's.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ")
 _ANY_RUN = Run("", "", 0, 0, Trigger.MANUAL, 0, 0, "")
 
@@ -45,12 +47,13 @@ class Admission:
             for entry in command_of(_ANY_RUN, job).fetch:
                 _download(entry, job)
 
-    def order(self, run: Run, job: job_pb2.Job) -> Order:
+    def order(self, launch: Launch) -> Order:
         """Raises `Invalid`."""
+        run, job, fields = launch.run, launch.spec.message, launch.spec.fields
         self.check(job)
         if not is_file_name(run.id):
             raise Invalid("the task id cannot name a sandbox")
-        command, check, guest = command_of(run, job), health_check_of(run, job), self._guest(job)
+        command, check, guest = command_of(run, job), fields.health_check, self._guest(job)
         user, home = (guest.pw_name, guest.pw_dir) if guest else (self._own_user, self._own_home)
         identity = {"HOME": home, "USER": user, "LOGNAME": user}
         return Order(
@@ -60,9 +63,9 @@ class Admission:
             self._inherited | identity | command.environment,
             user if guest else "",
             [_download(entry, job) for entry in command.fetch],
-            parse_duration(job.kill_grace or DEFAULT_KILL_GRACE) / 1000,
+            (DEFAULT_KILL_GRACE if fields.kill_grace is None else fields.kill_grace) / 1000,
             job.max_completion_time,
-            check._asdict() if check else None,
+            asdict(check) | {"port": checked_port(check, run)} if check else None,
         )
 
     def _guest(self, job: job_pb2.Job) -> pwd.struct_passwd | None:

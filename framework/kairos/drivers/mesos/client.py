@@ -5,17 +5,23 @@ import ssl
 from base64 import b64encode
 
 import aiohttp
+import msgspec
 from google.protobuf.message import DecodeError
 
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.errors import Invalid
 
-from .masters import Address
+from .address import Address
 from .options import MesosSettings
 from .transport import Broken, Declined
 
 PROTOBUF = "application/x-protobuf"
 TROUBLE = (Broken, OSError, aiohttp.ClientError, DecodeError)  # All that the other end can cause.
+_MAX_PAGE = 1 << 16
+
+
+class _Build(msgspec.Struct):
+    version: str
 
 
 def explain(error: BaseException) -> str:
@@ -70,23 +76,39 @@ class Client:
             )
         return self._session
 
-    async def knock(self, address: Address, seconds: float) -> None:
-        """Returns once the master has answered, whatever it says."""
+    async def knock(self, address: Address, seconds: float) -> str:
+        """Returns once the master has answered, whatever it says. Gives its version, or "".
+
+        Only /health comes from the master itself: another part of its process serves /version.
+        """
         async with asyncio.timeout(seconds):
-            (await self.session.get(address.url("/health"), allow_redirects=False)).release()
+            await self._get(address, "/health")
+            version = await self._get(address, "/version")
+        try:
+            return msgspec.json.decode(version, type=_Build).version
+        except msgspec.DecodeError:  # A proxy may pass on only the API.
+            return ""
+
+    async def _get(self, address: Address, path: str) -> bytes:
+        async with self.session.get(
+            address.url(path), allow_redirects=False, server_hostname=address.tls_name
+        ) as response:
+            try:
+                return await response.content.readexactly(_MAX_PAGE)
+            except asyncio.IncompleteReadError as whole:
+                return whole.partial
 
     async def call(
-        self, url: str, call: pb.OperatorCall, seconds: float, hostname: str = ""
+        self, address: Address, path: str, call: pb.OperatorCall, seconds: float
     ) -> pb.OperatorResponse:
-        """`hostname` is the name on the certificate, where `url` has a number."""
         async with (
             asyncio.timeout(seconds),
             self.session.post(
-                url,
+                address.url(path),
                 data=call.SerializeToString(),
                 headers={"Content-Type": PROTOBUF, "Accept": PROTOBUF, **self._operator},
                 allow_redirects=False,
-                server_hostname=hostname if hostname and self.tls else None,
+                server_hostname=address.tls_name,
             ) as response,
         ):
             await require_ok(response)

@@ -6,23 +6,26 @@ from typing import NoReturn
 
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random_exponential
 
-from kairos.core.ports.calls import Call
+from kairos.core.ports.calls import Call, Launch
 from kairos.core.ports.events import Disconnected, Event
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, Unavailable
 from kairos.model.jobs.spec import Spec
-from kairos.model.resources import pick_ports
+from kairos.model.resources import Size, pick_ports
 from kairos.model.run import Run, Trigger
 
+from .address import Address
 from .agent_watch import AgentWatch
 from .client import TROUBLE, Client, explain
-from .masters import Address, find_masters
+from .masters import find_masters
 from .options import MesosSettings
 from .sandbox import Sandbox
 from .session import Session
-from .tasks import describe
+from .tasks import LARGE_BYTES, describe
 from .transport import Broken, Declined, Transport, until_one_fails
+from .usage import Usage
+from .versions import NEEDED, too_old
 from .via_http import HttpTransport
 
 KNOCK_SECONDS = 15.0
@@ -63,6 +66,7 @@ class MesosDriver:
         self._client = Client(settings, self._masters.scheme)
         self._framework_id = ""
         self._session: Session | None = None
+        self._usage: Usage | None = None
 
     async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
         self._framework_id = "" if framework_id.startswith(EMBEDDED_ID) else framework_id
@@ -79,10 +83,14 @@ class MesosDriver:
 
     def check(self, spec: Spec) -> None:
         job = spec.message
-        if job.HasField("container") or job.HasField("health_check"):
+        if (
+            job.HasField("container")
+            or job.HasField("health_check")
+            or len(spec.encoded) > LARGE_BYTES
+        ):
             ports = pick_ports(spec.shape.ports, ((1, 65535),)) or ()
             trial = Run("trial", spec.name, 0, 0, Trigger.MANUAL, 0, 0, "", ports=ports)
-            describe(pb.TaskInfo(), trial, job, "", set())
+            describe(pb.TaskInfo(), Launch(trial, spec), "", set())
 
     async def read_log(self, run: Run, spec: Spec, stream: str, offset: int, length: int) -> Chunk:
         framework_id = self._session.framework_id if self._session else self._framework_id
@@ -90,6 +98,9 @@ class MesosDriver:
             raise Unavailable("Kairos has not subscribed to Mesos yet")
         sandbox = Sandbox(self._client, framework_id, run, spec.message)
         return await sandbox.read(stream, offset, length)
+
+    async def in_use(self) -> dict[str, Size] | None:
+        return await self._usage.in_use() if self._usage else None
 
     async def close(self) -> None:
         await self._client.close()
@@ -128,18 +139,22 @@ class MesosDriver:
     async def _subscribe(self, address: Address, tell: Callable[[Event], None]) -> NoReturn:
         # A SUBSCRIBE that we gave up on still acts when a stalled master wakes: it evicts our
         # newer stream, or makes a second framework. So none is sent until the master answers.
-        await self._client.knock(address, KNOCK_SECONDS)
+        if too_old(version := await self._client.knock(address, KNOCK_SECONDS)):
+            raise Rejected(f"The master at {address} runs Mesos {version}, and {NEEDED}.")
         transport = self._open(self._client, address)
-        session = Session(transport, address, self._settings, self._framework_id, tell)
+        agents = AgentWatch(self._client, address, self._settings.role, tell)
+        session = Session(
+            transport, address, self._settings, self._framework_id, tell, agents.whitelist
+        )
 
         async def take_inventory() -> NoReturn:
             await session.subscribed.wait()
-            await AgentWatch(self._client, address, self._settings.role, tell).run()
+            await agents.run(session.region)
 
-        self._session = session
+        self._session, self._usage = session, agents.usage
         try:
             await until_one_fails(
                 session.listen(), session.speak(), session.guard(), take_inventory()
             )
         finally:
-            self._session, self._framework_id = None, session.framework_id
+            self._session, self._usage, self._framework_id = None, None, session.framework_id

@@ -71,7 +71,7 @@ def inverse_offer_of(offer: pb.Event.InverseOffer) -> InverseOffer:
     return InverseOffer(offer.id.value, offer.agent_id.value, _window(offer.unavailability))
 
 
-def facts_of(agent: pb.Agent, role: str) -> AgentFacts:
+def facts_of(agent: pb.Agent, role: str, excluded: str) -> AgentFacts:
     info, draining = agent.agent_info, agent.HasField("drain_info")
     hostname = text(info.hostname)
     return AgentFacts(
@@ -82,8 +82,13 @@ def facts_of(agent: pb.Agent, role: str) -> AgentFacts:
         agent.pid.rpartition("@")[2],
         agent.active and not agent.deactivated and not draining,
         draining,
-        reserved=reserved_for_others(role, agent.total_resources),
+        excluded,
+        reserved_for_others(role, agent.total_resources),
     )
+
+
+def region_of(domain: pb.Domain) -> str:
+    return text(domain.fault_domain.region.name)
 
 
 def _window(unavailability: pb.Unavailability) -> Window:

@@ -2,32 +2,13 @@
 
 import asyncio
 import itertools
-from typing import NamedTuple, NoReturn, Protocol, Self
-from urllib.parse import urlsplit
+from typing import NoReturn, Protocol
 
 from kairos.model.errors import Invalid
 
+from .address import Address
+
 _FORMS = "HOST:PORT, http://HOST:PORT or https://HOST:PORT, several with commas, or zk://HOSTS/PATH"
-
-
-class Address(NamedTuple):
-    scheme: str
-    host: str
-    port: int
-
-    @classmethod
-    def parse(cls, text: str, scheme: str) -> Self:
-        """`scheme` is for a text that names none. Any path is ignored. Raises `ValueError`."""
-        url = urlsplit(text if "//" in text else f"//{text}", scheme)
-        if url.scheme not in ("http", "https") or not url.hostname or " " in url.netloc:
-            raise ValueError("not an HTTP address")
-        return cls(url.scheme, url.hostname, url.port or 5050)
-
-    def url(self, path: str) -> str:
-        return f"{self.scheme}://{self}{path}"
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class Masters(Protocol):

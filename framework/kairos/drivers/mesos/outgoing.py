@@ -134,7 +134,7 @@ class Encoder:
         for launch in call.launches:
             run, task = launch.run, tasks.add()
             try:
-                describe(task, run, launch.spec.message, self._user, executors)
+                describe(task, launch, self._user, executors)
                 task.agent_id.value = agent_id
                 pool.draw(task, run.size, run.ports)
             except (Invalid, ValueError) as error:

@@ -6,8 +6,8 @@ from kairos.model.errors import NotFound, Unavailable
 from kairos.model.run import Phase, Run
 from kairos.v1 import job_pb2
 
+from .address import Address
 from .client import TROUBLE, Client, explain, wants_credentials
-from .masters import Address
 from .transport import Declined
 
 _AGENT_API = "/slave(1)/api/v1"  # In full: where a master shares the port, /api/v1 is the master's.
@@ -64,5 +64,6 @@ class Sandbox:
                 return Chunk(bytes(data), part.size)
 
     async def _call(self, call: pb.OperatorCall) -> pb.OperatorResponse:
-        url = Address.parse(self._run.agent_address, self._client.scheme).url(_AGENT_API)
-        return await self._client.call(url, call, _TIMEOUT_SECONDS, self._run.hostname)
+        run = self._run
+        address = Address.parse(run.agent_address, self._client.scheme)._replace(name=run.hostname)
+        return await self._client.call(address, _AGENT_API, call, _TIMEOUT_SECONDS)

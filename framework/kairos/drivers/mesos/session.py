@@ -10,16 +10,17 @@ from itertools import filterfalse
 from typing import NoReturn
 
 from kairos.core.ports.calls import Acknowledge, Call
-from kairos.core.ports.events import Event, Offered, Rescinded, Revived, Subscribed
+from kairos.core.ports.events import Congested, Event, Offered, Rescinded, Revived, Subscribed
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import Rejected, Superseded
 
+from .address import Address
 from .client import TROUBLE
-from .incoming import inverse_offer_of, offer_of, text, update_of
-from .masters import Address
+from .incoming import inverse_offer_of, offer_of, region_of, text, update_of
 from .options import MesosSettings
 from .outgoing import Encoder, subscription
 from .transport import Broken, Transport
+from .whitelist import Whitelist
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ LAST_WORD_SECONDS = 1.0
 _HEARTBEAT_SECONDS = 15.0  # Until the master gives its own figure.
 _TICKS = 16
 _BEHIND = 256  # Unanswered calls.
+CONGESTED_BYTES = 16 << 20  # Of unanswered calls. It lasts until a quarter of that is left.
 _LONGEST_DEFERRAL = 4.0  # Seconds. After 10, an agent would send its update again.
 _AT_ONCE = 50  # Offers or updates, in one turn of the event loop.
 
@@ -67,13 +69,16 @@ class Session:
         settings: MesosSettings,
         framework_id: str,
         tell: Callable[[Event], None],
+        whitelist: Whitelist,
     ) -> None:
         self.framework_id = framework_id
+        self.region = ""  # The master's.
         self.subscribed = asyncio.Event()
         self._transport, self._address = transport, address
-        self._settings, self._tell = settings, tell
+        self._settings, self._tell, self._whitelist = settings, tell, whitelist
         self._encoder: Encoder | None = None
-        self._awaited: deque[pb.Call.Type] = deque()
+        self._awaited: deque[tuple[pb.Call.Type, int]] = deque()  # With each one's size.
+        self._awaited_bytes, self._congested = 0, False
         self._deferred: deque[tuple[float, Sequence[Call]]] = deque()
         self._heartbeat = _HEARTBEAT_SECONDS
         self._silent_ticks = self._unanswered_ticks = 0
@@ -88,7 +93,12 @@ class Session:
     def _transmit(self, calls: Sequence[Call]) -> None:
         if self._encoder is not None and calls:
             types, encoded = self._encoder.encode(calls)
-            self._awaited.extend(types)
+            sizes = list(map(len, encoded))
+            self._awaited.extend(zip(types, sizes, strict=True))
+            self._awaited_bytes += sum(sizes)
+            if not self._congested and self._awaited_bytes > CONGESTED_BYTES:
+                self._congested = True
+                self._tell_later(Congested(True))
             self._transport.send(encoded)
 
     async def listen(self) -> NoReturn:
@@ -131,14 +141,21 @@ class Session:
                 raise Broken(f"the master has answered no call for {limit:g} s")
 
     def _answered(self, status: int, body: str) -> None:
-        kind = self._awaited.popleft()
+        kind, size = self._awaited.popleft()
+        self._awaited_bytes -= size
+        if self._congested and self._awaited_bytes <= CONGESTED_BYTES // 4:
+            self._congested = False
+            self._tell_later(Congested(False))
         self._unanswered_ticks = 0
         deferred = self._deferred
         if deferred and (len(self._awaited) <= _BEHIND or deferred[0][0] < time.monotonic()):
             self._transmit(deferred.popleft()[1])
         if status == 202:
             if kind == pb.Call.REVIVE:
+                self._whitelist.revived()
                 self._tell(Revived())
+            elif kind == pb.Call.SUPPRESS:
+                self._whitelist.suppressed()
             return
         problem = f"{pb.Call.Type.Name(kind)} got HTTP {status} {body[:300]}".strip()
         # A new stream would meet the same malformed call again. Other refusals need one: they
@@ -155,7 +172,9 @@ class Session:
                 for at in range(0, len(offers), _AT_ONCE):
                     if at:
                         await asyncio.sleep(0)
-                    self._tell(Offered(list(map(offer_of, offers[at : at + _AT_ONCE]))))
+                    part = list(map(offer_of, offers[at : at + _AT_ONCE]))
+                    self._whitelist.offered(offer.agent_id for offer in part)
+                    self._tell(Offered(part))
             case pb.Event.RESCIND:
                 self._tell(Rescinded(event.rescind.offer_id.value))
             case pb.Event.INVERSE_OFFERS:
@@ -170,6 +189,7 @@ class Session:
 
     def _begin(self, subscribed: pb.Event.Subscribed) -> None:
         self.framework_id = subscribed.framework_id.value
+        self.region = region_of(subscribed.master_info.domain)
         self._heartbeat = subscribed.heartbeat_interval_seconds or _HEARTBEAT_SECONDS
         self._encoder = Encoder(self.framework_id, self._settings.user, self._tell_later)
         self.subscribed.set()

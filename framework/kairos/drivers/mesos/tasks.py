@@ -1,22 +1,28 @@
 """From a run and its job to Mesos's TaskInfo, laid out as Chronos does."""
 
-from collections.abc import Iterable, Iterator
+import json
 
+from kairos.core.ports.calls import Launch
 from kairos.drivers import mesos_pb2 as pb
-from kairos.drivers.command import Check, Command, command_of, health_check_of
+from kairos.drivers.command import Command, checked_port, command_of
+from kairos.model import limits
 from kairos.model.errors import Invalid
-from kairos.model.run import Run
-from kairos.model.time.durations import parse_duration
-from kairos.v1 import job_pb2
+from kairos.model.jobs.fields import CheckProtocol, HealthCheck
+
+from .containers import describe_container, port_inside
 
 _LONGEST_MS = 100 * 365 * 86_400_000  # Mesos adds these to the time, in 64-bit nanoseconds.
+_NEVER = 2**32 - 1  # Failed checks. Mesos would take 0 to mean the first.
+LARGE_BYTES = 4096  # A smaller task cannot fill an argument, however its text is escaped.
+_AGENTS_SHARE = 8192  # Of that argument: the paths and variables that the agent adds.
 
 
-def describe(task: pb.TaskInfo, run: Run, job: job_pb2.Job, user: str, executors: set[str]) -> None:
+def describe(task: pb.TaskInfo, launch: Launch, user: str, executors: set[str]) -> None:
     """Fills in all but the agent and the resources. Raises `Invalid` or `ValueError`.
 
     `user` is for a job that names none. `executors` are the ids in use on the agent.
     """
+    run, job, fields = launch.run, launch.spec.message, launch.spec.fields
     task.name = f"ChronosTask:{job.name}"
     task.task_id.value = run.id
     command = command_of(run, job)
@@ -33,25 +39,49 @@ def describe(task: pb.TaskInfo, run: Run, job: job_pb2.Job, user: str, executors
         command = command._replace(value=job.executor, shell=True, arguments=[])
     _command(holder.command, command, user)
     if job.HasField("container"):
-        _container(holder.container, job.container, run.ports)
+        describe_container(holder.container, job.container, run.ports)
     if job.max_completion_time > 0:
         task.max_completion_time.nanoseconds = _nanoseconds(job.max_completion_time * 1000)
-    if job.kill_grace:
-        task.kill_policy.grace_period.nanoseconds = _nanoseconds(parse_duration(job.kill_grace))
+    if fields.kill_grace is not None:
+        task.kill_policy.grace_period.nanoseconds = _nanoseconds(fields.kill_grace)
     for key, value in sorted(job.labels.items()):
         task.labels.labels.add(key=key, value=value)
-    if check := health_check_of(run, job):
-        if not job.health_check.port:
-            check = check._replace(port=_port_inside(holder.container, check.port))
-        _health_check(task.health_check, check, command)
+    if check := fields.health_check:
+        port = check.port or port_inside(holder.container, checked_port(check, run))
+        _health_check(task.health_check, check, port, command)
+    if task.ByteSize() > LARGE_BYTES and (
+        not holder.HasField("container") or job.container.type == "MESOS"
+    ):
+        _check_size(command, copies=1 if job.executor else 2)
+
+
+def _check_size(command: Command, copies: int) -> None:
+    """Mesos's own containerizer hands a command to its launcher as JSON, in a single argument.
+
+    The command executor puts the variables in it twice. If Linux refuses the argument, the task
+    fails as "Executor terminated", with no output. Docker takes each variable on its own.
+    """
+
+    def size(*texts: str) -> int:  # Mesos escapes slashes too.
+        return sum(
+            len(json.dumps(each, ensure_ascii=False).encode()) + each.count("/") for each in texts
+        )
+
+    entry = len('{"name":,"type":"VALUE","value":},')
+    variables = copies * sum(entry + size(*each) for each in command.environment.items())
+    rest = size(command.value, *command.arguments, *(each.uri for each in command.fetch))
+    room = limits.MAX_ARGUMENT_BYTES - _AGENTS_SHARE
+    if variables + rest > room:
+        counted = ", counted twice," if copies > 1 else ""
+        raise Invalid(
+            f"Mesos can start a task only if its variables{counted} and its command fit in "
+            f"{room:,} bytes, and these take {variables + rest:,}; fetch large values as files",
+            "environmentVariables" if variables > rest else "command",
+        )
 
 
 def _nanoseconds(milliseconds: int) -> int:
     return min(milliseconds, _LONGEST_MS) * 1_000_000
-
-
-def _pairs(pairs: Iterable[job_pb2.Pair]) -> list[pb.Pair]:
-    return [pb.Pair(key=pair.key, value=pair.value) for pair in pairs]
 
 
 def _command(info: pb.CommandInfo, command: Command, user: str) -> None:
@@ -75,92 +105,16 @@ def _command(info: pb.CommandInfo, command: Command, user: str) -> None:
         )
 
 
-def _port_inside(container: pb.ContainerInfo, port: int) -> int:
-    """Mesos runs a check within the container's network, where a mapped port has another number."""
-    mappings = list(container.docker.port_mappings)
-    if container.type == pb.ContainerInfo.MESOS:
-        mappings = [each for network in container.network_infos for each in network.port_mappings]
-    return next((each.container_port for each in mappings if each.host_port == port), port)
-
-
-def _health_check(info: pb.HealthCheck, check: Check, command: Command) -> None:
+def _health_check(info: pb.HealthCheck, check: HealthCheck, port: int, command: Command) -> None:
     info.type = pb.HealthCheck.Type.Value(check.protocol)  # type: ignore[assignment]
     info.delay_seconds = check.delay / 1000
     info.interval_seconds = check.interval / 1000
     info.timeout_seconds = check.timeout / 1000
     info.grace_period_seconds = check.grace / 1000
-    info.consecutive_failures = check.max_failures
-    if check.protocol == "COMMAND":
+    info.consecutive_failures = check.max_failures or _NEVER
+    if check.protocol is CheckProtocol.COMMAND:
         _command(info.command, Command(check.command, True, [], command.environment, "", []), "")
-    elif check.protocol == "HTTP":
-        info.http.port, info.http.path = check.port, check.path
+    elif check.protocol is CheckProtocol.HTTP:
+        info.http.port, info.http.path = port, check.path
     else:
-        info.tcp.port = check.port
-
-
-def _container(info: pb.ContainerInfo, container: job_pb2.Container, ports: Iterable[int]) -> None:
-    unnamed = []  # Mesos refuses a volume that comes from nowhere, though Docker can make one.
-    for index, volume in enumerate(container.volumes):
-        if volume.host_path or volume.HasField("external"):
-            info.volumes.append(_volume(volume))
-        elif container.type == "MESOS":
-            raise Invalid("needs a hostPath or an external source", f"container.volumes[{index}]")
-        else:
-            unnamed.append(pb.Pair(key="volume", value=volume.container_path))
-    if container.network_name:
-        info.network_infos.add(name=container.network_name)
-    mappings = [each for network in container.network_infos for each in network.port_mappings]
-    named = {mapping.host_port for mapping in mappings}
-    spare = (port for port in ports if port not in named)
-    info.network_infos.extend([_network(network, spare) for network in container.network_infos])
-    if container.type == "MESOS":
-        info.type = pb.ContainerInfo.MESOS
-        if container.image:
-            image = info.mesos.image
-            image.type, image.cached = pb.Image.DOCKER, not container.force_pull_image
-            image.docker.name = container.image
-        return
-    info.type = pb.ContainerInfo.DOCKER
-    docker = pb.ContainerInfo.Docker(
-        image=container.image,
-        network=container.network or "HOST",
-        force_pull_image=container.force_pull_image,
-        parameters=_pairs(container.parameters) + unnamed,
-    )
-    if docker.network != docker.HOST:  # Docker reads mappings only here, and refuses them on HOST.
-        for network in info.network_infos:
-            docker.port_mappings.extend(network.port_mappings)
-    info.docker.CopyFrom(docker)
-
-
-def _network(network: job_pb2.Network, spare: Iterator[int]) -> pb.NetworkInfo:
-    info = pb.NetworkInfo(name=network.name or None)
-    if network.protocol:
-        info.ip_addresses.add(protocol=network.protocol)
-    if network.labels:
-        info.labels.labels.extend(_pairs(network.labels))
-    for mapping in network.port_mappings:
-        if not (host_port := mapping.host_port or next(spare, 0)):
-            message = "each hostPort of 0 needs an entry in the job's `ports` to take"
-            raise Invalid(message, "container.networkInfos.portMappings")
-        info.port_mappings.add(
-            host_port=host_port,
-            container_port=mapping.container_port,
-            protocol=mapping.protocol or None,
-        )
-    return info
-
-
-def _volume(volume: job_pb2.Volume) -> pb.Volume:
-    info = pb.Volume(container_path=volume.container_path, mode=volume.mode or "RW")
-    if volume.HasField("external"):
-        info.source.type = pb.Volume.Source.DOCKER_VOLUME
-        external, source = volume.external, info.source.docker_volume
-        source.name = external.name
-        if external.provider:
-            source.driver = external.provider
-        if external.options:
-            source.driver_options.parameter.extend(_pairs(external.options))
-    else:
-        info.host_path = volume.host_path
-    return info
+        info.tcp.port = port

@@ -1,17 +1,18 @@
 """The default transport: events on one connection, and calls pipelined in order on another."""
 
 import asyncio
-import re
 import socket
 import sys
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from typing import NoReturn
 
+import httptools
+
 from kairos.drivers import mesos_pb2 as pb
 
+from .address import Address
 from .client import PROTOBUF, Client, require_ok
-from .masters import Address
 from .recordio import Records
 from .transport import SCHEDULER_PATH, Broken
 
@@ -19,47 +20,37 @@ from .transport import SCHEDULER_PATH, Broken
 WINDOW = 512
 _IDLE_SECONDS = 50  # Firewalls forget idle connections silently, so we close ours first.
 _MAX_ANSWER = 1 << 20
-_STATUS = re.compile(rb"HTTP/1\.[01] (\d{3})")
-_LENGTH = re.compile(rb"\r\ncontent-length: *(\d{1,9})", re.IGNORECASE)
-_CHUNKED = re.compile(rb"\r\ntransfer-encoding: *chunked", re.IGNORECASE)
 
 
 class Answers:
-    """Splits the answers to pipelined calls, which no HTTP client library will send."""
+    """Reads the answers to pipelined calls, which no HTTP client library will send."""
 
     def __init__(self) -> None:
-        self._rest = b""
-        self._plain = b"HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n"
+        self._parser = httptools.HttpResponseParser(self)
+        self._complete: list[tuple[int, str]] = []
+        self._body = b""
+        self._pending = 0  # Bytes since the last feed that completed an answer.
 
     def feed(self, data: bytes) -> list[tuple[int, str]]:
         """The status and body of each answer that `data` completes."""
-        data, at, answers = self._rest + data, 0, []
-        while True:
-            # Nearly all answers are the same bytes, but for the date.
-            while data.startswith(self._plain, at):
-                answers.append((202, ""))
-                at += len(self._plain)
-            if (start := data.find(b"\r\n\r\n", at) + 4) < 4:
-                break
-            if not (status := _STATUS.match(data, at)):
-                raise Broken("the answer to a call is not HTTP")
-            if _CHUNKED.search(data, at, start):  # Only from a proxy, whose words we skip.
-                if (last := data.find(b"\r\n0\r\n\r\n", start - 2)) < 0:
-                    break
-                start = end = last + 7
-            else:
-                length = _LENGTH.search(data, at, start)
-                end = start + (int(length[1]) if length else 0)
-            if end > len(data):
-                break
-            answers.append((int(status[1]), data[start:end].decode(errors="replace")))
-            if answers[-1] == (202, ""):
-                self._plain = data[at:end]
-            at = end
-        self._rest = data[at:]
-        if len(self._rest) > _MAX_ANSWER:
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            if not self._complete:  # Otherwise those go out first, and the next feed fails too.
+                raise Broken("the answer to a call is not HTTP") from None
+        answers, self._complete = self._complete, []
+        self._pending = 0 if answers else self._pending + len(data)
+        if self._pending > _MAX_ANSWER:
             raise Broken(f"the answer to a call is over {_MAX_ANSWER} bytes")
         return answers
+
+    def on_body(self, part: bytes) -> None:
+        self._body += part
+
+    def on_message_complete(self) -> None:
+        body = self._body.decode(errors="replace") if self._body else ""
+        self._complete.append((self._parser.get_status_code(), body))
+        self._body = b""
 
 
 class HttpTransport:
@@ -78,6 +69,7 @@ class HttpTransport:
             data=subscribe.SerializeToString(),
             headers={"Accept": PROTOBUF, **headers},
             allow_redirects=False,
+            server_hostname=self._address.tls_name,
         ) as response:
             await require_ok(response)
             headers["Host"] = str(self._address)
@@ -110,8 +102,10 @@ class HttpTransport:
             while not self._unsent:
                 self._wanted.clear()
                 await self._wanted.wait()
-            _, host, port = self._address
-            reader, writer = await asyncio.open_connection(host, port, ssl=self._client.tls)
+            address = self._address
+            reader, writer = await asyncio.open_connection(
+                address.host, address.port, ssl=self._client.tls, server_hostname=address.tls_name
+            )
             try:
                 self._writer = writer
                 self._fill_window()

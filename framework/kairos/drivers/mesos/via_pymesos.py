@@ -17,8 +17,8 @@ from google.protobuf.message import Message
 
 from kairos.drivers import mesos_pb2 as pb
 
+from .address import Address
 from .client import Client
-from .masters import Address
 from .transport import Broken, Declined
 
 # Importing pymesos takes over SIGINT and adds a log handler, so both are put back.

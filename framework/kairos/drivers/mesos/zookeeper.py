@@ -12,7 +12,7 @@ from kazoo.handlers.threading import KazooTimeoutError
 
 from kairos.model.errors import Invalid
 
-from .masters import Address
+from .address import Address
 from .transport import Broken
 
 _URL = re.compile(r"zk://(?:(?P<login>.*:.*)@)?(?P<hosts>[^/@]+)(?P<path>/[^@]+?)/*")
@@ -95,7 +95,10 @@ class ZooKeeperMasters:
                 with suppress(NoNodeError):  # It has just stepped down.
                     data, _ = client.get_async(f"{path}/{child}").get(timeout=_PATIENCE)
                     place = msgspec.json.decode(data or b"", type=_MasterInfo).address
-                    return Address(self.scheme, place.hostname or place.ip, place.port)
+                    # Agents use the IP too, so a cluster works though its names do not resolve.
+                    return Address(
+                        self.scheme, place.ip or place.hostname, place.port, place.hostname
+                    )
         except (KazooException, KazooTimeoutError, msgspec.DecodeError) as error:
             raise Broken(f"cannot read the leading master from ZooKeeper: {error!r}") from error
         raise Broken(f"ZooKeeper at {self._hosts} lists no master under {path}")
