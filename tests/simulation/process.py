@@ -5,7 +5,7 @@ import asyncio
 from kairos.core.ports import calls
 from kairos.core.ports import events as ev
 from kairos.drivers.base import Superseded
-from kairos.store.base import Deposed, StoreError
+from kairos.store.base import FORMAT, Deposed, StoreError
 from tests.simulation.adapter import Kairos
 from tests.simulation.clock import Loop
 from tests.simulation.faults import Fault
@@ -49,7 +49,7 @@ class Process:
 class Store:
     """One process's session with a store that elects a leader and fences, as ZooKeeper does."""
 
-    connected = True
+    connected, format = True, FORMAT
 
     def __init__(self, process):
         self.process, self.world = process, process.world
