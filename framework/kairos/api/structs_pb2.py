@@ -240,6 +240,10 @@ class Run(Message):
     ports: Sequence[Int32] = ()
     healthy: bool | UnsetType = UNSET
     stop: str = ""
+    slot: str = ""
+    params: Mapping[str, str] = {}
+    shard: Int32 | UnsetType = UNSET
+    backfill: Int64 = 0
 
 
 class Resources(Message):
@@ -253,6 +257,14 @@ class RunJobRequest(Message):
     name: str = ""
     arguments: str | UnsetType = UNSET
     idempotency_key: str = ""
+    slot: str = ""
+    params: Mapping[str, str] = {}
+    no_children: bool = False
+
+
+class MarkSuccessRequest(Message):
+    name: str = ""
+    slot: str = ""
 
 
 class KillJobRequest(Message):
@@ -273,6 +285,7 @@ class ListRunsRequest(Message):
     page_size: Int32 = 0
     page_token: str = ""
     origin: Int64 = 0
+    since: str = ""
 
 
 class ListRunsResponse(Message):
@@ -300,6 +313,69 @@ class LogChunk(Message):
     next_offset: Int64 = 0
     size: Int64 = 0
     ended: bool = False
+    kept: bool = False
+
+
+class GetGridRequest(Message):
+    name: str = ""
+    first: str = ""
+    last: str = ""
+    page_size: Int32 = 0
+    page_token: str = ""
+
+
+class Grid(Message):
+    steps: Sequence[str] = ()
+    rows: Sequence[GridRow] = ()
+    next_page_token: str = ""
+    truncated: bool = False
+    backfill: Backfill | UnsetType = UNSET
+
+
+class GridRow(Message):
+    slot: str = ""
+    custom: bool = False
+    cells: Sequence[GridCell] = ()
+
+
+class GridCell(Message):
+    state: str = ""
+    run_id: str = ""
+    detail: str = ""
+
+
+class StartBackfillRequest(Message):
+    name: str = ""
+    first: str = ""
+    last: str = ""
+    parallel: Int32 = 0
+    all: bool = False
+    dry_run: bool = False
+
+
+class Backfill(Message):
+    job: str = ""
+    id: Int64 = 0
+    phase: str = ""
+    first: str = ""
+    last: str = ""
+    parallel: Int32 = 0
+    all: bool = False
+    total: Int32 = 0
+    succeeded: Int32 = 0
+    failed: Int32 = 0
+    left_out: Int32 = 0
+    under_way: Sequence[str] = ()
+    failed_slots: Sequence[str] = ()
+    plan: Sequence[PlannedSlot] = ()
+    began: str = ""
+    ended: str = ""
+    message: str = ""
+
+
+class PlannedSlot(Message):
+    slot: str = ""
+    steps: Sequence[str] = ()
 
 
 class RestartJobRequest(Message):

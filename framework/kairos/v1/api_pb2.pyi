@@ -345,7 +345,14 @@ class PreviewScheduleResponse(_message.Message):
     def __init__(self, times: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop")
+    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "slot", "params", "shard", "backfill")
+    class ParamsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     ID_FIELD_NUMBER: _ClassVar[int]
     JOB_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -373,6 +380,10 @@ class Run(_message.Message):
     PORTS_FIELD_NUMBER: _ClassVar[int]
     HEALTHY_FIELD_NUMBER: _ClassVar[int]
     STOP_FIELD_NUMBER: _ClassVar[int]
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    SHARD_FIELD_NUMBER: _ClassVar[int]
+    BACKFILL_FIELD_NUMBER: _ClassVar[int]
     id: str
     job: str
     version: int
@@ -400,7 +411,11 @@ class Run(_message.Message):
     ports: _containers.RepeatedScalarFieldContainer[int]
     healthy: bool
     stop: str
-    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ...) -> None: ...
+    slot: str
+    params: _containers.ScalarMap[str, str]
+    shard: int
+    backfill: int
+    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ...) -> None: ...
 
 class Resources(_message.Message):
     __slots__ = ("cpus", "mem", "disk", "gpus")
@@ -415,14 +430,35 @@ class Resources(_message.Message):
     def __init__(self, cpus: _Optional[float] = ..., mem: _Optional[float] = ..., disk: _Optional[float] = ..., gpus: _Optional[float] = ...) -> None: ...
 
 class RunJobRequest(_message.Message):
-    __slots__ = ("name", "arguments", "idempotency_key")
+    __slots__ = ("name", "arguments", "idempotency_key", "slot", "params", "no_children")
+    class ParamsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    NO_CHILDREN_FIELD_NUMBER: _ClassVar[int]
     name: str
     arguments: str
     idempotency_key: str
-    def __init__(self, name: _Optional[str] = ..., arguments: _Optional[str] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+    slot: str
+    params: _containers.ScalarMap[str, str]
+    no_children: bool
+    def __init__(self, name: _Optional[str] = ..., arguments: _Optional[str] = ..., idempotency_key: _Optional[str] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., no_children: _Optional[bool] = ...) -> None: ...
+
+class MarkSuccessRequest(_message.Message):
+    __slots__ = ("name", "slot")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    slot: str
+    def __init__(self, name: _Optional[str] = ..., slot: _Optional[str] = ...) -> None: ...
 
 class KillJobRequest(_message.Message):
     __slots__ = ("name", "run_id")
@@ -439,7 +475,7 @@ class KillJobResponse(_message.Message):
     def __init__(self, run_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListRunsRequest(_message.Message):
-    __slots__ = ("name", "phase", "outcome", "hostname", "live", "page_size", "page_token", "origin")
+    __slots__ = ("name", "phase", "outcome", "hostname", "live", "page_size", "page_token", "origin", "since")
     NAME_FIELD_NUMBER: _ClassVar[int]
     PHASE_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -448,6 +484,7 @@ class ListRunsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
     name: str
     phase: _containers.RepeatedScalarFieldContainer[str]
     outcome: _containers.RepeatedScalarFieldContainer[str]
@@ -456,7 +493,8 @@ class ListRunsRequest(_message.Message):
     page_size: int
     page_token: str
     origin: int
-    def __init__(self, name: _Optional[str] = ..., phase: _Optional[_Iterable[str]] = ..., outcome: _Optional[_Iterable[str]] = ..., hostname: _Optional[str] = ..., live: _Optional[bool] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., origin: _Optional[int] = ...) -> None: ...
+    since: str
+    def __init__(self, name: _Optional[str] = ..., phase: _Optional[_Iterable[str]] = ..., outcome: _Optional[_Iterable[str]] = ..., hostname: _Optional[str] = ..., live: _Optional[bool] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., origin: _Optional[int] = ..., since: _Optional[str] = ...) -> None: ...
 
 class ListRunsResponse(_message.Message):
     __slots__ = ("runs", "next_page_token", "total")
@@ -489,20 +527,132 @@ class ReadLogRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ..., run_id: _Optional[str] = ..., stream: _Optional[str] = ..., offset: _Optional[int] = ..., length: _Optional[int] = ...) -> None: ...
 
 class LogChunk(_message.Message):
-    __slots__ = ("run_id", "data", "offset", "next_offset", "size", "ended")
+    __slots__ = ("run_id", "data", "offset", "next_offset", "size", "ended", "kept")
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     NEXT_OFFSET_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     ENDED_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
     run_id: str
     data: bytes
     offset: int
     next_offset: int
     size: int
     ended: bool
-    def __init__(self, run_id: _Optional[str] = ..., data: _Optional[bytes] = ..., offset: _Optional[int] = ..., next_offset: _Optional[int] = ..., size: _Optional[int] = ..., ended: _Optional[bool] = ...) -> None: ...
+    kept: bool
+    def __init__(self, run_id: _Optional[str] = ..., data: _Optional[bytes] = ..., offset: _Optional[int] = ..., next_offset: _Optional[int] = ..., size: _Optional[int] = ..., ended: _Optional[bool] = ..., kept: _Optional[bool] = ...) -> None: ...
+
+class GetGridRequest(_message.Message):
+    __slots__ = ("name", "first", "last", "page_size", "page_token")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    first: str
+    last: str
+    page_size: int
+    page_token: str
+    def __init__(self, name: _Optional[str] = ..., first: _Optional[str] = ..., last: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class Grid(_message.Message):
+    __slots__ = ("steps", "rows", "next_page_token", "truncated", "backfill")
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    BACKFILL_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedScalarFieldContainer[str]
+    rows: _containers.RepeatedCompositeFieldContainer[GridRow]
+    next_page_token: str
+    truncated: bool
+    backfill: Backfill
+    def __init__(self, steps: _Optional[_Iterable[str]] = ..., rows: _Optional[_Iterable[_Union[GridRow, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., truncated: _Optional[bool] = ..., backfill: _Optional[_Union[Backfill, _Mapping]] = ...) -> None: ...
+
+class GridRow(_message.Message):
+    __slots__ = ("slot", "custom", "cells")
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    CUSTOM_FIELD_NUMBER: _ClassVar[int]
+    CELLS_FIELD_NUMBER: _ClassVar[int]
+    slot: str
+    custom: bool
+    cells: _containers.RepeatedCompositeFieldContainer[GridCell]
+    def __init__(self, slot: _Optional[str] = ..., custom: _Optional[bool] = ..., cells: _Optional[_Iterable[_Union[GridCell, _Mapping]]] = ...) -> None: ...
+
+class GridCell(_message.Message):
+    __slots__ = ("state", "run_id", "detail")
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    state: str
+    run_id: str
+    detail: str
+    def __init__(self, state: _Optional[str] = ..., run_id: _Optional[str] = ..., detail: _Optional[str] = ...) -> None: ...
+
+class StartBackfillRequest(_message.Message):
+    __slots__ = ("name", "first", "last", "parallel", "all", "dry_run")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    PARALLEL_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    first: str
+    last: str
+    parallel: int
+    all: bool
+    dry_run: bool
+    def __init__(self, name: _Optional[str] = ..., first: _Optional[str] = ..., last: _Optional[str] = ..., parallel: _Optional[int] = ..., all: _Optional[bool] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class Backfill(_message.Message):
+    __slots__ = ("job", "id", "phase", "first", "last", "parallel", "all", "total", "succeeded", "failed", "left_out", "under_way", "failed_slots", "plan", "began", "ended", "message")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PHASE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    PARALLEL_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    SUCCEEDED_FIELD_NUMBER: _ClassVar[int]
+    FAILED_FIELD_NUMBER: _ClassVar[int]
+    LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
+    UNDER_WAY_FIELD_NUMBER: _ClassVar[int]
+    FAILED_SLOTS_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    BEGAN_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    id: int
+    phase: str
+    first: str
+    last: str
+    parallel: int
+    all: bool
+    total: int
+    succeeded: int
+    failed: int
+    left_out: int
+    under_way: _containers.RepeatedScalarFieldContainer[str]
+    failed_slots: _containers.RepeatedScalarFieldContainer[str]
+    plan: _containers.RepeatedCompositeFieldContainer[PlannedSlot]
+    began: str
+    ended: str
+    message: str
+    def __init__(self, job: _Optional[str] = ..., id: _Optional[int] = ..., phase: _Optional[str] = ..., first: _Optional[str] = ..., last: _Optional[str] = ..., parallel: _Optional[int] = ..., all: _Optional[bool] = ..., total: _Optional[int] = ..., succeeded: _Optional[int] = ..., failed: _Optional[int] = ..., left_out: _Optional[int] = ..., under_way: _Optional[_Iterable[str]] = ..., failed_slots: _Optional[_Iterable[str]] = ..., plan: _Optional[_Iterable[_Union[PlannedSlot, _Mapping]]] = ..., began: _Optional[str] = ..., ended: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class PlannedSlot(_message.Message):
+    __slots__ = ("slot", "steps")
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    slot: str
+    steps: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, slot: _Optional[str] = ..., steps: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RestartJobRequest(_message.Message):
     __slots__ = ("name", "reschedule", "batch_size", "batch_wait", "timeout")
