@@ -1,0 +1,1 @@
+"""Measures how many small bugs in the core its tests would catch."""

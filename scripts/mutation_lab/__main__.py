@@ -1,0 +1,47 @@
+"""Tries a seeded sample of mutants of the core against its tests and the quick simulation."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .mutants import shuffled
+from .trials import Tests, Verdict
+
+CORE = Path("framework/kairos/core")
+TESTS = ["tests/core", "tests/simulation/test_simulation.py"]
+TARGET = 0.9
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/mutate", description=__doc__)
+    parser.add_argument("--mutants", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--under", type=Path, default=CORE, help="only this file or folder")
+    parser.add_argument("tests", nargs="*", default=TESTS, help=f"default: {' '.join(TESTS)}")
+    options = parser.parse_args()
+    under = options.under.resolve()
+    mutants = [
+        each for each in shuffled(CORE, options.seed) if each.path.resolve().is_relative_to(under)
+    ]
+    if not mutants:
+        parser.error(f"there is nothing of the core to mutate under {options.under}")
+    tests = Tests(options.tests, CORE)
+    tried = caught = 0
+    for mutant in mutants:
+        if tried == options.mutants:
+            break
+        verdict = tests.judge(mutant)
+        tried += verdict is not Verdict.UNLOADABLE
+        caught += verdict is Verdict.CAUGHT
+        if verdict is Verdict.SURVIVED:
+            print(f"Mutant {tried} survived: {mutant}", flush=True)
+    if not tried:
+        sys.exit(f"No mutant could be imported. Is Kairos installed from {Path.cwd()}?")
+    print(
+        f"{caught} of {tried} mutants were caught ({caught / tried:.1%}), of {len(mutants)} places"
+    )
+    return caught < TARGET * tried
+
+
+if __name__ == "__main__":
+    sys.exit(main())

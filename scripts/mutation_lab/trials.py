@@ -1,0 +1,148 @@
+"""Runs tests against one mutant, in a fork of a process that has imported all but the core."""
+
+import importlib
+import json
+import os
+import resource
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import process_time
+from types import CodeType
+
+import coverage
+import pytest
+
+from .mutants import Mutant
+
+_WARM = ("hypothesis", "aiohttp", "tenacity", "kairos.model.jobs.intake", "kairos.v1.api_pb2")
+# A limit on wall time would count a busy machine as a caught mutant.
+_PYTEST = ("-xq", "--tb=line", "--disable-warnings", "-pno:cacheprovider", "--timeout=0")
+_MEMORY = 4 << 30
+_UNLOADABLE = 99
+
+
+class Verdict(Enum):
+    CAUGHT = "caught"
+    SURVIVED = "survived"
+    UNLOADABLE = "unloadable"  # It fails on import, which says nothing about the tests.
+
+
+class Tests:
+    """Runs them once as they are, to learn which lines each one reaches and how long it takes."""
+
+    def __init__(self, paths: Sequence[str], folder: Path) -> None:
+        for name in _WARM:
+            importlib.import_module(name)
+        with TemporaryDirectory() as scratch:
+            file = Path(scratch, "survey.json")
+            if _in_a_fork(lambda: _survey(paths, folder, file)):
+                sys.exit("The tests must pass before any mutant is tried.")
+            survey = json.loads(file.read_text())
+        self._seconds: dict[str, float] = survey["seconds"]
+        self._reaching: dict[str, dict[str, list[str]]] = survey["reaching"]
+
+    def judge(self, mutant: Mutant) -> Verdict:
+        source, tests = mutant.source(), self._chosen(mutant)
+        status = _in_a_fork(lambda: self._trial(mutant.path, source, tests))
+        if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED):
+            sys.exit(f"pytest ended with status {status} on {mutant}")
+        return {0: Verdict.SURVIVED, _UNLOADABLE: Verdict.UNLOADABLE}.get(status, Verdict.CAUGHT)
+
+    def _chosen(self, mutant: Mutant) -> list[str]:
+        """The quickest come first. Any test may depend on a line that ran on import."""
+        by_line = self._reaching.get(str(mutant.path.resolve()), {})
+        tests = {test for line in mutant.lines for test in by_line.get(str(line), ())}
+        near = tests.union(*by_line.values())
+        chosen = self._seconds if "" in tests else tests
+        return sorted(chosen, key=lambda test: (test not in near, self._seconds[test]))
+
+    def _trial(self, path: Path, source: str, tests: list[str]) -> int:
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+        signal.setitimer(signal.ITIMER_PROF, 30)
+        try:
+            _import_as(path, source)
+        except Exception:
+            return _UNLOADABLE
+        files = dict.fromkeys(test.partition("::")[0] for test in tests)
+        order = _Order({test: self._seconds[test] for test in tests})
+        return pytest.main([*_PYTEST, *files], [order]) if tests else 0
+
+
+class _Order:
+    """A pytest plugin. It runs only these tests, and ends the process if one of them hangs."""
+
+    def __init__(self, seconds: dict[str, float]) -> None:
+        self._seconds = seconds
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        by_name = {item.nodeid: item for item in items}
+        items[:] = [by_name[name] for name in self._seconds if name in by_name]
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        signal.setitimer(signal.ITIMER_PROF, 3 + 5 * self._seconds[item.nodeid])
+
+
+class _Survey:
+    """A pytest plugin."""
+
+    def __init__(self, tracer: coverage.Coverage) -> None:
+        self._tracer = tracer
+        self.seconds: dict[str, float] = {}
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
+        self._tracer.switch_context(item.nodeid)
+        began = process_time()
+        try:
+            return (yield)
+        finally:
+            self.seconds[item.nodeid] = process_time() - began
+
+
+def _survey(paths: Sequence[str], folder: Path, file: Path) -> int:
+    tracer = coverage.Coverage(data_file=None, include=[f"{folder.resolve()}/*"])
+    survey = _Survey(tracer)
+    with tracer.collect():
+        status = pytest.main([*_PYTEST, *paths], [survey])
+    data = tracer.get_data()
+    reaching = {name: data.contexts_by_lineno(name) for name in data.measured_files()}
+    file.write_text(json.dumps({"seconds": survey.seconds, "reaching": reaching}))
+    return status
+
+
+def _import_as(path: Path, source: str) -> None:
+    """Imports the core with one file's text replaced. Nothing is changed on disk."""
+    target, get_code = str(path.resolve()), SourceFileLoader.get_code
+    used = []
+
+    def mutated(loader: SourceFileLoader, name: str) -> CodeType | None:
+        if loader.path != target:
+            return get_code(loader, name)
+        used.append(name)
+        return compile(source, target, "exec")
+
+    SourceFileLoader.get_code = mutated  # type: ignore[assignment,method-assign]
+    importlib.import_module("kairos.core.scheduler")
+    importlib.import_module(".".join(path.with_suffix("").parts[1:]))
+    assert used, f"{path} is not the copy that Python imports"
+
+
+def _in_a_fork(work: Callable[[], int]) -> int:
+    sys.stdout.flush()
+    if not (child := os.fork()):
+        try:
+            status = work()
+        except BaseException:
+            traceback.print_exc()
+            status = pytest.ExitCode.INTERNAL_ERROR
+        sys.stdout.flush()
+        os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
