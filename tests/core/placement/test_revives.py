@@ -80,7 +80,7 @@ def test_a_thousand_jobs_due_together_with_one_too_big_make_one_revive():
     bench.wait(HOUR - 60_000)
     assert len(bench.offer()) == 999
     assert isinstance(bench.calls[-1], Suppress)
-    bench.wait(HOUR)
+    bench.wait(600_000)
     assert len(bench.revives) == 1
     assert bench.counts[Count.REVIVE_REQUESTS] == 999
 
