@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from kairos.model.errors import Invalid
+from kairos.model.errors import Invalid, Problem
 from kairos.v1 import job_pb2
 
 from .intake import JobDefaults, read_job
@@ -26,8 +26,8 @@ _STAND_INS: dict[str, object] = {
 
 
 class Review(NamedTuple):
-    job: job_pb2.Job  # The sound fields, in normal form.
-    problems: list[Invalid]  # At most one for each top-level field.
+    job: job_pb2.Job | None  # The sound fields, in normal form, if they can be told from the rest.
+    problems: list[Problem]  # At most one for each top-level field.
     warnings: list[str]
 
 
@@ -37,7 +37,7 @@ def review(document: object) -> Review:
     rest: dict[str, Any] = {_JSON_NAMES.get(key, key): value for key, value in document.items()}
     if len(rest) < len(document):
         rest = dict(document)  # A field has two spellings, which reading it will report.
-    problems: dict[str, Invalid] = {}
+    problems: dict[str, Problem] = {}
     while True:
         try:
             submission = read_job(rest, _NO_DEFAULTS)
@@ -45,9 +45,9 @@ def review(document: object) -> Review:
         except Invalid as error:
             name = re.split(r"[.[]", error.field)[0]
             stuck = name in problems or not name or name == "type"  # The type decides the rest.
-            problems.setdefault(name, error)
+            problems.setdefault(name, error.problems[0])
             if stuck:
-                return Review(job_pb2.Job(), list(problems.values()), [])
+                return Review(None, list(problems.values()), [])
             rest.pop(name, None)
             if name in _STAND_INS:
                 rest[name] = _STAND_INS[name]

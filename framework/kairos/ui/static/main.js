@@ -6,23 +6,28 @@
 import { editorPage } from "./editor/page.js";
 import { jobPage } from "./job/page.js";
 import { read } from "./lib/api.js";
-import { app } from "./lib/app.js";
+import { app, redraw } from "./lib/app.js";
 import { h, render } from "./lib/dom.js";
 import { watch } from "./lib/events.js";
 import { Feed } from "./lib/feed.js";
+import { enter, leave } from "./lib/places.js";
 import { path } from "./lib/route.js";
 import { plain, setClock } from "./lib/text.js";
 import { agentPage } from "./pages/agent.js";
 import { agentsPage } from "./pages/agents.js";
+import { historyPage } from "./pages/history.js";
 import { jobsPage } from "./pages/jobs.js";
 import { offersPage } from "./pages/offers.js";
+import { runPage } from "./pages/run.js";
 import { alerts, failure, topBar } from "./parts/shell.js";
 
 const ROUTES = [
-  [/^(?:jobs)?$/, jobsPage],
+  [/^jobs$/, jobsPage],
   [/^new$/, editorPage],
   [/^jobs\/([^/]+)\/edit$/, editorPage],
   [/^jobs\/([^/]+)(?:\/(runs|logs|versions|graph|definition))?$/, jobPage],
+  [/^history$/, historyPage],
+  [/^runs\/([^/]+)$/, runPage],
   [/^agents$/, agentsPage],
   [/^agents\/([^/]+)$/, agentPage],
   [/^offers$/, offersPage],
@@ -33,7 +38,7 @@ const NOWHERE = {
 };
 
 const main = document.querySelector("main");
-const cluster = new Feed(readCluster, draw, 3000);
+const cluster = new Feed(readCluster, redraw, 3000);
 let wanted; // The page that the address names...
 let shown; // ...and the one on the screen, which stays until that has loaded.
 
@@ -54,7 +59,8 @@ function choose() {
   }
 }
 
-function navigate() {
+function navigate(event) {
+  if (shown && shown === wanted) leave(shown.path, new URL(event.oldURL).hash);
   if (wanted?.path === path()) {
     wanted.feed.now();
   } else {
@@ -63,17 +69,14 @@ function navigate() {
     const feed = new Feed(page.load, arrive, page.period);
     wanted = { page, feed, path: path(), key: page.key ?? path() };
   }
-  draw();
+  redraw();
 }
 
 function arrive() {
   const moved = shown && shown.key !== wanted.key;
   shown = wanted;
-  draw();
-  if (moved) {
-    scrollTo(0, 0);
-    main.focus({ preventScroll: true });
-  }
+  redraw();
+  if (moved) enter(main);
 }
 
 function draw() {
@@ -95,11 +98,10 @@ function draw() {
 
 function refresh() {
   cluster.now();
-  wanted.feed.now();
+  return wanted.feed.now();
 }
 
-app.addEventListener("redraw", draw);
-app.addEventListener("refresh", refresh);
+Object.assign(app, { draw, refresh });
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", refresh);
 document.addEventListener("keydown", (event) => {
@@ -109,7 +111,7 @@ document.addEventListener("keydown", (event) => {
     search.focus();
   }
 });
-setInterval(() => document.hidden || draw(), 1000); // For relative times.
+setInterval(() => document.hidden || redraw(), 1000); // For relative times.
 
 navigate();
 watch((names) => {

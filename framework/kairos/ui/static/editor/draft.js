@@ -1,8 +1,13 @@
 // A job being edited. The form and the JSON view change the same document, and the form touches
 // only the fields that the user does, so whatever it does not show is kept.
+//
+// Whether there is anything to lose is found by comparing it with the job that it began from, so
+// no way of changing it can be overlooked.
 
 import { keptAlive } from "../parts/job-actions.js";
+import { merge, same, withValue } from "./merge.js";
 
+const BLANK = { job: { name: "", schedule: "" }, summary: { version: 0 } };
 const FIXED_SCHEDULES = { once: "R1//PT24H", request: "R0//PT24H" };
 
 // The form's fields that suit only some jobs.
@@ -14,16 +19,66 @@ const APPLIES = {
   instances: (draft) => draft.job.type === "service",
 };
 
+/** By job name, or "" for a new job. They outlive their page, so following a link loses nothing. */
+export const drafts = new Map();
+
+addEventListener("beforeunload", (event) => {
+  if ([...drafts.values()].some((draft) => draft.changed)) event.preventDefault();
+});
+
+export const topField = (path) => path.split(/[.[]/)[0];
+
 export class Draft {
   job;
   trigger; // schedule, parents, once or request.
   json = null; // The text of the JSON view, while that is open.
+  problems = []; // {field, message}: why the server refused it.
+  clashes = []; // Fields that somebody else changed too.
+  saving = false;
   #aside = {}; // Fields that stopped applying, in case the user changes back.
 
-  /** `version` is the one that the edit is based on, or 0 for a new job. */
-  constructor(job, version) {
-    this.version = version;
+  /** `base` is the stored job that the edit begins from, as GetJob gives it. */
+  constructor(base = BLANK) {
+    this.base = base;
+    this.#adopt(structuredClone(base.job));
+  }
+
+  get isNew() {
+    return !this.base.summary.version;
+  }
+
+  get changed() {
+    return this.differsFrom(this.base.job);
+  }
+
+  differsFrom(job) {
+    try {
+      return !same(this.document(), job);
+    } catch {
+      return true;
+    }
+  }
+
+  /** Moves the changes that were made since `from` onto another stored job. */
+  rebase(base, from = this.base.job) {
+    const clashes = [];
+    this.#replace(merge(from, this.document(), structuredClone(base.job), clashes));
+    [this.base, this.clashes] = [base, clashes];
+  }
+
+  /** Saving will then create the job. */
+  detach() {
+    [this.base, this.problems] = [BLANK, []];
+  }
+
+  takeTheirs(clash) {
+    this.#replace(withValue(this.document(), clash.path, structuredClone(clash.theirs)));
+    this.clashes = this.clashes.filter((each) => each !== clash);
+  }
+
+  #replace(job) {
     this.#adopt(job);
+    if (this.json !== null) this.showJson(job);
   }
 
   #adopt(job) {
@@ -43,17 +98,12 @@ export class Draft {
     return path.split(".").reduce((holder, name) => holder?.[name], this.job);
   }
 
-  /** An empty value unsets the field, and then its holder if nothing else is in it. */
+  /** An empty value unsets the field. Whatever was wrong with the old one no longer is. */
   set(path, value) {
-    const [name, inner] = path.split(".");
-    if (inner) {
-      const holder = { ...this.job[name], [inner]: value };
-      if (value === "") delete holder[inner];
-      value = Object.keys(holder).length ? holder : "";
-    }
     // A blank schedule is kept, to be refused: a job without one would run at once.
-    if (value === "" && name !== "schedule") delete this.job[name];
-    else this.job[name] = value;
+    const kept = value !== "" || path === "schedule" || path === "name";
+    this.job = withValue(this.job, path.split("."), kept ? value : undefined);
+    this.problems = this.problems.filter(({ field }) => topField(field) !== topField(path));
   }
 
   reshape({ type = this.job.type, trigger = this.trigger }) {
@@ -63,6 +113,7 @@ export class Draft {
     }
     this.set("type", type ?? "");
     this.trigger = trigger;
+    this.problems = this.problems.filter(({ field }) => this.applies(field));
     for (const [name, value] of Object.entries({ schedule: "", parents: [], ...this.#aside })) {
       if (this.applies(name)) this.job[name] = value;
     }
@@ -75,20 +126,38 @@ export class Draft {
 
   /** What would be submitted. Throws if the JSON view does not hold a job. */
   document() {
-    if (this.json === null) {
-      const { parents } = this.job;
-      const names =
-        Array.isArray(parents) && parents.map((name) => String(name).trim()).filter(Boolean);
-      return names ? { ...this.job, parents: names } : this.job;
+    const job = this.json === null ? structuredClone(this.job) : parse(this.json);
+    // A stored name is left as it is, since another would be another job.
+    if (this.isNew && typeof job.name === "string") job.name = job.name.trim();
+    if (
+      this.json === null &&
+      Array.isArray(job.parents) &&
+      !same(job.parents, this.base.job.parents)
+    ) {
+      job.parents = job.parents.map((name) => String(name).trim()).filter(Boolean);
     }
-    const job = JSON.parse(this.json);
-    if (job?.constructor !== Object) throw new SyntaxError("A job is one JSON object, in braces.");
     return job;
   }
 
-  showJson(wanted) {
-    const job = this.document();
-    if (!wanted) this.#adopt(job);
-    this.json = wanted ? JSON.stringify(job, null, 2) : null;
+  showJson(job = this.document()) {
+    this.json = JSON.stringify(job, null, 2);
   }
+
+  /** `job` must be in the server's normal form, which is the only one that the form can read. */
+  showForm(job) {
+    this.#adopt(job);
+    this.json = null;
+  }
+}
+
+function parse(text) {
+  let job;
+  try {
+    job = JSON.parse(text);
+  } catch (error) {
+    const [, line, column] = /line (\d+) column (\d+)/.exec(error.message) ?? [];
+    throw new Error(`This is not valid JSON${line ? `: see line ${line}, column ${column}` : ""}.`);
+  }
+  if (job?.constructor !== Object) throw new Error("A job is one JSON object, in braces.");
+  return job;
 }

@@ -2,10 +2,29 @@
 
 import { redraw } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { capital } from "../lib/text.js";
+import { sentence } from "../lib/text.js";
 import { button, card, select } from "../parts/blocks.js";
 import { keptAlive } from "../parts/job-actions.js";
 
+const LABELS = {
+  name: "Name",
+  command: "Command",
+  description: "Description",
+  owner: "Owner",
+  "container.image": "Container image",
+  environmentVariables: "Environment",
+  type: "Type",
+  trigger: "Runs",
+  schedule: "Schedule",
+  scheduleTimeZone: "Time zone",
+  parents: "Parents",
+  instances: "Instances",
+  retries: "Retries",
+  cpus: "CPUs",
+  mem: "Memory (MB)",
+  disk: "Disk (MB)",
+  constraints: "Constraints",
+};
 const TYPES = [
   ["", "Batch: runs to completion"],
   ["service", "Service: copies that are kept alive"],
@@ -24,7 +43,7 @@ const TABLES = {
     blank: {},
     columns: [
       ["name", "Name"],
-      ["value", "Value"],
+      ["value", "Value", "lines"],
     ],
   },
   constraints: {
@@ -33,7 +52,7 @@ const TABLES = {
     columns: [
       [0, "Attribute"],
       [1, "Operator"],
-      [2, "Value"],
+      [2, "Value", "lines"],
     ],
     hint: "Operators: EQUALS, LIKE, UNLIKE, UNIQUE, CLUSTER, GROUP_BY and MAX_PER.",
   },
@@ -42,12 +61,20 @@ const TABLES = {
 // What is not plainly a number goes as it was typed, for the server to judge.
 const asNumber = (text) => (String(Number(text)) === text && isFinite(text) ? Number(text) : text);
 const asLines = (text) => text.split("\n");
+const trimmed = (text) => text.trim();
 
-/** `problem` is the server's refusal, if any. `preview` is shown under the schedule. */
-export function form(draft, problem, preview) {
-  // Labels a control, and shows the refusal beside it if it is the one named.
-  function labelled(path, label, hint, control) {
-    const blamed = problem?.field?.split("[")[0] === path;
+/** The form's name for a field, given its path. One that is not in the form keeps the JSON's. */
+export function labelOf(path) {
+  const [, list, index] = /^(\w+)\[(\d+)\]/.exec(path) ?? [];
+  if (list in LABELS) return `${LABELS[list]}, row ${Number(index) + 1}`;
+  return LABELS[path] ?? `“${path}” in the JSON view`;
+}
+
+/** `preview` is shown under the schedule. */
+export function form(draft, preview) {
+  // Labels a control, and shows beside it what the server has against it.
+  function labelled(path, hint, control) {
+    const blamed = draft.problems.find(({ field }) => field.split("[")[0] === path);
     const props = {
       id: `field-${path}`,
       "aria-describedby": `about-${path}`,
@@ -58,139 +85,140 @@ export function form(draft, problem, preview) {
       h(
         "div.field",
         {},
-        h("label", { for: props.id }, label),
+        h("label", { for: props.id }, LABELS[path]),
         control(props),
         h(
           "div",
           { id: `about-${path}` },
-          blamed && h("p.problem", {}, complaint(problem, path)),
+          blamed && h("p.problem", {}, complaint(blamed)),
           hint && h("small", {}, hint),
         ),
       )
     );
   }
 
-  function field(path, label, { hint, tag = "input", parse = String, ...rest } = {}) {
+  function field(path, { hint, tag = "input", parse = String, ...rest } = {}) {
     const value = [draft.get(path) ?? ""].flat().join("\n");
     const oninput = (event) => draft.set(path, parse(event.target.value));
-    return labelled(path, label, hint, (props) =>
+    return labelled(path, hint, (props) =>
       h(tag, { ...props, ...rest, value, oninput, spellcheck: "false" }),
     );
   }
 
-  function choice(name, label, value, options) {
+  function choice(name, value, options) {
     const onchange = (event) => draft.reshape({ [name]: event.target.value });
-    return labelled(name, label, "", (props) => select({ ...props, value, onchange }, options));
+    return labelled(name, "", (props) => select({ ...props, value, onchange }, options));
   }
 
-  const amount = (path, label, placeholder) =>
-    field(path, label, { parse: asNumber, inputmode: "decimal", placeholder });
-  const list = (path, label) =>
-    labelled(path, label, TABLES[path].hint, (props) => rows(draft, path, label, props));
+  const amount = (path, placeholder, hint) =>
+    field(path, { parse: asNumber, inputmode: "decimal", placeholder, hint });
+  const list = (path) => labelled(path, TABLES[path].hint, (props) => rows(draft, path, props));
   const section = (title, ...fields) => card(title, h("div.padded.stack", {}, fields));
-  const type = draft.job.type === "batch" ? "" : (draft.job.type ?? "");
 
   return h(
     "div.columns",
     {},
     section(
       "What runs",
-      field("name", "Name", { readonly: draft.version > 0, placeholder: "nightly-report" }),
-      field("command", "Command", { tag: "textarea.code", rows: 4, placeholder: "echo hello" }),
-      field("description", "Description", { tag: "textarea", rows: 2 }),
-      field("owner", "Owner", {
-        hint: "Addresses to tell about failures, with commas between them.",
-      }),
-      field("container.image", "Container image", { placeholder: "None" }),
-      list("environmentVariables", "Environment"),
+      field("name", { readonly: !draft.isNew, placeholder: "nightly-report" }),
+      field("command", { tag: "textarea.code", rows: 4, placeholder: "echo hello" }),
+      field("description", { tag: "textarea", rows: 2 }),
+      field("owner", { hint: "Addresses to tell about failures, with commas between them." }),
+      field("container.image", { parse: trimmed, placeholder: "None" }),
+      list("environmentVariables"),
     ),
     h(
       "div.stack",
       {},
       section(
         "When",
-        choice("type", "Type", type, TYPES),
-        !keptAlive(draft.job) && choice("trigger", "Runs", draft.trigger, TRIGGERS),
+        choice("type", draft.job.type ?? "", TYPES),
+        !keptAlive(draft.job) && choice("trigger", draft.trigger, TRIGGERS),
         h(
           "div.row",
           {},
-          field("schedule", "Schedule", {
+          field("schedule", {
             tag: "input.code",
             placeholder: "30 2 * * *",
             hint: "Cron, or ISO 8601 like R//PT15M.",
           }),
-          field("scheduleTimeZone", "Time zone", {
+          field("scheduleTimeZone", {
+            parse: trimmed,
             placeholder: "UTC",
             hint: "Such as Europe/Paris.",
           }),
         ),
         draft.applies("schedule") && preview,
-        field("parents", "Parents", {
-          tag: "textarea",
-          rows: 3,
-          parse: asLines,
-          hint: "One job to a line.",
-        }),
-        amount("instances", "Instances", "1"),
-        amount("retries", "Retries", "2"),
+        field("parents", { tag: "textarea", rows: 3, parse: asLines, hint: "One job to a line." }),
+        amount("instances", "1"),
+        amount("retries", "2"),
       ),
       section(
         "Where",
         h(
           "div.row",
           {},
-          amount("cpus", "CPUs", "Default"),
-          amount("mem", "Memory (MB)", "Default"),
-          amount("disk", "Disk (MB)", "Default"),
+          amount("cpus", "Default"),
+          amount("mem", "Default"),
+          amount("disk", "Default"),
         ),
-        list("constraints", "Constraints"),
+        list("constraints"),
       ),
     ),
   );
 }
 
-// Beside its field, a message need not name the job and the field.
-function complaint({ message, field }, path) {
-  const cause = message.replace(/^job .*?: /, "").replace(`${path}: `, "");
-  return field === path ? capital(cause.replace(/^(is|has) /, "This $1 ")) : cause;
+// Beside its field, a message need name only the row.
+function complaint({ message, field }) {
+  const row = /\[(\d+)\]\.?(\w*)/.exec(field);
+  if (row) return sentence(`Row ${Number(row[1]) + 1}${row[2] && `, ${row[2]}`}: ${message}`);
+  return sentence(message.replace(/^(is|has) /, "This $1 "));
 }
 
-function rows(draft, path, label, props) {
+function rows(draft, path, props) {
   const { noun, blank, columns } = TABLES[path];
   const items = draft.get(path) ?? [];
-  // The JSON view can hold forms that the server reads and these rows cannot.
+  // A faulty list comes from the JSON view as it was typed, which may be in any form.
   if (!Array.isArray(items) || items.some((item) => item?.constructor !== blank.constructor)) {
     return h("small", props, "Edit these in the JSON view.");
   }
-  const change = (next) => () => {
+  const change = (next) => {
     draft.set(path, next.length ? next : "");
     redraw();
   };
+  // Only a value may hold line breaks, or spaces at its ends.
   const cell =
     (item, index) =>
-    ([name, title]) =>
-      h("textarea.code", {
-        rows: 1,
+    ([name, title, lines]) =>
+      h(lines ? "textarea.code" : "input.code", {
+        rows: lines && 1,
         "aria-label": `${title} of ${noun} ${index + 1}`,
         placeholder: title,
         spellcheck: "false",
         value: String(item[name] ?? ""),
-        oninput: (event) => (item[name] = event.target.value),
+        oninput: ({ target: { value } }) => {
+          const changed = { [name]: lines ? value : value.trim() };
+          change(items.with(index, Object.assign(structuredClone(item), changed)));
+        },
       });
   const row = (item, index) =>
     h(
       "div.row.snug",
       {},
       columns.map(cell(item, index)),
-      button("Remove", change(items.toSpliced(index, 1)), {
+      button("Remove", () => change(items.toSpliced(index, 1)), {
         kind: "quiet",
         about: `${noun} ${index + 1}`,
       }),
     );
   return h(
     "div.stack.close",
-    { ...props, role: "group", "aria-label": label, tabindex: -1 },
+    { ...props, role: "group", "aria-label": LABELS[path], tabindex: -1 },
     items.map(row),
-    h("div", {}, button(`Add a ${noun}`, change([...items, structuredClone(blank)]))),
+    h(
+      "div",
+      {},
+      button(`Add a ${noun}`, () => change([...items, structuredClone(blank)])),
+    ),
   );
 }

@@ -1,117 +1,115 @@
 // Creates or edits a job.
 
-import { read, write } from "../lib/api.js";
 import { redraw, refresh } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { href, jobHref } from "../lib/route.js";
-import { button, card, crumb, heading, notice, toggles } from "../parts/blocks.js";
+import { backTo } from "../lib/places.js";
+import { jobHref, path } from "../lib/route.js";
+import { sentence } from "../lib/text.js";
+import { button, card, crumb, heading, toggles } from "../parts/blocks.js";
 import { toast } from "../parts/feedback.js";
-import { Draft } from "./draft.js";
+import { Draft, drafts } from "./draft.js";
 import { form } from "./form.js";
+import { news, refusal } from "./notices.js";
 import { previewer } from "./preview.js";
+import { reading, save, stored } from "./saving.js";
 
 const VIEWS = [
   [false, "Form"],
   [true, "JSON"],
 ];
 
-// By job name, so that following a link does not lose an edit.
-const unsaved = new Map();
-addEventListener("beforeunload", (event) => {
-  if (unsaved.size) event.preventDefault();
-});
-
 export function editorPage(name = "") {
-  const back = name ? jobHref(name) : href(["jobs"]);
+  const here = path();
+  const back = name ? jobHref(name) : backTo("jobs");
   const title = name ? `Edit ${name}` : "New job";
   const preview = previewer();
-  let draft = unsaved.get(name);
-  let problem = null;
-  let saving = false;
+  let draft = drafts.get(name)?.changed ? drafts.get(name) : null;
 
   async function load() {
-    const detail = name && (await read("GetJob", { name }));
-    draft ??= name
-      ? new Draft(detail.job, detail.summary.version)
-      : new Draft({ name, schedule: "" }, 0);
-    return { draft, latest: name ? detail.summary.version : 0 };
+    const latest = name ? await stored(name) : undefined;
+    if (!draft && latest === null) throw { code: "NOT_FOUND", message: `No job is named ${name}.` };
+    if (!draft) drafts.set(name, (draft = new Draft(latest)));
+    return { shown: draft, latest };
   }
 
-  function refuse(error) {
-    const taken = error.code === "ABORTED" && !name;
-    problem = taken ? { field: "name", message: "A job with this name already exists." } : error;
+  /** Whatever goes wrong is shown with the draft, which stays as it is. */
+  async function attempt(work) {
+    const worked = draft;
+    try {
+      await work(worked);
+    } catch (error) {
+      worked.problems = [{ field: "", message: error.message }];
+    }
     redraw();
-    document.querySelector("[aria-invalid], .refusal")?.focus();
   }
 
   async function onsubmit(event) {
     event.preventDefault();
-    if (saving) return;
-    saving = true;
-    try {
-      const job = draft.document();
-      if (name && job.name !== name)
-        throw new Error("A job cannot be renamed. Create a new one instead.");
-      const {
-        results: [result],
-      } = await write("SubmitJobs", { jobs: [{ job, ifVersion: draft.version }] });
-      unsaved.delete(name);
-      toast(
-        "good",
-        result.change === "unchanged" ? "Nothing was changed." : `Saved ${result.name}.`,
-      );
-      for (const warning of result.warnings) toast("warn", warning);
-      location.hash = jobHref(result.name);
-    } catch (error) {
-      refuse(error);
-    }
-    saving = false;
-  }
-
-  function oninput() {
-    unsaved.set(name, draft);
-    redraw();
-  }
-
-  function show(json) {
-    try {
-      if (json !== (draft.json !== null)) draft.showJson(json);
-      problem = null;
+    if (!draft || draft.saving) return;
+    await attempt(async (sent) => {
+      sent.saving = true;
       redraw();
-    } catch (error) {
-      refuse(error);
-    }
-  }
-
-  function discard() {
-    unsaved.delete(name);
-    draft = problem = null;
+      try {
+        const result = await save(sent);
+        if (result) await saved(sent, result);
+        else if (path() !== here)
+          toast("bad", `${name || "The new job"} was not saved. Your edit is kept.`);
+      } finally {
+        sent.saving = false;
+      }
+    });
+    document.querySelector("[aria-invalid], .refusal")?.focus();
     refresh();
   }
 
-  function view({ draft: shown, latest }) {
+  async function saved(sent, { name: savedName, job, change, warnings, rebased }) {
+    const how = rebased ? ", with the changes that were made elsewhere meanwhile" : "";
+    toast("good", change === "unchanged" ? "Nothing was changed." : `Saved ${savedName}${how}.`);
+    for (const warning of warnings) toast("warn", sentence(warning));
+    const typedOn = drafts.get(name) === sent && sent.differsFrom(job);
+    if (typedOn) await carryOn(sent, job, savedName);
+    if (drafts.get(name) === sent && !(typedOn && name)) drafts.delete(name);
+    if (path() === here) location.hash = jobHref(savedName, typedOn ? "edit" : "");
+  }
+
+  function show(json) {
+    attempt(async (shown) => {
+      const typed = shown.json;
+      if (json === (typed !== null)) return;
+      if (json) return shown.showJson();
+      const { job, problems, warnings } = await reading(shown.document());
+      if (typed !== shown.json) return;
+      shown.problems = job ? [] : problems;
+      if (job) shown.showForm(job);
+      for (const warning of warnings) toast("warn", sentence(warning));
+    });
+  }
+
+  function discard() {
+    drafts.delete(name);
+    draft = null;
+    refresh();
+  }
+
+  function view({ shown, latest }) {
     const inJson = shown.json !== null;
     return h(
       "form.stack",
-      { onsubmit, oninput, onchange: oninput, autocomplete: "off" },
+      { onsubmit, oninput: redraw, onchange: redraw, autocomplete: "off" },
       crumb(name || "Jobs", back),
       heading(title, null, toggles("View", VIEWS, inJson, show)),
-      latest > shown.version &&
-        notice(
-          "warn",
-          `This job is now at version ${latest}. `,
-          `Your edit is of version ${shown.version}, and saving it would undo that change, so it will be refused. `,
-          h("a", { href: jobHref(name, "versions") }, "See what changed"),
-          " ",
-          button("Start again from the latest", discard),
-        ),
-      inJson ? jsonView(shown) : form(shown, problem, preview(shown.job)),
-      problem && h("div.refusal", { tabindex: -1 }, notice("bad", "Not saved. ", problem.message)),
+      !shown.saving && news(shown, latest, discard),
+      inJson ? jsonView(shown) : form(shown, preview(shown.job)),
+      refusal(shown, (clash) => attempt(() => shown.takeTheirs(clash))),
       h(
         "div.actions.start",
         {},
-        h("button.primary", {}, name ? "Save" : "Create job"),
-        h("a.button", { href: back, onclick: () => void unsaved.delete(name) }, "Cancel"),
+        h(
+          "button.primary",
+          { "aria-disabled": shown.saving && "true" },
+          shown.isNew ? "Create job" : "Save",
+        ),
+        h("a.button", { href: back, onclick: () => void drafts.delete(name) }, "Cancel"),
         !inJson && h("small", {}, "The JSON view has every field. Those not shown here are kept."),
       ),
     );
@@ -120,8 +118,20 @@ export function editorPage(name = "") {
   return { title, job: name, load, view };
 }
 
+/** What was typed during a save becomes an edit of the job that was saved. */
+async function carryOn(draft, sent, name) {
+  const latest = await stored(name);
+  toast("warn", "What you typed while it was being saved is not saved yet.");
+  drafts.set(name, draft);
+  try {
+    draft.rebase(latest, sent);
+  } catch {
+    draft.base = latest ?? draft.base; // Half-typed JSON cannot be merged, and stays as it is.
+  }
+}
+
 function jsonView(draft) {
-  const oninput = (event) => (draft.json = event.target.value);
+  const oninput = (event) => ([draft.json, draft.problems] = [event.target.value, []]);
   return card(
     "Definition",
     h(

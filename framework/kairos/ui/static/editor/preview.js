@@ -3,7 +3,7 @@
 import { read } from "../lib/api.js";
 import { redraw } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { moment, relative } from "../lib/text.js";
+import { moment, momentIn, relative, sentence } from "../lib/text.js";
 
 const TYPING_PAUSE = 300;
 
@@ -14,7 +14,7 @@ export function previewer() {
   async function ask(key, request) {
     const reply = await read("PreviewSchedule", request).catch((error) => error);
     if (key !== asked) return;
-    answer = reply;
+    answer = Object.assign(reply, { zone: request.zone || "UTC" });
     redraw();
   }
 
@@ -26,9 +26,15 @@ export function previewer() {
       if (schedule) timer = setTimeout(ask, TYPING_PAUSE, key, { schedule, zone });
       else answer = null;
     }
-    const line = (time) => h("li", {}, moment(time), h("span.muted", {}, relative(time)));
+    const line = (time) => {
+      const there = momentIn(time, answer.zone) || moment(time);
+      const here = there !== moment(time) && h("small", {}, `${moment(time)} here`);
+      return h("li", {}, h("span", {}, there, here), h("span.muted", {}, relative(time)));
+    };
     const instead = answer
-      ? (answer.message ?? "This schedule has no runs ahead.")
+      ? sentence(
+          answer.message?.replace(`${answer.field}: `, "") ?? "This schedule has no runs ahead.",
+        )
       : "Type a schedule to see them.";
     return h(
       "div.preview",

@@ -4,8 +4,9 @@ import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { jobHref } from "../lib/route.js";
 import { capital } from "../lib/text.js";
-import { card, empty } from "../parts/blocks.js";
+import { card, commas, empty, jobLink, notice } from "../parts/blocks.js";
 import { mark } from "../parts/status.js";
+import { atRest } from "./summary.js";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [200, 54, 56, 18];
 
@@ -28,24 +29,50 @@ function view({ nodes, edges, truncated }) {
   const { places, width, height } = arrange(nodes, parentsOf);
   const box = (node, index) =>
     nodeBox(node, places.get(node.name), parentsOf(node.name), index === 0);
+  const line = ({ parent, child, awaited }) =>
+    arrow(places.get(parent), places.get(child), awaited);
   return card(
     "Dependencies",
-    h(
-      "div.graph",
-      {},
+    [
+      holdUp(nodes, parents.get(nodes[0].name) ?? []),
       h(
-        "div",
-        { style: { width: `${width}px`, height: `${height}px` } },
+        "div.graph",
+        {},
         h(
-          "svg",
-          { width, height, "aria-hidden": "true" },
-          edges.map(({ parent, child }) => arrow(places.get(parent), places.get(child))),
+          "div",
+          { style: { width: `${width}px`, height: `${height}px` } },
+          h("svg", { width, height, "aria-hidden": "true" }, edges.map(line)),
+          nodes.map(box),
         ),
-        nodes.map(box),
       ),
-    ),
+    ],
     truncated && h("span.muted", {}, `The nearest ${nodes.length} jobs. Open one to see further.`),
   );
+}
+
+function holdUp(nodes, edges) {
+  const awaited = new Set(edges.filter((edge) => edge.awaited).map((edge) => edge.parent));
+  const about = (node) => [jobLink(node.name), ` (${describe(node)[1].toLowerCase()})`];
+  return (
+    awaited.size > 0 &&
+    notice(
+      "wait",
+      "It waits for ",
+      commas(nodes.filter((node) => awaited.has(node.name)).map(about)),
+      ". A dashed arrow is a success that has yet to come.",
+    )
+  );
+}
+
+/** The word that gives a job its tone, and its state in a few words. */
+function describe(node) {
+  const { activity, lastOutcome, lastRunOutcome } = node;
+  // A killed run counts neither as a success nor as a failure, and a marked success has no run.
+  const unfinished = lastRunOutcome && !["succeeded", "failed", "skipped"].includes(lastRunOutcome);
+  const last = unfinished
+    ? lastRunOutcome
+    : { success: "succeeded", failure: "failed" }[lastOutcome];
+  return atRest(node) && last ? [last, `Last run ${last}`] : [activity, capital(activity)];
 }
 
 // A job goes one column after its furthest parent, so every arrow points to the right.
@@ -78,7 +105,7 @@ function arrange(nodes, parentsOf) {
   };
 }
 
-function arrow(from, to) {
+function arrow(from, to, awaited) {
   const [x1, y1, x2, y2] = [from.x + WIDTH, from.y + HEIGHT / 2, to.x - 1, to.y + HEIGHT / 2];
   // One that skips a column runs between the rows, or it would seem to join the jobs it passes.
   const lane = y1 + ((y2 < y1 ? -1 : 1) * (HEIGHT + GAP_Y)) / 2;
@@ -88,13 +115,16 @@ function arrow(from, to) {
     x2 - x1 > GAP_X
       ? `${bend(x1, y1, lane)}H${x2 - GAP_X}${bend(x2 - GAP_X, lane, y2)}`
       : bend(x1, y1, y2);
-  return h("path", { d: `M${x1} ${y1}${course}H${x2}m-6 -4l6 4l-6 4` });
+  return h("path", {
+    class: awaited && "awaited",
+    d: `M${x1} ${y1}${course}H${x2}m-6 -4l6 4l-6 4`,
+  });
 }
 
-function nodeBox({ name, activity, lastOutcome }, { x, y }, parents, current) {
+function nodeBox(node, { x, y }, parents, current) {
+  const { name } = node;
   const style = { left: `${x}px`, top: `${y}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` };
-  const resting = (activity === "idle" || activity === "finished") && lastOutcome !== "fresh";
-  const state = resting ? lastOutcome : activity;
+  const [state, words] = describe(node);
   return h(
     "a",
     {
@@ -105,13 +135,7 @@ function nodeBox({ name, activity, lastOutcome }, { x, y }, parents, current) {
       "aria-current": current && "true",
     },
     h("b", {}, name),
-    h(
-      "small.outcome",
-      {},
-      mark(state),
-      capital(activity),
-      resting && ` · last run ${lastOutcome === "success" ? "OK" : "failed"}`,
-    ),
+    h("small.outcome", {}, mark(state), words),
     parents.length > 0 && h("span.hidden", {}, `Runs after ${parents.join(", ")}`),
   );
 }

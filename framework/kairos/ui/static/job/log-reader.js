@@ -1,20 +1,24 @@
-// Holds a bounded window on one stream of one run.
+// Holds a bounded window on one stream of one run. The window can move either way.
 
 import { read } from "../lib/api.js";
 
 const STEP = 128 * 1024;
 const MOST_HELD = 8 * STEP;
 
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+const continues = (byte) => byte >> 6 === 0b10;
+
 export class LogReader {
-  chunks = []; // Each has its own element, so that new output leaves a selection alone.
+  // {offset, text}. Each has its own element, so that new output leaves a selection alone.
+  // They meet between characters, so each is decoded by itself.
+  chunks = [];
   size = 0;
   problem = "";
   opened = false;
   #request;
   #next;
   #ended = false;
-  #decoder = new TextDecoder();
-  #heldBack = "";
+  #turn = Promise.resolve();
 
   constructor(runId, stream, fromStart) {
     this.#request = { runId, stream };
@@ -22,7 +26,7 @@ export class LogReader {
   }
 
   get start() {
-    return this.chunks[0]?.offset ?? 0;
+    return this.chunks[0]?.offset ?? this.end;
   }
 
   get end() {
@@ -34,32 +38,84 @@ export class LogReader {
   }
 
   /** With `keepUp`, output that comes faster than it can be read is passed over. */
-  async advance(keepUp) {
-    if (this.complete) return;
-    if (keepUp && this.size - this.end > MOST_HELD) [this.chunks, this.#next] = [[], -STEP];
-    const offset = this.#next;
-    try {
-      const length = keepUp ? MOST_HELD : STEP;
-      const chunk = await read("ReadLog", { ...this.#request, offset, length });
-      if (offset === this.#next) this.#take(chunk);
-    } catch (error) {
-      this.problem = error.message;
-    }
+  advance(keepUp) {
+    return this.#inTurn(async () => {
+      if (this.complete) return;
+      if (keepUp && this.size - this.end > MOST_HELD) [this.chunks, this.#next] = [[], -STEP];
+      const { bytes, offset } = await this.#read(this.#next, keepUp ? MOST_HELD : STEP);
+      const last = this.#ended && offset + bytes.length >= this.size;
+      const from = this.#next < 0 && offset > 0 ? firstCharacter(bytes) : 0;
+      const to = last ? bytes.length : wholeCharacters(bytes);
+      if (to > from) this.chunks.push(chunk(offset + from, bytes.subarray(from, to)));
+      this.#next = offset + to;
+      while (this.chunks.length > 1 && this.end - this.start > MOST_HELD) this.chunks.shift();
+    });
   }
 
-  #take({ data, offset, nextOffset, size, ended }) {
-    [this.#next, this.size, this.#ended, this.problem, this.opened] = [
-      nextOffset,
-      size,
-      ended,
-      "",
-      true,
-    ];
-    const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
-    const text = this.#heldBack + this.#decoder.decode(bytes, { stream: !this.complete });
-    // A chunk may end between the two halves of a CRLF.
-    this.#heldBack = !this.complete && text.endsWith("\r") ? "\r" : "";
-    if (bytes.length) this.chunks.push({ offset, text: this.#heldBack ? text.slice(0, -1) : text });
-    this.chunks = this.chunks.filter((each) => nextOffset - each.offset <= MOST_HELD);
+  retreat() {
+    return this.#inTurn(async () => {
+      const offset = Math.max(0, this.start - STEP);
+      const bytes = new Uint8Array(await (await this.#between(offset, this.start)).arrayBuffer());
+      const from = offset > 0 ? firstCharacter(bytes) : 0;
+      if (bytes.length) this.chunks.unshift(chunk(offset + from, bytes.subarray(from)));
+      while (this.chunks.length > 1 && this.end - this.start > MOST_HELD)
+        this.#next = this.chunks.pop().offset;
+    });
   }
+
+  /** Learns how long the log has grown, and leaves the window where it is. */
+  measure() {
+    return this.#inTurn(() => this.#ended || this.#read(this.end, 1));
+  }
+
+  /** All that has been written so far, byte for byte. */
+  async whole() {
+    await this.#read(0, 1);
+    return this.#between(0, this.size);
+  }
+
+  // The page's refresh and the user's clicks both move the window, and must not cross.
+  #inTurn(work) {
+    this.#turn = this.#turn.then(work).catch((error) => (this.problem = error.message));
+    return this.#turn;
+  }
+
+  async #between(from, to) {
+    const parts = [];
+    for (let offset = from; offset < to;) {
+      const { bytes } = await this.#read(offset, Math.min(MOST_HELD, to - offset));
+      if (!bytes.length) throw new Error("The log became shorter while it was being read.");
+      parts.push(new Blob([bytes])); // The browser may keep these on disk.
+      offset += bytes.length;
+    }
+    return new Blob(parts);
+  }
+
+  async #read(from, length) {
+    const { data, offset, size, ended } = await read("ReadLog", {
+      ...this.#request,
+      offset: from,
+      length,
+    });
+    [this.size, this.#ended, this.problem, this.opened] = [size, ended, "", true];
+    const binary = atob(data);
+    return { offset, bytes: new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at)) };
+  }
+}
+
+const chunk = (offset, bytes) => ({ offset, text: decoder.decode(bytes) });
+
+/** A character of UTF-8 is a leading byte, and up to three that continue it. */
+function firstCharacter(bytes) {
+  return Math.max(
+    0,
+    bytes.subarray(0, 4).findIndex((byte) => !continues(byte)),
+  );
+}
+
+/** How many bytes are left without a character whose end has yet to come. */
+function wholeCharacters(bytes) {
+  const lead = bytes.findLastIndex((byte) => !continues(byte));
+  const length = Math.clz32(~bytes[lead] << 24); // Its leading ones.
+  return lead >= 0 && length <= 4 && lead + length > bytes.length ? lead : bytes.length;
 }

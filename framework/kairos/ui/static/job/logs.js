@@ -3,10 +3,11 @@
 import { read } from "../lib/api.js";
 import { redraw, refresh } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { query, setQuery } from "../lib/route.js";
-import { moment, number } from "../lib/text.js";
+import { query, runHref, setQuery } from "../lib/route.js";
+import { bytes, moment, number } from "../lib/text.js";
+import { action } from "../parts/action.js";
 import { button, card, empty, notice, select, toggles } from "../parts/blocks.js";
-import { runTime } from "../parts/runs.js";
+import { instanceNumber, runTime } from "../parts/runs.js";
 import { badge, runState } from "../parts/status.js";
 import { LogReader } from "./log-reader.js";
 
@@ -27,6 +28,7 @@ export function logsTab(name) {
   let follow = true;
   let atBottom = true;
   let current = null; // {key, run, reader}
+  let seam = null; // Where earlier output has just been put before what was being read.
 
   async function load() {
     const runs = await launchedRuns(name);
@@ -42,12 +44,27 @@ export function logsTab(name) {
     }
     Object.assign(current, { run, named: Boolean(query("run")) });
     if (follow || !current.reader.opened) await current.reader.advance(follow);
+    else await current.reader.measure();
     return { runs: runs.includes(run) ? runs : [...runs, run], ...current };
   }
 
   function setFollow(event) {
     follow = atBottom = event.target.checked;
     refresh();
+  }
+
+  function toEnd() {
+    current.key = null;
+    setQuery({ from: "", run: current.run.id });
+    refresh();
+  }
+
+  async function earlier(reader) {
+    const { start } = reader;
+    follow = atBottom = false;
+    await reader.retreat();
+    seam = start;
+    redraw();
   }
 
   function output({ key, reader }) {
@@ -63,14 +80,17 @@ export function logsTab(name) {
         if (follow && atBottom && node.dataset.end !== String(reader.end))
           node.scrollTop = node.scrollHeight;
         node.dataset.end = reader.end;
+        const resumed = node.querySelector(`[data-offset="${seam}"]`);
+        if (resumed) node.scrollTop = resumed.offsetTop - node.clientHeight / 2;
+        seam = null;
       },
     };
     const silence = reader.complete ? `Nothing was written to ${stream()}.` : "Waiting for output…";
     return h(
       "pre.log",
       props,
-      reader.chunks.map(({ offset, text }) => h("span", { key: offset }, text)),
-      !reader.chunks.length && !reader.problem && h("i", {}, silence),
+      reader.chunks.map(piece),
+      !reader.size && !reader.problem && h("i", {}, silence),
     );
   }
 
@@ -81,18 +101,23 @@ export function logsTab(name) {
         "Logs",
         empty("No output yet", "A log appears here once a run has been launched."),
       );
-    const onchange = (event) => setQuery({ run: event.target.value, from: "" });
-    const choice = (each) => [
-      each.id,
-      `${moment(runTime(each))} · ${runState(each)} · ${each.hostname}`,
-    ];
+    const onchange = ({ target }) =>
+      target.value ? setQuery({ run: target.value, from: "" }) : latest();
+    const choice = (each) => [each.id, caption(each)];
+    // The menu may call a run the latest only while it is.
+    const overtaken = !data.named && run.id !== runs[0].id;
+    const latest = () => {
+      follow = atBottom = true;
+      setQuery({ run: "", from: "" });
+      refresh();
+    };
     return h(
       "section.card",
       { "aria-label": "Logs" },
       h(
         "div.card-top",
         {},
-        select({ "aria-label": "Run", value: query("run"), onchange }, [
+        select({ "aria-label": "Run", value: overtaken ? run.id : query("run"), onchange }, [
           ["", "Latest run"],
           ...runs.map(choice),
         ]),
@@ -103,9 +128,24 @@ export function logsTab(name) {
           h("span", {}, "Follow"),
           h("input", { type: "checkbox", checked: follow, onchange: setFollow }),
         ),
+        downloadButton(data),
       ),
       reader.problem && notice("warn", "The log cannot be read. ", reader.problem),
+      overtaken && notice("wait", "A later run has been launched. ", button("Show it", latest)),
+      reader.start > 0 &&
+        edge(
+          `${bytes(reader.start)} before this. `,
+          button("Earlier", () => earlier(reader)),
+          button("Go to the start", () => setQuery({ run: run.id, from: "start" })),
+        ),
       output(data),
+      !follow &&
+        reader.end < reader.size &&
+        edge(
+          `There is more: ${bytes(reader.size - reader.end)} after this. `,
+          button("Read more", () => reader.advance(false).then(redraw)),
+          button("Go to the end", toEnd),
+        ),
       h(
         "div.pager",
         {},
@@ -113,10 +153,12 @@ export function logsTab(name) {
           "span.muted",
           {},
           badge(runState(run)),
+          " ",
+          h("a", { href: runHref(run.id) }, `Run of ${moment(runTime(run))}`),
           ` on ${run.hostname}`,
           run.message && `: ${run.message}`,
         ),
-        position(reader, follow),
+        position(reader),
       ),
     );
   }
@@ -136,16 +178,32 @@ async function launchedRuns(name) {
     .sort((a, b) => b.launched.localeCompare(a.launched));
 }
 
-function position(reader, following) {
-  const { start, end, size } = reader;
-  const more = () => reader.advance(false).then(redraw);
+function caption(run) {
+  const instance = instanceNumber(run) && `instance ${run.instance}`;
+  return [moment(runTime(run)), instance, runState(run), run.hostname].filter(Boolean).join(" · ");
+}
+
+// Chunks may meet between the two halves of a CRLF, which is still one line break.
+function piece({ offset, text }, index, chunks) {
+  const rest = chunks[index - 1]?.text.endsWith("\r") ? text.replace(/^\n/, "") : text;
+  return h("span", { key: offset, "data-offset": offset }, rest);
+}
+
+const edge = (text, ...buttons) => h("div.pager.edge", {}, h("span", {}, text), buttons);
+
+function position({ start, end, size }) {
   return (
-    (start > 0 || end < size) && [
-      h("small", {}, `Bytes ${number(start)}–${number(end)} of ${number(size)}`),
-      query("from")
-        ? button("Go to the end", () => setQuery({ from: "" }))
-        : button("Go to the start", () => setQuery({ from: "start" })),
-      button("Read more", more, { off: following || end >= size }),
-    ]
+    (start > 0 || end < size) &&
+    h("small", {}, `Bytes ${number(start)}–${number(end)} of ${number(size)}`)
   );
+}
+
+function downloadButton({ key, run, reader }) {
+  async function work() {
+    const download = `${run.id}.${stream()}.log`;
+    const href = URL.createObjectURL(await reader.whole());
+    Object.assign(document.createElement("a"), { href, download }).click();
+    URL.revokeObjectURL(href);
+  }
+  return action("Download", { id: `download ${key}`, work, off: !reader.size });
 }

@@ -67,7 +67,7 @@ function stages(funnel) {
       "tr",
       { class: !agents && "dead-end" },
       h("th", { scope: "row" }, test, detail && h("small", {}, detail)),
-      h("td", {}, bar(agents, funnel[0].agents)),
+      h("td", {}, bar(funnel[0].agents, [agents, "busy"])),
       h("td", {}, agents ? number(agents) : "✕ none"),
     );
   return h(
@@ -126,7 +126,7 @@ function rollout(progress) {
             : [` · ${number(progress.batchSize)} at a time · began `, when(progress.began)],
         ),
       ),
-      phase !== "done" && bar(replaced + skipped, total, phase === "running" ? "busy" : "off"),
+      phase !== "done" && bar(total, [replaced + skipped, phase === "running" ? "busy" : "off"]),
       message && h("p", {}, message),
       notes.map((note) => h("small", {}, `Skipped ${note}`)),
     ),

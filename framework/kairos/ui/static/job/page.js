@@ -2,18 +2,18 @@
 
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { href, jobHref, query } from "../lib/route.js";
+import { backTo } from "../lib/places.js";
+import { jobHref } from "../lib/route.js";
 import { card, crumb, empty, heading } from "../parts/blocks.js";
 import * as actions from "../parts/job-actions.js";
-import { filter, listRequest, noMatch, pager } from "../parts/lists.js";
-import { BY_AGENT, runsTable } from "../parts/runs.js";
+import { pageOf, readPage } from "../parts/paging.js";
+import { BY_AGENT, RUN_FILTERS, runFilters, runsTable } from "../parts/runs.js";
 import { graphTab } from "./graph.js";
 import { logsTab } from "./logs.js";
 import { overviewTab } from "./overview.js";
 import { activity } from "./summary.js";
 import { versionsTab } from "./versions.js";
 
-const OUTCOMES = ["succeeded", "failed", "lost", "killed", "cancelled", "skipped", "missed"];
 const TABS = {
   "": ["Overview", overviewTab],
   runs: ["Runs", runsTab],
@@ -34,7 +34,7 @@ export function jobPage(name, current) {
     period: tab.period,
     load: async () => [await read("GetJob", { name }), await tab.load()],
     view: ([detail, data]) => [
-      crumb("Jobs", href(["jobs"])),
+      crumb("Jobs", backTo("jobs")),
       heading(name, activity(detail.summary), buttons(detail.summary)),
       detail.job.description && h("p.description", {}, detail.job.description),
       h("nav.tabs", { "aria-label": "Job" }, Object.entries(TABS).map(link)),
@@ -56,20 +56,14 @@ function buttons(job) {
 }
 
 function runsTab(name) {
-  const nothing = () =>
-    query("outcome")
-      ? noMatch("runs", ["outcome"])
-      : empty("No runs yet", "The Overview tab says what it is waiting for.");
+  const nothing = empty("No runs yet", "The Overview tab says what it is waiting for.");
   return {
-    load: () => read("ListRuns", { name, ...listRequest(["outcome"]) }),
+    load: () => readPage("ListRuns", "runs", RUN_FILTERS, { name }),
     view: (list) =>
       card(
         "Runs",
-        [
-          list.runs.length ? runsTable(list.runs, BY_AGENT) : nothing(),
-          pager(list.runs.length, list),
-        ],
-        filter("outcome", "outcome", OUTCOMES),
+        pageOf(list, (runs) => runsTable(runs, BY_AGENT), nothing),
+        runFilters(),
       ),
   };
 }

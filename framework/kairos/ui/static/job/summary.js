@@ -7,7 +7,11 @@ import { badge, mark } from "../parts/status.js";
 
 const PARENTS_SHOWN = 3;
 
+export const atRest = ({ activity }) => activity === "idle" || activity === "finished";
+
 export function activity(job) {
+  // Otherwise a job that has given up would look like one that is resting after a success.
+  if (atRest(job) && job.lastOutcome === "failure") return badge("failed");
   const several = job.wanted > 1 && job.running > 0;
   return badge(job.activity, several && `${number(job.running)}/${number(job.wanted)}`);
 }

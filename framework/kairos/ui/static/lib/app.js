@@ -1,5 +1,20 @@
 // Lets any module ask for the page to be drawn or read again, without importing the shell.
 
-export const app = new EventTarget();
-export const redraw = () => app.dispatchEvent(new Event("redraw"));
-export const refresh = () => app.dispatchEvent(new Event("refresh"));
+/** The shell fills these in. */
+export const app = { draw: null, refresh: null };
+
+let drawing = false;
+
+/** Taking a focused field away fires its `change`, so a drawing can ask for another. That waits. */
+export function redraw() {
+  if (drawing) return queueMicrotask(redraw);
+  drawing = true;
+  try {
+    app.draw();
+  } finally {
+    drawing = false;
+  }
+}
+
+/** Resolves once the page shows what the server holds now, or has failed to. */
+export const refresh = () => app.refresh();

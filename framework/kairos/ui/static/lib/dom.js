@@ -7,6 +7,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const PROPERTIES = new Set(["value", "checked"]);
 const SPOKEN = new Set(["title", "aria-label"]);
 const shown = new WeakMap();
+const heirs = new WeakMap(); // For each node that was removed, the element that took its place.
 
 /** `key` identifies an element among its siblings. `rendered` is called after each render. */
 export function h(selector, props, ...children) {
@@ -17,13 +18,33 @@ export function h(selector, props, ...children) {
 }
 
 export function render(parent, children) {
+  const focused = document.activeElement;
+  patch(parent, children);
+  if (!focused.isConnected) focusNear(focused);
+}
+
+/** If the node is gone, focuses what took its place: the next row, but none of its buttons. */
+export function focusNear(node) {
+  let heir = node;
+  while (heir && !heir.isConnected) heir = heirs.get(heir.getRootNode());
+  if (!heir) return;
+  if (heir.tabIndex < 0) heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
+}
+
+function patch(parent, children) {
   const before = shown.get(parent) ?? new Map();
   const after = new Map();
   for (const [key, view] of keyed([children], "")) {
     after.set(key, { view, node: before.get(key)?.node ?? create(parent, view) });
   }
   // Removal comes first, so that what stays need not move. A node that moves loses focus.
-  for (const [key, { node }] of before) if (!after.has(key)) node.remove();
+  for (const [key, { node }] of before) {
+    if (after.has(key)) continue;
+    const sibling = node.nextElementSibling ?? node.previousElementSibling;
+    heirs.set(node, sibling?.matches("tr") ? sibling : parent);
+    node.remove();
+  }
   let next = parent.firstChild;
   for (const [key, { view, node }] of after) {
     if (node === next) next = node.nextSibling;
@@ -53,7 +74,7 @@ function update(node, old, view) {
     if (view !== old) node.data = plain(view);
     return;
   }
-  render(node, view.children);
+  patch(node, view.children);
   for (const name of Object.keys({ ...old?.props, ...view.props })) {
     const value = view.props[name];
     if (PROPERTIES.has(name)) {

@@ -16,6 +16,7 @@ export class Feed {
   #stopped = false;
   #due = Infinity;
   #rested = 0;
+  #awaiting = [];
 
   /** `period` is for what no event reports, such as agents coming and going. */
   constructor(load, changed, period = 5000) {
@@ -25,10 +26,11 @@ export class Feed {
     this.#run();
   }
 
-  /** Because the user did something. */
+  /** Because the user did something. Resolves after a read that began later than this call. */
   now() {
     this.#due = 0;
     this.#schedule();
+    return new Promise((resolve) => this.#awaiting.push(resolve));
   }
 
   /** Because the server did. */
@@ -40,6 +42,7 @@ export class Feed {
   stop() {
     this.#stopped = true;
     clearTimeout(this.#timer);
+    for (const resolve of this.#awaiting) resolve();
   }
 
   #schedule() {
@@ -51,6 +54,7 @@ export class Feed {
 
   async #run() {
     const began = Date.now();
+    const answered = this.#awaiting.splice(0);
     this.#busy = true;
     this.#due = Infinity;
     try {
@@ -64,6 +68,7 @@ export class Feed {
     this.#rested = ended + Math.min(MOST_GAP, Math.max(LEAST_GAP, (ended - began) * REST_PER_WORK));
     this.#due = Math.min(this.#due, ended + this.#period);
     this.#schedule();
+    for (const resolve of answered) resolve();
     if (!this.#stopped) this.#changed();
   }
 }

@@ -4,7 +4,7 @@ import { queryString } from "./api.js";
 
 const parameters = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
 
-export const path = () => location.hash.replace(/^#\/*|\?.*/g, "");
+export const path = () => location.hash.replace(/^#\/*|\?.*/g, "") || "jobs";
 export const query = (name) => parameters().get(name) ?? "";
 export const queryList = (name) => parameters().getAll(name);
 
@@ -14,10 +14,13 @@ export function href(parts, fields = {}) {
 
 export const jobHref = (name, tab, fields) => href(["jobs", name, ...(tab ? [tab] : [])], fields);
 export const logHref = (run) => jobHref(run.job, "logs", { run: run.id });
+export const runHref = (id) => href(["runs", id]);
 
-/** Changes part of the query. Unless `page` is among the changes, a list goes back to its start. */
-export function setQuery(changes) {
+/** This address with other values. Unless `page` is among them, a list goes back to its start. */
+export function hrefWith(changes) {
   const kept = [...parameters().keys()].map((name) => [name, queryList(name)]);
-  const fields = { ...Object.fromEntries(kept), page: [], ...changes };
-  location.replace(`#/${path()}${queryString(fields)}`);
+  return `#/${path()}${queryString({ ...Object.fromEntries(kept), page: [], ...changes })}`;
 }
+
+/** Adds nothing to the browser's history, or Back would undo a search letter by letter. */
+export const setQuery = (changes) => location.replace(hrefWith(changes));

@@ -9,7 +9,7 @@ const UNITS = [
   ["s", 1],
 ];
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
-const MOMENT = new Intl.DateTimeFormat(undefined, {
+const MOMENT_PARTS = {
   weekday: "short",
   year: "numeric",
   month: "short",
@@ -19,7 +19,8 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
   second: "2-digit",
   hourCycle: "h23",
   timeZoneName: "short",
-});
+};
+const MOMENT = new Intl.DateTimeFormat(undefined, MOMENT_PARTS);
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 let skew = 0;
@@ -38,6 +39,18 @@ export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 export const moment = (time) => MOMENT.format(new Date(time));
 export const clock = (time) => CLOCK.format(new Date(time));
 
+/** Empty if the browser does not know the zone: the server knows more of them. */
+export function momentIn(time, timeZone) {
+  try {
+    return new Date(time).toLocaleString(undefined, { ...MOMENT_PARTS, timeZone });
+  } catch {
+    return "";
+  }
+}
+
+/** The server's messages are clauses, made to follow a prefix. */
+export const sentence = (text) => text && capital(text).replace(/(?<![.?!])$/, ".");
+
 /** The server writes the times in its messages in UTC, for machines as much as for people. */
 export const localTimes = (text) =>
   text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z(?= \(in )/g, (time) =>
@@ -47,6 +60,11 @@ export const localTimes = (text) =>
 export function megabytes(size) {
   const [unit, scale] = size >= 2 ** 20 ? ["TB", 2 ** 20] : size >= 1024 ? ["GB", 1024] : ["MB", 1];
   return `${number(Math.round((size / scale) * 10) / 10)} ${unit}`;
+}
+
+export function bytes(size) {
+  if (size < 1024) return counted(size, "byte");
+  return size < 2 ** 20 ? `${number(Math.round(size / 1024))} KB` : megabytes(size / 2 ** 20);
 }
 
 export function resources({ cpus = 0, mem = 0, disk = 0, gpus = 0 }) {

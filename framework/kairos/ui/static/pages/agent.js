@@ -2,22 +2,36 @@
 
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { href } from "../lib/route.js";
+import { backTo } from "../lib/places.js";
+import { moment, now } from "../lib/text.js";
 import { agentButtons } from "../parts/agent-actions.js";
-import { card, crumb, empty, facts, heading, tile, usage, when } from "../parts/blocks.js";
+import { card, crumb, empty, facts, heading, when } from "../parts/blocks.js";
 import { BY_JOB, runsTable } from "../parts/runs.js";
 import { badge } from "../parts/status.js";
-
-const RESOURCES = { cpus: "CPUs", mem: "Memory", disk: "Disk", gpus: "GPUs" };
+import { usageTiles } from "../parts/usage.js";
 
 export function agentPage(id) {
-  return { title: "Agent", load: () => read("GetAgent", { hostname: id }), view };
+  async function load() {
+    try {
+      return await read("GetAgent", { hostname: id });
+    } catch (error) {
+      // Old runs link here long after their agent has gone.
+      if (error.code === "NOT_FOUND")
+        error.message = `Mesos does not list the agent ${id}. It may have been removed, or be unreachable.`;
+      throw error;
+    }
+  }
+  return { title: "Agent", load, view };
 }
 
 function view({ agent, runs }) {
   return [
-    crumb("Agents", href(["agents"])),
-    heading(agent.hostname, badge(agent.state), agentButtons(agent)),
+    crumb("Agents", backTo("agents")),
+    heading(
+      agent.hostname,
+      badge(agent.eligibility === "unreachable" ? "unreachable" : agent.state),
+      agentButtons(agent),
+    ),
     usageTiles(agent),
     card(
       "Details",
@@ -49,14 +63,33 @@ export function attributes(agent) {
 }
 
 export function eligibility(agent) {
-  return [badge(agent.eligibility), agent.drainBy && h("small", {}, " ends ", when(agent.drainBy))];
+  const states = [standing(agent), maintenance(agent)].filter(Boolean);
+  // An agent under maintenance is not simply eligible, though nobody has barred it.
+  const shown = states.length ? states : [["eligible"]];
+  return shown.map(([word, ...note]) => h("div.state", {}, badge(word), h("small", {}, note)));
 }
 
-export function usageTiles(holder) {
-  const shown = Object.entries(RESOURCES).filter(([name]) => name !== "gpus" || holder.total?.gpus);
-  return h(
-    "div.tiles",
-    {},
-    shown.map(([name, label]) => tile(`${label} in use`, usage(holder, name))),
-  );
+/** The word for why an agent gets no tasks, and then a note. */
+function standing({ eligibility, cordoned, withheld, drainBy, restingUntil, tasks }) {
+  const also = cordoned && withheld && `, and ${withheld} in Mesos`;
+  if (eligibility === "eligible") return null;
+  if (eligibility === "unreachable") return [eligibility, "Mesos has lost touch with it"];
+  if (drainBy && !tasks) return ["drained", "No task of ours is left", also];
+  if (drainBy && Date.parse(drainBy) <= now())
+    return ["draining", "Its last tasks are being killed", also];
+  if (drainBy) return ["draining", "Ends ", when(drainBy), also];
+  if (cordoned) return ["ineligible", "By an operator", also];
+  if (restingUntil) return ["resting", "Several jobs failed here. Back ", when(restingUntil)];
+  return [eligibility, withheld && "In Mesos, and only Mesos can undo that"];
+}
+
+function maintenance({ maintenanceStart: start, maintenanceEnd: end }) {
+  if (!start) return null;
+  const until = end ? `until ${moment(end)}` : "with no end set";
+  return [
+    "maintenance",
+    Date.parse(start) > now() ? "Starts " : "Began ",
+    when(start),
+    `, ${until}`,
+  ];
 }

@@ -4,10 +4,12 @@ import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capital, counted, number, resources } from "../lib/text.js";
 import { agentButtons } from "../parts/agent-actions.js";
-import { agentLink, card, empty, heading, notice, tile, usage } from "../parts/blocks.js";
-import { filter, listRequest, noMatch, pager, searchBox, table } from "../parts/lists.js";
+import { agentLink, card, empty, heading, tile } from "../parts/blocks.js";
+import { filter, searchBox, table } from "../parts/lists.js";
+import { pageOf, readPage } from "../parts/paging.js";
 import { badge } from "../parts/status.js";
-import { attributes, eligibility, usageTiles } from "./agent.js";
+import { usage, usageTiles } from "../parts/usage.js";
+import { attributes, eligibility } from "./agent.js";
 
 const FILTERS = ["search", "state", "eligibility"];
 const COUNTS = {
@@ -28,7 +30,7 @@ const COLUMNS = [
     "lead",
   ],
   ["State", (agent) => badge(agent.state), "tight"],
-  ["Eligibility", eligibility, "tight"],
+  ["Eligibility", eligibility],
   ["CPUs", (agent) => usage(agent, "cpus")],
   ["Memory", (agent) => usage(agent, "mem")],
   ["Tasks", (agent) => number(agent.tasks), "figure"],
@@ -44,7 +46,7 @@ const WISH_COLUMNS = [
 export function agentsPage() {
   const load = () =>
     Promise.all([
-      read("ListAgents", listRequest(FILTERS)),
+      readPage("ListAgents", "agents", FILTERS),
       read("GetWishlist"),
       read("GetCluster"),
     ]);
@@ -56,9 +58,14 @@ function view([list, wishes, cluster]) {
   return [
     heading("Agents"),
     cluster.inventoryClosed &&
-      notice("warn", "Agents are known only from their offers. ", cluster.inventoryClosed),
+      h(
+        "p.notice.warn",
+        { title: cluster.inventoryClosed },
+        "Mesos will not list its agents for Kairos's credentials, so only those that have made an offer are here, and their sizes are unknown.",
+      ),
     h("div.tiles", {}, Object.entries(COUNTS).map(count)),
-    cluster.agents.registered > 0 && usageTiles(cluster),
+    cluster.agents.registered > 0 &&
+      usageTiles(cluster.inventoryClosed ? { used: cluster.used } : cluster),
     wishlist(wishes),
     h(
       "div.toolbar",
@@ -76,12 +83,11 @@ function view([list, wishes, cluster]) {
     h(
       "section.card",
       {},
-      list.agents.length
-        ? table("Agents", COLUMNS, list.agents, (agent) => agent.id)
-        : cluster.agents.registered
-          ? noMatch("agents", FILTERS)
-          : noAgents(cluster),
-      pager(list.agents.length, list),
+      pageOf(
+        list,
+        (agents) => table("Agents", COLUMNS, agents, (agent) => agent.id),
+        noAgents(cluster),
+      ),
     ),
   ];
 }

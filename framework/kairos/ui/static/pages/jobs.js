@@ -1,13 +1,13 @@
 // All jobs, a page at a time.
 
-import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { href, jobHref, query, setQuery } from "../lib/route.js";
 import { capital, counted, number } from "../lib/text.js";
 import { activity, lastRun, trigger } from "../job/summary.js";
 import { empty, facts, heading, toggles, when } from "../parts/blocks.js";
 import { deleteButton, killButton, runButton, switchButton } from "../parts/job-actions.js";
-import { filter, listRequest, noMatch, pager, searchBox, table } from "../parts/lists.js";
+import { filter, searchBox, table } from "../parts/lists.js";
+import { pageOf, readPage } from "../parts/paging.js";
 import { mark } from "../parts/status.js";
 
 const FILTERS = ["search", "activity", "type", "lastOutcome"];
@@ -34,15 +34,11 @@ const COLUMNS = [
 ];
 
 export function jobsPage() {
-  async function load() {
-    const filtered = FILTERS.some(query);
-    const list = await read("ListJobs", listRequest(FILTERS));
-    return { list, newcomer: !list.total && !filtered };
-  }
-  return { title: "Jobs", load, view };
+  return { title: "Jobs", load: () => readPage("ListJobs", "jobs", FILTERS), view };
 }
 
-function view({ list, newcomer }, cluster) {
+function view(list, cluster) {
+  const newcomer = !list.total && !list.filtered;
   return [
     heading("Jobs", null, h("a.button.primary", { href: href(["new"]) }, "New job")),
     notImported(Object.entries(cluster?.notImported ?? {})),
@@ -58,12 +54,7 @@ function view({ list, newcomer }, cluster) {
     h(
       "section.card",
       {},
-      list.jobs.length
-        ? table("Jobs", COLUMNS, list.jobs, (job) => job.name)
-        : newcomer
-          ? welcome()
-          : noMatch("jobs", FILTERS),
-      pager(list.jobs.length, list),
+      pageOf(list, (jobs) => table("Jobs", COLUMNS, jobs, (job) => job.name), welcome()),
     ),
   ];
 }

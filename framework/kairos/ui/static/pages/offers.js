@@ -90,6 +90,6 @@ function verdict({ runsByPhase: { queued }, suppressed, reviveRequested, nextRev
     "wait",
     `${counted(queued, "run")} waiting for an offer. `,
     next,
-    h("a", { href: href(["jobs"], { activity: "queued" }) }, "See the queued jobs"),
+    h("a", { href: href(["history"], { phase: "queued" }) }, "See the queued runs"),
   );
 }

@@ -23,12 +23,14 @@ export function timeline({ samples, now }, seconds) {
   const width = seconds / BUCKETS;
   // Buckets keep their edges as time passes, so bars slide along without changing height.
   const start = (Math.floor(Date.parse(now) / 1000 / width) + 1) * width - seconds;
-  const { buckets, longest } = gather(samples, start, width, Date.parse(now) / 1000);
+  const { buckets, longest, share } = gather(samples, start, width, Date.parse(now) / 1000);
   const tick = (_, index) => h("span", {}, clock((start + (index * seconds) / TICKS) * 1000));
   return h(
     "div.timeline",
     {},
-    LANES.map((each) => lane(each, buckets, (index) => clock((start + index * width) * 1000))),
+    LANES.map((each) =>
+      lane(each, buckets, share, (index) => clock((start + index * width) * 1000)),
+    ),
     h("div.axis", { "aria-hidden": "true" }, Array.from({ length: TICKS + 1 }, tick)),
     h(
       "p.legend",
@@ -49,8 +51,10 @@ function gather(samples, start, width, now) {
   const buckets = Array.from({ length: BUCKETS }, () => ({}));
   const bucketAt = (second) => buckets[Math.floor((second - start) / width)];
   let last = samples.findLast((sample) => Date.parse(sample.time) / 1000 < start) ?? {};
-  let [waited, longest] = [0, 0];
-  for (let second = start; second <= now; second++) {
+  // Before its first sample the server was not running, so that time says nothing either way.
+  const first = Math.max(start, bySecond.keys().next().value ?? Math.floor(now));
+  let [waited, longest, quiet] = [0, 0, 0];
+  for (let second = first; second <= now; second++) {
     const { queued, suppressed } = last;
     last = bySecond.get(second) ?? { queued, mostQueued: queued, suppressed };
     const bucket = bucketAt(second);
@@ -58,21 +62,22 @@ function gather(samples, start, width, now) {
       const [before, value] = [bucket[field] ?? 0, Number(last[field] ?? 0)];
       bucket[field] = level ? Math.max(before, value) : before + value;
     }
+    if (last.suppressed) quiet++;
     waited = last.queued && !last.used ? waited + 1 : 0;
     if (waited >= STARVED_AFTER) {
       longest = Math.max(longest, waited);
       for (let back = 0; back < STARVED_AFTER; back++) bucketAt(second - back).starved = true;
     }
   }
-  return { buckets, longest };
+  return { buckets, longest, share: quiet / (Math.floor(now) - first + 1) };
 }
 
-function lane({ label, field, tone, level, say }, buckets, timeOf) {
+function lane({ label, field, tone, level, say }, buckets, share, timeOf) {
   const values = buckets.map((bucket) => bucket[field] ?? 0);
   const most = Math.max(...values);
   const sum = values.reduce((total, value) => total + value);
   const summary = say
-    ? `${Math.round((100 * sum) / BUCKETS)}% of the time`
+    ? `${Math.round(100 * share)}% of the time`
     : !sum
       ? "none"
       : level

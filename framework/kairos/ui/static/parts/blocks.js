@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { href, jobHref } from "../lib/route.js";
-import { megabytes, moment, number, relative } from "../lib/text.js";
+import { moment, relative } from "../lib/text.js";
 
 export const NONE = h("span.muted.none", {}, "–");
 
@@ -53,25 +53,13 @@ export function tile(label, value, hint) {
   return h("div.tile", {}, h("span.muted", {}, label), h("b", {}, value), h("small", {}, hint));
 }
 
-export function bar(part, whole, tone = "busy") {
-  const width = `${whole ? Math.min(100, (100 * part) / whole) : 0}%`;
-  return h(
-    "span.track",
-    { "aria-hidden": "true" },
-    part > 0 && h("span.fill", { class: tone, style: { width } }),
-  );
-}
-
-/** How much of one resource our tasks use. The total is unknown for some agents. */
-export function usage({ used, total }, resource) {
-  const say = resource === "mem" || resource === "disk" ? megabytes : number;
-  const [part, whole] = [used?.[resource] ?? 0, total?.[resource]];
-  return h(
-    "span.usage",
-    {},
-    h("span", {}, say(part), h("span.muted", {}, ` of ${total ? say(whole) : "unknown"}`)),
-    bar(part, whole),
-  );
+/** `parts` are [amount, tone] pairs, laid end to end. */
+export function bar(whole, ...parts) {
+  const fill = ([part, tone]) => {
+    const width = `${Math.min(100, (100 * part) / whole)}%`;
+    return whole > 0 && part > 0 && h("span.fill", { class: tone, style: { width } });
+  };
+  return h("span.track", { "aria-hidden": "true" }, parts.map(fill));
 }
 
 /** Stays focusable when it does not apply, so that a change of state never drops the focus. */

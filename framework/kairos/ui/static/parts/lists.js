@@ -1,14 +1,13 @@
-// Tables, and the search, filters and paging that go with them.
+// Tables, and the search and filters that go with them.
 
 import { h } from "../lib/dom.js";
-import { query, queryList, setQuery } from "../lib/route.js";
-import { capital, number } from "../lib/text.js";
-import { button, empty, select } from "./blocks.js";
+import { query, setQuery } from "../lib/route.js";
+import { capital } from "../lib/text.js";
+import { select } from "./blocks.js";
 
-const PAGE_SIZE = 50;
-
-/** `columns` are [heading, cell(row), class]. On a narrow screen each row becomes a card. */
-export function table(label, columns, rows, keyOf) {
+/** Columns are [heading, cell(row), class], or false. On a narrow screen each row becomes a card. */
+export function table(label, wanted, rows, keyOf) {
+  const columns = wanted.filter(Boolean);
   const head = ([name, , kind]) =>
     h(
       "th",
@@ -46,42 +45,9 @@ export function searchBox(label, placeholder) {
   });
 }
 
-export function filter(name, label, words) {
-  const onchange = (event) => setQuery({ [name]: event.target.value });
+/** `also` holds other changes to the query, for a filter that rules another out. */
+export function filter(name, label, words, also = {}) {
+  const onchange = (event) => setQuery({ ...also, [name]: event.target.value });
   const options = [["", `Any ${label}`], ...words.map((word) => [word, capital(word)])];
   return select({ "aria-label": capital(label), value: query(name), onchange }, options);
-}
-
-export function noMatch(nouns, filters) {
-  const clear = () => setQuery(Object.fromEntries(filters.map((name) => [name, ""])));
-  return empty(
-    `No ${nouns} match`,
-    "Nothing here passes these filters.",
-    button("Clear filters", clear),
-  );
-}
-
-/** The request fields for the filters and the page that the address names. */
-export function listRequest(filters) {
-  const chosen = Object.fromEntries(filters.map((name) => [name, query(name).trim()]));
-  return { ...chosen, pageSize: PAGE_SIZE, pageToken: queryList("page").at(-1) };
-}
-
-// Tokens only lead forwards, so the address holds those of all the pages passed.
-export function pager(count, { total, nextPageToken }) {
-  const passed = queryList("page");
-  if (!passed.length && !nextPageToken) return null;
-  const first = passed.length * PAGE_SIZE;
-  const turn = (page) => () => {
-    setQuery({ page });
-    scrollTo(0, 0);
-  };
-  const next = [...new Set([...passed, nextPageToken])];
-  return h(
-    "nav.pager",
-    { "aria-label": "Pages" },
-    h("span.muted", {}, `${number(first + 1)}–${number(first + count)} of ${number(total)}`),
-    button("Previous", turn(passed.slice(0, -1)), { off: !passed.length }),
-    button("Next", turn(next), { off: !nextPageToken }),
-  );
 }

@@ -1,12 +1,27 @@
-// A table of runs, for a job or for an agent.
+// A table of runs, and its filters.
 
 import { h } from "../lib/dom.js";
-import { logHref } from "../lib/route.js";
+import { logHref, runHref } from "../lib/route.js";
 import { capital, now, span } from "../lib/text.js";
 import { NONE, agentLink, jobLink, when } from "./blocks.js";
 import { killRunButton } from "./job-actions.js";
-import { table } from "./lists.js";
+import { filter, table } from "./lists.js";
 import { badge, runState } from "./status.js";
+
+const PHASES = ["running", "launching", "unreachable", "queued", "delayed", "blocked"];
+const OUTCOMES = ["succeeded", "failed", "lost", "killed", "cancelled", "skipped", "missed"];
+
+export const RUN_FILTERS = ["phase", "outcome"];
+
+// Only a run that has ended has an outcome.
+export const runFilters = () => [
+  filter("phase", "phase", PHASES, { outcome: "" }),
+  filter("outcome", "outcome", OUTCOMES, { phase: "" }),
+];
+
+/** Other runs' instances are ids that mean nothing to people. */
+export const instanceNumber = (run) =>
+  run.trigger === "keep-alive" && /^\d+$/.test(run.instance) && run.instance;
 
 export const runTime = (run) => run.started || run.launched || run.queued || run.due || run.ended;
 
@@ -15,7 +30,7 @@ export function duration(run) {
   return run.started && !run.ended ? Math.max(0, now() - Date.parse(run.started)) : run.durationMs;
 }
 
-function trigger(run) {
+export function trigger(run) {
   const attempt = run.attempt > 0 && `, attempt ${run.attempt + 1}`;
   return [capital(run.trigger), attempt, h("span.muted", {}, ` · v${run.version}`)];
 }
@@ -38,7 +53,10 @@ function details(run) {
 
 function tools(run) {
   const props = { href: logHref(run), "aria-label": `Log of ${run.id}` };
-  return [run.launched && h("a.button.quiet", props, "Log"), killRunButton(run)];
+  return [
+    run.launched && h("a.button.quiet", props, "Log"),
+    killRunButton(run, { kind: "quiet", about: run.id }),
+  ];
 }
 
 export const BY_AGENT = [
@@ -47,12 +65,13 @@ export const BY_AGENT = [
 ];
 export const BY_JOB = ["Job", (run) => jobLink(run.job)];
 
-export function runsTable(runs, where) {
+export function runsTable(runs, ...where) {
   const columns = [
-    ["State", (run) => badge(runState(run)), "lead"],
+    ["State", (run) => h("a", { href: runHref(run.id) }, badge(runState(run))), "lead"],
+    runs.some(instanceNumber) && ["Instance", (run) => instanceNumber(run) || NONE, "figure"],
     ["When", (run) => when(runTime(run)), "tight"],
     ["Took", (run) => (duration(run) === undefined ? NONE : span(duration(run))), "tight"],
-    where,
+    ...where,
     ["Trigger", trigger, "tight"],
     ["Details", details, "wide"],
     ["Actions", tools, "tools"],

@@ -2,11 +2,11 @@
 
 import { h } from "../lib/dom.js";
 import { href, path } from "../lib/route.js";
-import { capital } from "../lib/text.js";
+import { capital, sentence } from "../lib/text.js";
 import { empty, notice } from "./blocks.js";
 import { badge } from "./status.js";
 
-const SECTIONS = ["jobs", "agents", "offers"];
+const SECTIONS = ["jobs", "history", "agents", "offers"];
 
 export function topBar({ data, error }, skip) {
   const current = SECTIONS.find((name) => path().startsWith(name)) ?? "jobs";
@@ -35,7 +35,7 @@ export function alerts({ data, error }, feed) {
     return notice(
       "bad",
       "Kairos cannot be reached. ",
-      error.message,
+      sentence(error.message),
       data && " What you see may be out of date.",
       " This page reconnects by itself.",
     );
@@ -48,9 +48,11 @@ export function alerts({ data, error }, feed) {
         "warn",
         "Kairos is disconnected from Mesos. ",
         "No task can start until it reconnects. ",
-        data.trouble,
+        sentence(data.trouble),
       ),
-    data?.connected && data.trouble && notice("warn", "Kairos is not ready. ", data.trouble),
+    data?.connected &&
+      data.trouble &&
+      notice("warn", "Kairos is not ready. ", sentence(data.trouble)),
     stale && notice("warn", "This page could not be refreshed. ", feed.error.message),
   ];
 }
@@ -62,7 +64,7 @@ export function failure(error) {
     h(
       "section.card",
       {},
-      empty(title, error.message, h("a.button", { href: href(["jobs"]) }, "All jobs")),
+      empty(title, sentence(error.message), h("a.button", { href: href(["jobs"]) }, "All jobs")),
     ),
   ];
 }

@@ -7,10 +7,10 @@ const SYMBOLS = { good: "✓", busy: "▸", wait: "◷", warn: "!", bad: "✕", 
 const WORDS = {
   good: "success succeeded done eligible available live healthy",
   busy: "running launching occupied assigned",
-  wait: "queued delayed retrying",
-  warn: "blocked unfit unreachable draining resting disconnected outdated missed unreported ineligible",
+  wait: "queued delayed retrying awaited",
+  warn: "blocked unfit unreachable draining resting disconnected outdated missed unreported ineligible maintenance",
   bad: "failure failed lost crash-looping unsatisfiable deleted offline unhealthy",
-  off: "disabled killed cancelled skipped dropped interrupted deactivated",
+  off: "disabled killed cancelled skipped dropped interrupted deactivated drained",
 };
 const TONES = new Map(
   Object.entries(WORDS).flatMap(([name, words]) => words.split(" ").map((word) => [word, name])),
