@@ -3,11 +3,13 @@ import itertools
 import socket
 
 import grpc
+import msgspec
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from kairos.api.messages import api
+from kairos.api.access.authenticator import Authenticator
+from kairos.api.messages import api, to_json
 from kairos.api.native import grpc_server, json_routes
 from kairos.api.operations import feed
 from kairos.model.errors import Invalid, Unavailable
@@ -27,9 +29,9 @@ async def submit(operations, *jobs):
 
 
 async def watch(operations, **fields):
-    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields)):
+    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields), to_json):
         for event in batch:
-            yield event
+            yield msgspec.json.decode(event, type=api.Event)
 
 
 async def take(stream, count):
@@ -103,13 +105,25 @@ async def test_eligibility_and_rollouts_are_reported(operations):
     assert (restart.kind, restart.name, restart.rollout.phase) == ("rollout", "web", "done")
 
 
+async def test_an_event_is_rendered_once_for_all_readers(operations, monkeypatch):
+    streams = [watch(operations, name=name) for name in ("", "", "a1", "a1")]
+    for stream in streams:
+        await anext(stream)
+    shown, summary = [], feed.views.summary
+    await submit(operations, job("a1"), job("a10"))
+    monkeypatch.setattr(feed.views, "summary", lambda *a: shown.append(a[1].name) or summary(*a))
+    seen = [await take(stream, count) for stream, count in zip(streams, (2, 2, 1, 1), strict=True)]
+    assert shown == ["a1", "a10"]
+    assert seen[0] == seen[1] and seen[2] == seen[3] == seen[0][:1]
+
+
 @pytest.fixture
 def readers(operations, monkeypatch):
     """The streams that the feed has opened."""
     opened, real = [], operations.feed.watch
 
-    def spy(request):
-        opened.append(real(request))
+    def spy(*arguments):
+        opened.append(real(*arguments))
         return opened[-1]
 
     monkeypatch.setattr(operations.feed, "watch", spy)
@@ -139,7 +153,7 @@ async def test_a_stalled_json_reader_is_dropped(operations, readers, monkeypatch
 
 async def test_a_stalled_grpc_reader_is_dropped(operations, readers, monkeypatch):
     server = await grpc_server.start(
-        operations, address="127.0.0.1", port=0, credentials=None, tls=None
+        operations, address="127.0.0.1", port=0, authenticator=Authenticator(), tls=None
     )
     try:
         async with grpc.aio.insecure_channel(f"127.0.0.1:{server.port}") as channel:

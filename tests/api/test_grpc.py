@@ -13,6 +13,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from kairos.api.access.authenticator import Authenticator
 from kairos.api.native import grpc_server
 from kairos.v1 import api_pb2, client
 from mesos_lab import free_port
@@ -91,7 +92,7 @@ async def test_a_port_is_never_shared(server, tmp_path):
     async with in_process(tmp_path) as operations:
         with pytest.raises(OSError, match=f"127.0.0.1:{port}: Address already in use"):
             await grpc_server.start(
-                operations, address="127.0.0.1", port=port, credentials=None, tls=None
+                operations, address="127.0.0.1", port=port, authenticator=Authenticator(), tls=None
             )
 
 

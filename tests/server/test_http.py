@@ -14,9 +14,10 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
+from kairos.api.access.authenticator import Authenticator
 from kairos.api.http import middleware
 from kairos.api.http.app import make_app
-from kairos.api.http.guards import Credentials, Guard
+from kairos.api.http.guards import Guard
 from kairos.api.http.proxy import Proxy
 from kairos.core.settings import Settings
 from kairos.model.errors import Unavailable
@@ -72,7 +73,7 @@ async def start():
     async with AsyncExitStack() as stack:
 
         async def start(follows=None, guard=None, compression=None, tls=None, trusted=()):
-            node = Node(follows, guard or Guard(), compression, trusted)
+            node = Node(follows, guard or Guard(Authenticator()), compression, trusted)
             listener = Listener("127.0.0.1", socket.create_server(("127.0.0.1", 0)), tls)
             node.url, node.port = listener.url("127.0.0.1"), listener.port
             await stack.enter_async_context(connections.serving(node.app, [listener]))
@@ -112,10 +113,14 @@ async def exchange(node, data):
     ],
 )
 async def test_other_sites_cannot_reach_a_route(start, headers, allowed):
-    node = await start(guard=Guard(own_names=["own.example"], allowed_hosts=["proxy.example"]))
+    node = await start(
+        guard=Guard(Authenticator(), own_names=["own.example"], allowed_hosts=["proxy.example"])
+    )
     reply = await node.http.post("/", headers=headers)
     assert (reply.status, node.calls) == ((418, 1) if allowed else (403, 0))
     assert reply.headers["X-Content-Type-Options"] == "nosniff"
+    assert "frame-ancestors 'none'" in reply.headers["Content-Security-Policy"]
+    assert reply.headers["Referrer-Policy"] == reply.headers["Cross-Origin-Resource-Policy"]
 
 
 async def test_a_link_from_another_site_can_be_followed(start):
@@ -124,7 +129,7 @@ async def test_a_link_from_another_site_can_be_followed(start):
 
 
 async def test_credentials_cover_everything_but_health(start):
-    node = await start(guard=Guard(Credentials("me:pä:ss"), 'Our "realm"'))
+    node = await start(guard=Guard(Authenticator("me:pä:ss"), 'Our "realm"'))
     for wrong in ("", "Basic", "Basic é", basic("me:pä"), "Bearer" + basic("me:pä:ss")[5:]):
         reply = await node.http.get("/ping", headers={"Authorization": wrong})
         assert reply.status == 401
@@ -183,18 +188,19 @@ async def test_headers_are_limited_in_sum_and_a_body_does_not_count(start):
     assert (await exchange(node, head + b"\r\n" + body)).endswith(b"\r\n/" + body)
     reply = await exchange(node, head + b"B: %s\r\n\r\n" % (b"x" * 1_000) + body)
     assert b" 431 " in reply[:20] and b"RESOURCE_EXHAUSTED" in reply
+    assert b" 431 " in (await exchange(node, b"\r\n" * 2 + head + b"B: %s" % (b"x" * 1_000)))[:20]
     assert node.calls == 1
 
 
 @pytest.mark.parametrize("path", [b"/", b"/health"])
 async def test_a_stranger_gets_one_answer_on_a_connection(start, path):
-    node = await start(guard=Guard(Credentials("a:b")))
+    node = await start(guard=Guard(Authenticator("a:b")))
     reply = await exchange(node, b"GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n" % path * 3)
     assert reply.count(b"HTTP/1.1 ") == 1
 
 
 async def test_a_client_that_sends_a_whole_body_first_still_gets_its_challenge(start):
-    node = await start(guard=Guard(Credentials("a:b")))
+    node = await start(guard=Guard(Authenticator("a:b")))
 
     def post():
         with closing(http.client.HTTPConnection("127.0.0.1", node.port, timeout=60)) as link:
@@ -233,7 +239,7 @@ async def test_connections_past_the_limit_are_turned_away_until_one_closes(start
 
 
 async def test_a_standby_passes_requests_and_errors_through_unchanged(start):
-    guard = Guard(Credentials("a:b"))
+    guard = Guard(Authenticator("a:b"))
     leader = await start(guard=guard, compression=True)
     standby = await start(leader.url, guard)
     headers = {"Authorization": basic("a:b"), "Origin": standby.url}

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from kairos.api.http.connection import MAX_HEAD_BYTES
 from kairos.model import limits
-from kairos.server.connections import MAX_CONNECTIONS, MAX_HEAD_BYTES
+from kairos.server.connections import MAX_CONNECTIONS
 from kairos_lab import COMMAND
 from mesos_lab import wait_for
 from tests.support.kairos import Kairos

@@ -5,7 +5,7 @@ import ssl
 import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from itertools import islice
 from typing import Any, TypeVar
@@ -27,6 +27,7 @@ CONNECT_SECONDS = 5
 ANSWER_SECONDS = 60
 PATIENCE_SECONDS = 60  # For a server to come back, once a command is following something.
 _LARGEST_PAGE = 10_000
+_NEEDS_LOGIN = "needs --credentials or KAIROS_CREDENTIALS"
 
 
 class Client:
@@ -52,6 +53,7 @@ class Client:
             or unquote_to_bytes(os.fsencode(login))
             or os.fsencode(os.environ.get("KAIROS_CREDENTIALS", "").rstrip("\r\n"))
         )
+        self._has_credentials = bool(secret)
         if secret:
             if b":" not in secret:
                 raise Invalid("Credentials must be written as USER:PASSWORD.")
@@ -88,10 +90,17 @@ class Client:
             body = msgspec.json.encode({k: v for k, v in fields.items() if v is not None})
         except UnicodeEncodeError:
             raise Invalid("An argument is not valid UTF-8.") from None
-        with closing(self._connect()) as connection:
-            try:
+        with ExitStack() as stack:
+
+            def post() -> HTTPResponse:
+                connection = stack.enter_context(closing(self._connect()))
                 connection.request("POST", f"{self._prefix}/api/v1/{method}", body, self._headers)
-                response = connection.getresponse()
+                return connection.getresponse()
+
+            try:
+                response = post()
+                if response.status == 401 and self._take_local_password():
+                    response = post()
                 if response.status != 200:
                     raise self._refusal(response)
                 yield response
@@ -100,6 +109,15 @@ class Client:
                 raise Unavailable(message) from None
             except (OSError, HTTPException) as error:
                 raise Unavailable(f"Lost the connection to {self.url}: {_cause(error)}.") from None
+
+    def _take_local_password(self) -> bool:
+        """A server leaves one for its own account where it cannot tell who is calling."""
+        from kairos.api.access import local_password  # Slow to load, and seldom needed.
+
+        found = "" if self._has_credentials else local_password.read(self.url)
+        if found:
+            self._headers["Authorization"] = f"Basic {b64encode(found.encode()).decode()}"
+        return bool(found)
 
     def _connect(self) -> HTTPConnection:
         seconds = min(CONNECT_SECONDS, self.timeout)
@@ -130,20 +148,15 @@ class Client:
             raise Refused(f"The server at {self.url} does not answer as Kairos does.") from None
 
     def _refusal(self, response: HTTPResponse) -> Refused:
-        if response.status == 401:
-            return ApiError(
-                "UNAUTHENTICATED",
-                f"The server at {self.url} did not accept the credentials."
-                if "Authorization" in self._headers
-                else f"The server at {self.url} needs --credentials or KAIROS_CREDENTIALS.",
-            )
         data = response.read(1 << 20)
         kind = Unavailable if response.status in (502, 503, 504) else Refused
         with suppress(Refused, KeyError):  # Or it is a proxy's error, or another program's.
             error = self._decode(data)
-            refusal = ApiError(
-                error.get("code", "UNKNOWN"), error["message"], error.get("field", "")
-            )
+            message = error["message"]
+            if response.status == 401:
+                how = "did not accept the credentials" if self._has_credentials else _NEEDS_LOGIN
+                message = f"The server at {self.url} {how}. {message}"
+            refusal = ApiError(error.get("code", "UNKNOWN"), message, error.get("field", ""))
             return Unavailable(str(refusal)) if kind is Unavailable else refusal
         said = response.reason
         if response.headers.get_content_type() == "text/plain" and data:

@@ -11,14 +11,13 @@ from aiohttp import web
 from aiohttp.abc import AbstractAccessLogger
 from aiohttp.http import HttpProcessingError
 
-from kairos.api.http.guards import refusal
+from kairos.api.http.connection import Connection, turn_away
 
 from .addresses import BACKLOG, Listener
 
 MAX_CONNECTIONS = 2048
 MAX_HEADERS = 64
 MAX_LINE_BYTES = 16 * 1024
-MAX_HEAD_BYTES = 32 * 1024
 IDLE_SECONDS = 75.0  # For a request's headers. Proxies commonly keep connections for 60.
 HANDSHAKE_SECONDS = 10.0
 STOP_SECONDS = 0.1  # aiohttp waits twice this for a stream before it cancels it.
@@ -42,41 +41,9 @@ class _AccessLog(AbstractAccessLogger):
         log.debug("%s %r: %d in %.1f ms", request.method, path, response.status, time * 1000)
 
 
-def _turn_away(transport: asyncio.Transport, status: int, message: str) -> None:
-    response = refusal(status, message)
-    body = cast(bytes, response.body)
-    transport.write(
-        b"HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nConnection: close\r\n"
-        b"Content-Length: %d\r\n\r\n%s" % (status, response.reason.encode(), len(body), body)
-    )
-    # Closing with the request unread would reset the connection, and lose the reply.
-    asyncio.get_running_loop().call_later(STOP_SECONDS, transport.close)
-
-
 class _Surplus(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        _turn_away(cast(asyncio.Transport, transport), 503, "Kairos has too many connections.")
-
-
-class _Connection(web.RequestHandler):
-    """aiohttp limits each header, but not their sum, which it holds before anyone is let in.
-
-    Only the first request needs the limit, because the gate gives a stranger no second one.
-    """
-
-    _received = 0
-
-    def data_received(self, data: bytes) -> None:
-        if not self._request_count and self._received <= MAX_HEAD_BYTES:
-            room = MAX_HEAD_BYTES - self._received
-            self._received += len(data)
-            super().data_received(data[:room])
-            if not (data := data[room:]):
-                return
-            if not self._request_count and self.transport:
-                _turn_away(self.transport, 431, f"The headers exceed {MAX_HEAD_BYTES >> 10} KiB.")
-        if self._request_count:
-            super().data_received(data)
+        turn_away(cast(asyncio.Transport, transport), 503, "Kairos has too many connections.")
 
 
 @asynccontextmanager
@@ -97,7 +64,7 @@ async def serving(app: web.Application, listeners: Sequence[Listener]) -> AsyncI
     def connect() -> asyncio.Protocol:
         assert runner.server is not None
         full = len(runner.server.connections) >= MAX_CONNECTIONS
-        return _Surplus() if full else _Connection(runner.server, **options)
+        return _Surplus() if full else Connection(runner.server, **options)
 
     servers = []
     try:

@@ -40,7 +40,7 @@ def test_every_method(kairos, version):
     assert [each["name"] for each in client.search(name="A #", command="sleep")] == ["a #1"]
 
     client.run("a #1")
-    wait_for(client, "node,a #1,fresh,1 running")
+    wait_for(client, "node,a #1,fresh," + ("1 running" if version else "running"))
     client.delete_tasks("a #1")
     wait_for(client, "node,a #1,fresh,idle")
 

@@ -46,7 +46,8 @@ async def test_kill_ends_only_that_jobs_tasks_and_counts_nothing(either_api):
         await api.started(name)
     await api.call("DELETE", "/task/kill/a", 204)
     await api.idle("a")
-    assert await api.text("/graph/csv") == "node,a,fresh,idle\nnode,aa,fresh,1 running\n"
+    running = "running" if api.prefix == "/scheduler" else "1 running"  # As 2.x and 3.x have it.
+    assert await api.text("/graph/csv") == f"node,a,fresh,idle\nnode,aa,fresh,{running}\n"
     await api.call("DELETE", "/job/aa", 204)
     await until(lambda: not api.runtime.view().runs)
 

@@ -11,11 +11,13 @@ from kairos.core.state.job_table import Job
 from .documents import activity
 
 
-def csv(jobs: list[Job]) -> Iterator[str | None]:
+def csv(jobs: list[Job], *, counted: bool) -> Iterator[str | None]:
+    """Chronos 3.x counts a job's tasks, as in "2 running". Clients of 2.x look for "running"."""
     numbers: dict[str, int] = {}
     for job in jobs:
         numbers[job.name] = len(numbers) + 1
-        yield f"node,{job.name},{status.verdict(job)},{activity(job)}\n"
+        state = "running" if job.placed and not counted else activity(job)
+        yield f"node,{job.name},{status.verdict(job)},{state}\n"
     for link in _links(jobs, numbers):
         yield link and f"link,{link[0]},{link[1]}\n"
 

@@ -60,7 +60,8 @@ class Readings:
         return await _array(request, ({"jobNameLabel": name, "time": n} for n, name in ranked))
 
     async def csv(self, request: web.Request) -> web.StreamResponse:
-        return await _text(request, graph_text.csv(await self._all(_IN_GRAPH)))
+        jobs, counted = await self._all(_IN_GRAPH), request.path.startswith("/v1/")
+        return await _text(request, graph_text.csv(jobs, counted=counted))
 
     async def dot(self, request: web.Request) -> web.StreamResponse:
         return await _text(request, graph_text.dot(await self._all(_IN_GRAPH)))

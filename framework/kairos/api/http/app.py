@@ -3,10 +3,11 @@
 import msgspec
 from aiohttp import web
 
+from kairos.api.limits import MAX_BODY
 from kairos.runtime.runtime import Runtime
 
 from .guards import SECURITY_HEADERS, Guard
-from .middleware import MAX_BODY, Gate
+from .middleware import CALLER, Gate
 from .proxy import Proxy
 
 _UNCACHED = {"Cache-Control": "must-revalidate,no-cache,no-store"}
@@ -21,7 +22,7 @@ def make_app(
     async def health(request: web.Request) -> web.Response:
         """Open to any load balancer. The reason may name hosts and paths, so that is guarded."""
         found = runtime.health()
-        told = found._asdict() if guard.refuse(request) is None else {"ready": found.ready}
+        told = found._asdict() if CALLER in request else {"ready": found.ready}
         return web.Response(
             status=200 if found.ready else 503,
             body=msgspec.json.encode(told),

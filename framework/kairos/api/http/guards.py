@@ -1,8 +1,5 @@
-"""Who may use the API. It runs commands, so a browser must not be tricked into calling it."""
+"""The API runs commands, so a browser must not be tricked into calling it."""
 
-import base64
-import hashlib
-import hmac
 import ipaddress
 import re
 from collections.abc import Iterable
@@ -11,6 +8,8 @@ from http import HTTPStatus
 
 import msgspec
 from aiohttp import web
+
+from kairos.api.access.authenticator import Authenticator
 
 _SAFE_METHODS = ("GET", "HEAD")
 _PORT = re.compile(r":\d*$")
@@ -22,6 +21,7 @@ _CODES = {
     405: "UNIMPLEMENTED",
     408: "DEADLINE_EXCEEDED",
     413: "RESOURCE_EXHAUSTED",
+    429: "RESOURCE_EXHAUSTED",
     431: "RESOURCE_EXHAUSTED",
     500: "INTERNAL",
     503: "UNAVAILABLE",
@@ -44,37 +44,19 @@ def refusal(status: int, message: str) -> web.Response:
     )
 
 
-class Credentials:
-    def __init__(self, user_password: str) -> None:
-        # Clients encode in UTF-8 or, like requests, Latin-1. Digests hide the length.
-        forms = [user_password.encode()]
-        if max(user_password) <= "\xff":
-            forms.append(user_password.encode("latin-1"))
-        self._digests = [hashlib.sha256(form).digest() for form in set(forms)]
-
-    def accepts(self, authorization_header: str) -> bool:
-        scheme, _, token = authorization_header.strip().partition(" ")
-        try:
-            digest = hashlib.sha256(base64.b64decode(token.strip(), validate=True)).digest()
-        except ValueError:
-            return False
-        matches = sum(hmac.compare_digest(digest, known) for known in self._digests)
-        return matches > 0 and scheme.lower() == "basic"
-
-
 class Guard:
     def __init__(
         self,
-        credentials: Credentials | None = None,
+        authenticator: Authenticator,
         realm: str = "",
         *,
         own_names: Iterable[str] = (),
         allowed_hosts: Iterable[str] = (),
     ) -> None:
         """`allowed_hosts` are also accepted as origins, for a proxy that rewrites Host."""
-        self._credentials = credentials
+        self.authenticator = authenticator
         realm = re.sub(r'[^ -~]|["\\]', "_", realm)
-        self._challenge = f'Basic realm="{realm}", charset="UTF-8"'
+        self.challenge = f'Basic realm="{realm}", charset="UTF-8"'
         self._origins = {_site(host) for host in allowed_hosts}
         self._names = {_name(host) for host in ("localhost", *own_names, *self._origins)}
 
@@ -92,18 +74,14 @@ class Guard:
         site = headers.get("Sec-Fetch-Site", "none")
         if site not in ("none", "same-origin") and request.method not in _SAFE_METHODS:
             return refusal(403, "Requests from another site's pages are refused.")
-        if self._credentials is None:
-            # A page can point its own name at this address, and is then of the same origin.
-            if host and not _is_address(host) and _name(host) not in self._names:
-                return refusal(
-                    403,
-                    "Kairos does not go by the name in the Host header. "
-                    "Add it to --allowed_hosts, or set --http_credentials.",
-                )
-        elif not self._credentials.accepts(headers.get("Authorization", "")):
-            response = refusal(401, "The user name and password are missing or wrong.")
-            response.headers["WWW-Authenticate"] = self._challenge
-            return response
+        # A page can point its own name at this address, and is then of the same origin.
+        foreign = host and not _is_address(host) and _name(host) not in self._names
+        if foreign and not self.authenticator.needs_password:
+            return refusal(
+                403,
+                "Kairos does not go by the name in the Host header. "
+                "Add it to --allowed_hosts, or set --http_credentials.",
+            )
         return None
 
     def _is_own_origin(self, origin: str, host: str) -> bool:

@@ -2,34 +2,36 @@
 
 import asyncio
 import gzip
-import io
 import logging
 import re
 from contextlib import suppress
+from typing import cast
 
 import aiohttp
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from kairos.api.access.authenticator import Unauthenticated, Visitor
+from kairos.api.access.throttle import TooManyFailures
+from kairos.api.limits import BATCHES_AT_ONCE, MAX_BATCH_BODY, MAX_BODY, MIB
 from kairos.model.errors import Unavailable
 from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
 
+from .connection import Connection
 from .guards import Guard, refusal
-from .proxy import Proxy
+from .proxy import FORWARDED, Proxy
 from .streaming import COMPRESS
 
 log = logging.getLogger(__name__)
 
-MIB = 1024 * 1024
-MAX_BODY = MIB
-MAX_BATCH_BODY = 128 * MIB
 BODY_SECONDS = 30.0
 BATCH_BODY_SECONDS = 600.0
-BATCHES_AT_ONCE = 2  # Of those that may exceed `MAX_BODY`. Others wait their turn.
 COMPRESS_FROM = 32 * 1024
 LOAD_SECONDS = 10.0  # How long a request waits for the state to load.
 ELECTION_SECONDS = 1.0  # And for a leader to be known.
+
+CALLER = web.RequestKey[Visitor]("caller")  # Absent only on /health, which strangers may ask.
 
 _BATCH_PATH = "/api/v1/SubmitJobs"
 _LOCAL_PATHS = ("/ping", "/metrics/prometheus")
@@ -48,7 +50,7 @@ class Gate:
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         path = request.path
-        if (refused := self._guard.refuse(request)) is not None:
+        if (refused := await self._identify(request)) is not None:
             # Whatever else a stranger sends is dropped unparsed, and so takes no memory.
             request.protocol.close()
             last = await handler(request) if path == "/health" else refused
@@ -82,6 +84,22 @@ class Gate:
                 return refusal(503, str(error))
             return refusal(500, "Kairos hit a bug. See its log.")
 
+    async def _identify(self, request: web.Request) -> web.Response | None:
+        """Notes the caller, or gives the refusal."""
+        if (refused := self._guard.refuse(request)) is not None:
+            return refused
+        peer, headers = cast(Connection, request.protocol).peer, request.headers
+        try:
+            request[CALLER] = await self._guard.authenticator.identify(
+                peer, headers.get("Authorization", ""), headers.get(FORWARDED, "")
+            )
+        except Unauthenticated as error:
+            refused = refusal(401, str(error))
+            refused.headers["WWW-Authenticate"] = self._guard.challenge
+        except TooManyFailures as error:
+            refused = refusal(429, str(error))
+        return refused
+
     async def _answer(
         self, request: web.Request, handler: Handler, seconds: float
     ) -> web.StreamResponse:
@@ -94,8 +112,6 @@ class Gate:
         if not request.content.is_eof():
             body_timer = asyncio.get_running_loop().call_later(seconds, _time_out, request, seconds)
         try:
-            if request.client_max_size > MAX_BODY:
-                await _read_in_pieces(request)
             if leader and self._proxy:
                 return await self._forward(self._proxy, request, leader)
             request[COMPRESS] = self._should_compress
@@ -132,7 +148,10 @@ class Gate:
 
     async def _forward(self, proxy: Proxy, request: web.Request, leader: str) -> web.StreamResponse:
         """A frozen leader never closes its connections, so this ends when it is replaced."""
-        forwarding = asyncio.create_task(proxy.forward(request, leader))
+        signed = self._guard.authenticator.pass_on(
+            request[CALLER], request.headers.get("Authorization", ""), leader
+        )
+        forwarding = asyncio.create_task(proxy.forward(request, leader, signed))
         try:
             while not (await asyncio.wait([forwarding], timeout=ELECTION_SECONDS))[0]:
                 current = self._runtime.store.leader() or leader
@@ -160,18 +179,6 @@ def _reason(request: web.Request, error: web.HTTPException) -> str:
 def _is_small(request: web.Request) -> bool:
     length = request.content_length
     return length is not None and length <= MAX_BODY and "Content-Encoding" not in request.headers
-
-
-async def _read_in_pieces(request: web.Request) -> None:
-    """`request.read` would decompress in pieces as large as the limit, and buffer several."""
-    body = io.BytesIO()
-    async for piece in request.content.iter_any():
-        if body.tell() + len(piece) > request.client_max_size:
-            body.close()
-            raise web.HTTPRequestEntityTooLarge(request.client_max_size, 0)
-        body.write(piece)
-        await asyncio.sleep(0)
-    request._read_bytes = body.getvalue()  # Where the route's own `request.read` looks first.
 
 
 def _time_out(request: web.Request, seconds: float) -> None:

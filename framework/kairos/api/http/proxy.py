@@ -11,6 +11,10 @@ from yarl import URL
 
 from kairos.model.errors import Unavailable
 
+from .streaming import read_body
+
+Signed = tuple[str, str]  # From `Authenticator.pass_on`.
+
 FORWARDED = "Kairos-Forwarded"
 CONNECT_SECONDS = 5.0
 
@@ -28,15 +32,17 @@ class Proxy:
         self._tls: ssl.SSLContext | None = None
         self._session: aiohttp.ClientSession | None = None
 
-    async def forward(self, request: web.Request, leader: str) -> web.StreamResponse:
+    async def forward(
+        self, request: web.Request, leader: str, signed: Signed
+    ) -> web.StreamResponse:
         if FORWARDED in request.headers:
             raise Unavailable(
                 f"The leader's URL, {leader}, led to a standby. Try again. If this lasts, give "
                 "each scheduler an --http_address and --hostname that the others can reach."
             )
         headers = _without(request.headers, _CONSUMED)
-        headers[FORWARDED] = "1"
-        body = await request.read()
+        headers["Authorization"], headers[FORWARDED] = signed
+        body = await read_body(request)
         try:
             reply = await self._client().request(
                 request.method,

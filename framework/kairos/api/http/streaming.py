@@ -1,14 +1,31 @@
-"""Sends a long answer as it is made, so that it never sits whole in memory."""
+"""Reads a long request, and sends a long answer as it is made, without holding either twice."""
 
+import asyncio
+import io
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable
 from contextlib import suppress
 
 from aiohttp import web
 
+from kairos.api.limits import MAX_BODY
 from kairos.report.turns import in_turns
 
 # The gate leaves here its rule for whether a request's reply is compressed.
 COMPRESS = web.RequestKey[Callable[[web.Request], bool]]("compress")
+
+
+async def read_body(request: web.Request) -> bytes:
+    """Once only. `request.read` would decompress in pieces as large as the limit."""
+    if request.client_max_size <= MAX_BODY:
+        return await request.read()
+    body = io.BytesIO()
+    async for piece in request.content.iter_any():
+        if body.tell() + len(piece) > request.client_max_size:
+            body.close()
+            raise web.HTTPRequestEntityTooLarge(request.client_max_size, 0)
+        body.write(piece)
+        await asyncio.sleep(0)
+    return body.getvalue()
 
 
 async def stream(

@@ -3,22 +3,28 @@
 import asyncio
 import socket
 import ssl
+import traceback
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import grpc
+from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
-from kairos.api.http.guards import Credentials
-from kairos.api.http.middleware import MAX_BATCH_BODY
-from kairos.api.messages import METHODS, SERVICE, from_protobuf, to_protobuf
+from kairos.api.access.authenticator import Authenticator, Visitor
+from kairos.api.access.peers import Peer
+from kairos.api.http.proxy import Signed
+from kairos.api.limits import BATCHES_AT_ONCE, MAX_BATCH_BODY, MAX_BODY
+from kairos.api.messages import METHODS, SERVICE, to_protobuf
 from kairos.api.operations import Operations, feed
-from kairos.model.errors import Refused
+from kairos.model.errors import Invalid, Refused
 
 from .relay import Relay, Relayed
+from .request_bodies import read_protobuf
 from .statuses import field_of, status_of
 
 Context = grpc.aio.ServicerContext[Any, Any]
@@ -32,13 +38,13 @@ _LONGEST_DETAILS = 2_000  # Bytes. They travel in a header, which clients hold t
 
 
 class Server:
-    def __init__(
-        self, operations: Operations, credentials: Credentials | None, relay: Relay
-    ) -> None:
+    def __init__(self, operations: Operations, authenticator: Authenticator, relay: Relay) -> None:
         self.port = 0
         self._operations = operations
-        self._relay = relay
-        self._server = grpc.aio.server(interceptors=[_Guard(credentials)], options=_OPTIONS)
+        self._address = ""
+        self._authenticator, self._relay = authenticator, relay
+        self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
+        self._server = grpc.aio.server(options=_OPTIONS)
         self._health = _Health(lambda: operations.runtime.health().ready)
         self._following: asyncio.Task[None] | None = None
         handlers = {name: self._handler(method) for name, method in METHODS.items()}
@@ -46,10 +52,12 @@ class Server:
             [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
         )
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
-        reflection.enable_server_reflection(names, self._server)
+        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(
+            _Reflection(self._identify), self._server
+        )
 
     async def listen(self, address: str, port: int, tls: tuple[Path, Path] | None) -> None:
+        self._address = address
         where = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
         try:
             # gRPC says only that it failed. Trying the same things first gives the cause.
@@ -78,44 +86,56 @@ class Server:
         await self._server.stop(grace=1)
         await self._relay.close()
 
-    def _handler(self, method: Any) -> Any:
-        leader = self._operations.runtime.store.leader
+    def _handler(self, method: MethodDescriptor) -> Any:
+        """Declared to take a stream, so that no message is read from a caller who is refused."""
+        answer = self._stream if method.server_streaming else self._unary
 
-        async def unary(request: bytes, context: Context) -> bytes:
-            async with _reporting(context):
-                if url := leader():
-                    return await self._relay.call(url, method.name, request, _secret(context))
-                message = from_protobuf(method.input_type, request)
-                return to_protobuf(await self._operations.handlers[method.name](message))
-
-        async def stream(request: bytes, context: Context) -> None:
-            url = leader()
-            source = (
-                self._relay.stream(url, method.name, request, _secret(context))
-                if url
-                else self._events(method, request)
-            )
-            async with _reporting(context), aclosing(source):
-                async for event in source:
-                    try:
-                        async with asyncio.timeout(feed.PATIENCE):
-                            await context.write(event)
-                    except TimeoutError:
-                        # The status queues behind what is unread, and holds nothing else up.
-                        context.set_code(grpc.StatusCode.RESOURCE_EXHAUSTED)
-                        context.set_details("You read too slowly. Resume from your last cursor.")
-                        return
+        async def handle(_: object, context: Context) -> bytes | None:
+            try:
+                visitor = await self._identify(context)
+                body = await context.read()
+                if not isinstance(body, bytes):
+                    raise Invalid("The call has no message.")
+                if url := self._operations.runtime.store.leader():
+                    signed = self._authenticator.pass_on(visitor, _secret(context), url)
+                    return await self._pass_on(method, body, context, url, signed)
+                if len(body) <= MAX_BODY:
+                    return await answer(method, body, context)
+                async with self._batches:
+                    return await answer(method, body, context)
+            except (Refused, Relayed) as error:
+                _report(error, context)
+                return None if method.server_streaming else b""
 
         if method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream)
-        return grpc.unary_unary_rpc_method_handler(unary)
+            return grpc.stream_stream_rpc_method_handler(handle)
+        return grpc.stream_unary_rpc_method_handler(handle)
 
-    async def _events(self, method: Any, request: bytes) -> AsyncGenerator[bytes, None]:
-        message: Any = from_protobuf(method.input_type, request)
-        async with aclosing(self._operations.feed.watch(message)) as batches:
-            async for batch in batches:
-                for event in batch:
-                    yield to_protobuf(event)
+    async def _identify(self, context: Context) -> Visitor:
+        """For each call: gRPC does not tell connections apart, and a port may change hands."""
+        headers = dict(context.invocation_metadata() or ())
+        # Under TLS a page can reach HTTP/2 too. It cannot keep these out of a POST.
+        if "origin" in headers or "sec-fetch-site" in headers:
+            raise Relayed("PERMISSION_DENIED", "Browsers must use the JSON API.")
+        host, _, port = unquote(context.peer()).partition(":")[2].rpartition(":")
+        peer = Peer((host.strip("[]"), int(port)), (self._address, self.port))
+        return await self._authenticator.identify(peer, str(headers.get("authorization", "")))
+
+    async def _unary(self, method: MethodDescriptor, body: bytes, _: Context) -> bytes | None:
+        request = read_protobuf(method.input_type, body)
+        return to_protobuf(await self._operations.handlers[method.name](request))
+
+    async def _stream(self, method: MethodDescriptor, body: bytes, context: Context) -> None:
+        request: Any = read_protobuf(method.input_type, body)
+        await _send(self._operations.feed.watch(request, to_protobuf), context)
+
+    async def _pass_on(
+        self, method: MethodDescriptor, body: bytes, context: Context, url: str, signed: Signed
+    ) -> bytes | None:
+        if not method.server_streaming:
+            return await self._relay.call(url, method.name, body, signed)
+        await _send(self._relay.stream(url, method.name, body, signed), context)
+        return None
 
 
 async def start(
@@ -123,7 +143,7 @@ async def start(
     *,
     address: str,
     port: int,
-    credentials: Credentials | None,
+    authenticator: Authenticator,
     tls: tuple[Path, Path] | None,
     trusted: Sequence[Path] = (),
 ) -> Server:
@@ -131,30 +151,24 @@ async def start(
 
     An `OSError` has a message for the operator.
     """
-    server = Server(operations, credentials, Relay([*trusted, *(tls or ())[:1]]))
+    server = Server(operations, authenticator, Relay([*trusted, *(tls or ())[:1]]))
     await server.listen(address, port, tls)
     return server
 
 
-class _Guard(grpc.aio.ServerInterceptor):
-    def __init__(self, credentials: Credentials | None) -> None:
-        self._credentials = credentials
+class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
+    def __init__(self, identify: Callable[[Context], Awaitable[object]]) -> None:
+        super().__init__((SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME))
+        self._identify = identify
 
-    async def intercept_service(
-        self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
-    ) -> Any:
-        headers = dict(handler_call_details.invocation_metadata)
-        # Under TLS a page can reach HTTP/2 too. It cannot keep these out of a POST.
-        if "origin" in headers or "sec-fetch-site" in headers:
-            return _refusal(grpc.StatusCode.PERMISSION_DENIED, "Browsers must use the JSON API.")
-        public = handler_call_details.method.startswith(f"/{health.SERVICE_NAME}/")
-        if not (public or self._admits(headers.get("authorization", ""))):
-            advice = "Send the metadata 'authorization: Basic <user:password in base64>'."
-            return _refusal(grpc.StatusCode.UNAUTHENTICATED, advice)
-        return await continuation(handler_call_details)
-
-    def _admits(self, authorization: str) -> bool:
-        return self._credentials is None or self._credentials.accepts(authorization)
+    async def ServerReflectionInfo(self, requests: Any, context: Context) -> AsyncIterator[Any]:
+        try:
+            await self._identify(context)
+        except (Refused, Relayed) as error:
+            _report(error, context)
+            return
+        async for reply in super().ServerReflectionInfo(requests, context):
+            yield reply
 
 
 class _Health(health.aio.HealthServicer):  # type: ignore[misc]
@@ -179,28 +193,32 @@ class _Health(health.aio.HealthServicer):  # type: ignore[misc]
                 await self.set(name, answers.SERVING if ready else answers.NOT_SERVING)
 
 
-def _refusal(code: grpc.StatusCode, details: str) -> Any:
-    """As a stream, so that the refusal does not wait for a message of any size."""
+async def _send(source: AsyncGenerator[list[bytes], None], context: Context) -> None:
+    async with aclosing(source):
+        async for events in source:
+            for event in events:
+                try:
+                    async with asyncio.timeout(feed.PATIENCE):
+                        await context.write(event)
+                except TimeoutError:
+                    # The status queues behind what is unread, and holds nothing else up.
+                    context.set_code(grpc.StatusCode.RESOURCE_EXHAUSTED)
+                    context.set_details("You read too slowly. Resume from your last cursor.")
+                    return
 
-    async def refuse(_: object, context: Context) -> None:
-        await context.abort(code, details)
 
-    return grpc.stream_stream_rpc_method_handler(refuse)
-
-
-@asynccontextmanager
-async def _reporting(context: Context) -> AsyncIterator[None]:
-    try:
-        yield
-    except (Refused, Relayed) as error:
-        code, field = (
-            (error.code, error.field)
-            if isinstance(error, Relayed)
-            else (status_of(error).code, field_of(error))
-        )
-        details = str(error).encode()[:_LONGEST_DETAILS].decode(errors="ignore")
-        named = [("field", field[:200])] if field.isascii() and field.isprintable() else []
-        await context.abort(grpc.StatusCode[code], details, tuple(named if field else ()))
+def _report(error: Refused | Relayed, context: Context) -> None:
+    """Not by `abort`: gRPC keeps the exception that it raises, and with it the whole request."""
+    code, field = (
+        (error.code, error.field)
+        if isinstance(error, Relayed)
+        else (status_of(error).code, field_of(error))
+    )
+    context.set_code(grpc.StatusCode[code])
+    context.set_details(str(error).encode()[:_LONGEST_DETAILS].decode(errors="ignore"))
+    if field and field.isascii() and field.isprintable():
+        context.set_trailing_metadata((("field", field[:200]),))
+    traceback.clear_frames(error.__traceback__)  # They may be in a cycle, and hold the request.
 
 
 def _secret(context: Context) -> str:

@@ -5,23 +5,22 @@ by its URL. Such a call and its reply are protobuf messages, with a stream's in 
 """
 
 import asyncio
-import re
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
 
-import msgspec
 from aiohttp import web
 from google.protobuf.descriptor_pb2 import MethodOptions
 
-from kairos.api.messages import METHODS, from_protobuf, struct_of, to_json, to_protobuf
+from kairos.api.http.streaming import read_body
+from kairos.api.messages import METHODS, api, to_json, to_protobuf
 from kairos.api.operations import Operations
 from kairos.api.operations.feed import PATIENCE, Feed
 from kairos.model.errors import Invalid, NotFound, Refused
-from kairos.model.text.decoding import decode_json
 from kairos.model.text.wording import quoted, suggestion
 
+from .request_bodies import read_document, read_json, read_protobuf
 from .statuses import field_of, status_of
 
 PREFIX = "/api/v1/"
@@ -63,7 +62,7 @@ async def _call(operations: Operations, request: web.Request) -> web.StreamRespo
     relayed = request.content_type == PROTOBUF
     message = await _read(request, METHODS[name], relayed)
     if METHODS[name].server_streaming:
-        line = (lambda event: b64encode(to_protobuf(event))) if relayed else to_json
+        line = _base64_line if relayed else _json_line
         return await _stream(request, operations.feed, message, line)
     reply = await operations.handlers[name](message)
     return web.Response(
@@ -78,42 +77,31 @@ async def _read(request: web.Request, method: Any, relayed: bool) -> Any:
     if request.method == "GET":
         lists = {field.json_name for field in kind.fields if field.is_repeated}
         query = request.query
-        return _convert({k: query.getall(k) if k in lists else query[k] for k in query}, kind)
+        return read_document(kind, {k: query.getall(k) if k in lists else query[k] for k in query})
     if request.query:  # Ignoring `?dryRun=true` would do what was only to be tried.
         raise Invalid("A POST takes its fields in the body, and none in the URL.")
-    body = await request.read()
-    if not relayed:
-        return _convert(decode_json(body) if body.strip() else {}, kind)
-    return from_protobuf(kind, body)
+    return (read_protobuf if relayed else read_json)(kind, await read_body(request))
 
 
-def _convert(document: object, kind: Any) -> Any:
-    if not isinstance(document, dict):
-        raise Invalid('The request must be a JSON object, such as {"name": "report"}.')
-    known = [field.json_name for field in kind.fields]
-    for key in document:
-        if key not in known:
-            raise Invalid(f"{kind.name} has no such field{suggestion(key, known)}", key[:80])
-    try:
-        fields = {key: value for key, value in document.items() if value is not None}
-        return msgspec.convert(fields, struct_of(kind), strict=False)
-    except msgspec.ValidationError as error:
-        cause, _, path = str(error).partition(" - at `$.")
-        cause = re.sub(r"^Object contains", "it has", cause[:200])
-        raise Invalid(cause[0].lower() + cause[1:], path.rstrip("`")) from None
+def _json_line(event: api.Event) -> bytes:
+    return to_json(event) + b"\n"
+
+
+def _base64_line(event: api.Event) -> bytes:
+    return b64encode(to_protobuf(event)) + b"\n"
 
 
 async def _stream(
-    request: web.Request, feed: Feed, message: Any, line: Callable[[Any], bytes]
+    request: web.Request, feed: Feed, message: Any, line: Callable[[api.Event], bytes]
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson", **_NO_STORE})
-    async with aclosing(feed.watch(message)) as stream:
+    async with aclosing(feed.watch(message, line)) as stream:
         ready = await anext(stream)  # Until now, a refusal can still have its status.
         try:
             await response.prepare(request)
             while True:
                 async with asyncio.timeout(PATIENCE):
-                    await response.write(b"".join([line(event) + b"\n" for event in ready]))
+                    await response.write(b"".join(ready))
                 ready = await anext(stream)
         except TimeoutError:
             if request.transport:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 import aiohttp
 import msgspec
 
-from kairos.api.http.proxy import CONNECT_SECONDS, FORWARDED, Proxy
+from kairos.api.http.proxy import CONNECT_SECONDS, FORWARDED, Proxy, Signed
 from kairos.model.errors import Unavailable
 
 from .json_routes import PREFIX, PROTOBUF
@@ -25,23 +25,23 @@ class Relayed(Exception):
 
 
 class Relay(Proxy):
-    async def call(self, leader: str, method: str, request: bytes, authorization: str) -> bytes:
-        async with self._post(leader, method, request, authorization) as response:
+    async def call(self, leader: str, method: str, request: bytes, signed: Signed) -> bytes:
+        async with self._post(leader, method, request, signed) as response:
             return await response.read()
 
     async def stream(
-        self, leader: str, method: str, request: bytes, authorization: str
-    ) -> AsyncGenerator[bytes, None]:
-        async with self._post(leader, method, request, authorization) as response:
+        self, leader: str, method: str, request: bytes, signed: Signed
+    ) -> AsyncGenerator[list[bytes], None]:
+        async with self._post(leader, method, request, signed) as response:
             async for line in response.content:
-                yield b64decode(line)
+                yield [b64decode(line)]
         raise Unavailable(f"The leader at {leader} ended the stream.")
 
     @asynccontextmanager
     async def _post(
-        self, leader: str, method: str, request: bytes, authorization: str
+        self, leader: str, method: str, request: bytes, signed: Signed
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        headers = {"Content-Type": PROTOBUF, FORWARDED: "1", "Authorization": authorization}
+        headers = {"Content-Type": PROTOBUF, "Authorization": signed[0], FORWARDED: signed[1]}
         try:
             async with self._client().post(
                 leader + PREFIX + method,

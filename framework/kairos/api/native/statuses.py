@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+from kairos.api.access.authenticator import Unauthenticated
+from kairos.api.access.throttle import TooManyFailures
 from kairos.model.errors import Conflict, Invalid, NotFound, NotNow, Refused, Unavailable
+
+from .request_bodies import TooLarge
 
 
 class Status(NamedTuple):
@@ -12,9 +16,12 @@ class Status(NamedTuple):
 
 STATUSES: dict[type[Refused], Status] = {
     Invalid: Status("INVALID_ARGUMENT", 400),
+    Unauthenticated: Status("UNAUTHENTICATED", 401),
     NotFound: Status("NOT_FOUND", 404),
     Conflict: Status("ABORTED", 409),
     NotNow: Status("FAILED_PRECONDITION", 409),
+    TooLarge: Status("RESOURCE_EXHAUSTED", 413),
+    TooManyFailures: Status("RESOURCE_EXHAUSTED", 429),
     Unavailable: Status("UNAVAILABLE", 503),
 }
 

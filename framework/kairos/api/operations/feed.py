@@ -1,4 +1,4 @@
-"""The event feed. It keeps the latest stored changes as they are, and each reader decodes its own.
+"""The event feed. It keeps the latest stored changes as they are, and renders them when read.
 
 The scheduler never waits for a reader. One that falls off the end of what is kept is told so.
 """
@@ -8,10 +8,10 @@ import os
 import time
 from bisect import bisect_right
 from collections import deque
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import suppress
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kairos.api.messages import api, maybe
 from kairos.core.ports.output import Output
@@ -29,6 +29,8 @@ KEPT_BYTES = 8 * 1024 * 1024
 HEARTBEAT = 10.0  # Seconds.
 PATIENCE = 30.0  # How long a transport waits for a reader to take what it was sent.
 _TURN = 200  # Changes decoded before the scheduler gets a turn.
+_PAUSE_PER_READER = 0.001  # Seconds. Many readers take fewer, larger portions.
+_KEPT_RENDERED = 10_000
 _TOO_OLD = "The events after this cursor are no longer kept."
 _FOREIGN = "Kairos has restarted, or its leader has changed, since this cursor."
 
@@ -41,6 +43,14 @@ class _Batch(NamedTuple):
     size: int
 
 
+Encode = Callable[[api.Event], bytes]
+
+
+class _Rendered(NamedTuple):
+    name: str  # Of the job.
+    encoded: bytes  # Empty for a change that makes no event.
+
+
 class Feed:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -50,6 +60,9 @@ class Feed:
         self._term = 0
         self._closed = False
         self._news = asyncio.Event()
+        self._readers = 0
+        self._rendered: dict[tuple[Encode, int], _Rendered] = {}  # By position, for all readers.
+        self._rendered_size = 0
         runtime.listeners.append(self._on_output)
 
     def close(self) -> None:
@@ -57,34 +70,50 @@ class Feed:
         self._closed = True
         self._news.set()
 
-    async def watch(self, request: api.WatchEventsRequest) -> AsyncGenerator[list[api.Event], None]:
-        """Gives the events that are ready together. Ends only with an exception."""
+    async def watch(
+        self, request: api.WatchEventsRequest, encode: Encode
+    ) -> AsyncGenerator[list[bytes], None]:
+        """Gives the events that are ready together. Ends only with an exception.
+
+        Readers that pass the same `encode` share its results.
+        """
         self._runtime.view()
         epoch, _, number = (request.cursor or self._cursor(self._end)).rpartition("-")
         if not (epoch and number.isdecimal() and len(number) < 20):
             raise Invalid("is not one that this method gave", "cursor")
         position, silent_until = int(number), 0.0
-        while not self._closed:
-            s, events = self._runtime.view(), []
-            foreign = epoch != self._epoch() or position > self._end
-            if foreign or position < self._start:
-                epoch, position = self._epoch(), self._end
-                events = [self._note(s, "reset", position, _FOREIGN if foreign else _TOO_OLD)]
-            elif time.monotonic() >= silent_until:
-                events = [self._note(s, "heartbeat", position)]
-            elif position < self._end:
-                stop = min(self._end, position + _TURN)
-                events, position = list(self._events(s, position, stop, request.name)), stop
-            else:
-                self._news.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(silent_until - time.monotonic()):
-                        await self._news.wait()
-            if events:
-                yield events
-                silent_until = time.monotonic() + HEARTBEAT
-            await asyncio.sleep(0)
+        self._readers += 1
+        try:
+            while not self._closed:
+                s, events, moved = self._runtime.view(), [], False
+                foreign = epoch != self._epoch() or position > self._end
+                if foreign or position < self._start:
+                    epoch, position = self._epoch(), self._end
+                    why = _FOREIGN if foreign else _TOO_OLD
+                    events = [encode(self._note(s, "reset", position, why))]
+                elif time.monotonic() >= silent_until:
+                    events = [encode(self._note(s, "heartbeat", position))]
+                elif position < self._end:
+                    stop = min(self._end, position + _TURN)
+                    events = list(self._events(s, position, stop, request.name, encode))
+                    position, moved = stop, True
+                else:
+                    await self._wait(silent_until - time.monotonic())
+                if events:
+                    yield events
+                    silent_until = time.monotonic() + HEARTBEAT
+                # Waking a reader costs far more than one more event in its portion does.
+                caught_up = moved and position >= self._end
+                await asyncio.sleep(caught_up * (self._readers - 1) * _PAUSE_PER_READER)
+        finally:
+            self._readers -= 1
         raise Unavailable("Kairos is stopping.")
+
+    async def _wait(self, seconds: float) -> None:
+        self._news.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._news.wait()
 
     def _on_output(self, output: Output) -> None:
         if not (changes := output.changes):
@@ -93,6 +122,7 @@ class Feed:
             self._term, self._size = self._runtime.terms, 0
             self._start = self._end
             self._batches.clear()
+            self._rendered.clear()
         values = tuple(changes.values())
         size = sum(map(len, filter(None, values)))
         now = time.time_ns() // 1_000_000
@@ -116,33 +146,54 @@ class Feed:
         cursor = self._cursor(position)
         return api.Event(kind=kind, cursor=cursor, time=views.time(s.now), message=message)
 
-    def _events(self, s: State, position: int, stop: int, name: str) -> Iterator[api.Event]:
+    def _events(
+        self, s: State, position: int, stop: int, only: str, encode: Encode
+    ) -> Iterator[bytes]:
         number = bisect_right(self._batches, position, key=attrgetter("start")) - 1
+        rendered, needle = self._rendered, only.encode()
         while position < stop:
             batch = self._batches[number]
             for index in range(position - batch.start, min(len(batch.keys), stop - batch.start)):
                 position += 1
-                if fields := _describe(s, batch.keys[index], batch.values[index], name):
-                    cursor = self._cursor(position)
-                    yield api.Event(cursor=cursor, time=views.time(batch.time), **fields)
+                if (
+                    only
+                    and only not in batch.keys[index]
+                    and needle not in (batch.values[index] or b"")
+                ):
+                    continue
+                event = rendered.get((encode, position)) or self._render(s, batch, index, encode)
+                if event.encoded and only in ("", event.name):
+                    yield event.encoded
             number += 1
 
+    def _render(self, s: State, batch: _Batch, index: int, encode: Encode) -> _Rendered:
+        position, made = batch.start + index + 1, _Rendered("", b"")
+        if event := _describe(s, batch.keys[index], batch.values[index]):
+            event.cursor, event.time = self._cursor(position), views.time(batch.time)
+            made = _Rendered(event.name, encode(event))
+        if len(self._rendered) >= _KEPT_RENDERED or self._rendered_size > KEPT_BYTES:
+            self._rendered.clear()
+            self._rendered_size = 0
+        self._rendered[encode, position] = made
+        self._rendered_size += len(made.encoded)
+        return made
 
-def _describe(s: State, key: str, value: bytes | None, only: str) -> dict[str, Any] | None:
+
+def _describe(s: State, key: str, value: bytes | None) -> api.Event | None:
     """Every edit of a job saves its status. A run is erased only to trim the history."""
     table, _, subject = key.partition("/")
-    if table == "standing" and only in ("", subject):
+    if table == "standing":
         job = s.jobs.get(subject) if value else None
         summary = maybe(views.summary(s, job) if job else None)
-        return {"kind": "job", "name": subject, "deleted": not value, "job": summary}
+        return api.Event(kind="job", name=subject, deleted=not value, job=summary)
     if table not in ("run", "rollout", "cordon"):
         return None
-    record = storage.decode(key, value) if value and only.encode() in value else None
-    if isinstance(record, Run) and only in ("", record.job):
-        return {"kind": "run", "name": record.job, "run": views.run(s, record)}
-    if isinstance(record, Rollout) and only in ("", record.job):
-        return {"kind": "rollout", "name": record.job, "rollout": views.rollout(s, record)}
-    if table == "cordon" and not only:
+    record = storage.decode(key, value) if value else None
+    if isinstance(record, Run):
+        return api.Event(kind="run", name=record.job, run=views.run(s, record))
+    if isinstance(record, Rollout):
+        return api.Event(kind="rollout", name=record.job, rollout=views.rollout(s, record))
+    if table == "cordon":
         cordon = record if isinstance(record, Cordon) else None
-        return {"kind": "agent", "host": views.host(s, subject, cordon)}
+        return api.Event(kind="agent", host=views.host(s, subject, cordon))
     return None

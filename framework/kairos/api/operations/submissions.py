@@ -8,7 +8,7 @@ from kairos.core.jobs.submission import Change, Plan
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import check_job, read_job
 from kairos.model.jobs.spec import Submission
-from kairos.report.turns import in_slices
+from kairos.report.turns import collect, in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
@@ -24,11 +24,11 @@ class Submissions:
     async def submit_jobs(self, request: api.SubmitJobsRequest) -> api.SubmitJobsResponse:
         if request.prune and not request.jobs:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
-        submissions: list[Submission] = []
-        async for some in in_slices(request.jobs, 200):
-            for entry in some:
-                place = f"jobs[{len(submissions)}]" if len(request.jobs) > 1 else ""
-                submissions.append(self._read(entry, place))
+        several = len(request.jobs) > 1
+        submissions = await collect(
+            self._read(entry, f"jobs[{number}]" if several else "")
+            for number, entry in enumerate(request.jobs)
+        )
         plans = await submitting.submit(
             self._runtime, submissions, prune=request.prune, dry_run=request.dry_run
         )

@@ -1,0 +1,1 @@
+"""Who is calling, decided in one way for HTTP and gRPC."""

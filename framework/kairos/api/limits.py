@@ -1,0 +1,7 @@
+"""How large a request may be, over HTTP and gRPC. docs/api.md lists these for users."""
+
+MIB = 1024 * 1024
+MAX_BODY = MIB
+MAX_BATCH_BODY = 128 * MIB  # Of SubmitJobs.
+MAX_BATCH_JOBS = 200_000
+BATCHES_AT_ONCE = 2  # Of those that may exceed `MAX_BODY`. Others wait their turn.
