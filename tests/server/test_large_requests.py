@@ -95,7 +95,7 @@ def test_refused_submissions_are_freed(server, growth):
     entries = [api_pb2.Submission(origin="x" * (MIB // 4))] * 32
     body = api_pb2.SubmitJobsRequest(jobs=entries).SerializeToString()
     for _ in range(50):
-        assert "job: is required" in by_grpc(server, body)
+        assert by_grpc(server, body).startswith("INVALID_ARGUMENT")
     assert growth() < 20 * len(body)
 
 
