@@ -16,9 +16,10 @@ from aiohttp import web
 
 from kairos import __version__
 from kairos.api import chronos
+from kairos.api.access.authenticator import Authenticator
 from kairos.api.http import metrics_routes
 from kairos.api.http.app import make_app
-from kairos.api.http.guards import Credentials, Guard
+from kairos.api.http.guards import Guard
 from kairos.api.http.proxy import Proxy
 from kairos.api.native import json_routes
 from kairos.api.operations import Operations
@@ -69,7 +70,11 @@ class _Server:
         self._listeners = addresses.open_listeners(flags)
         self._url = addresses.advertised_url(flags, self._listeners)
         self._elected = stores.uses_zookeeper(flags)
-        self._credentials = Credentials(flags.http_credentials) if flags.http_credentials else None
+        self._authenticator = Authenticator.for_server(
+            flags.http_credentials or "",
+            flags.allow_unauthenticated,
+            [each.port for each in self._listeners],
+        )
         self._trusted = [file for file in (flags.ssl_ca_file, flags.ssl_cert_file) if file]
         self._runtime = Runtime(
             configuration.make_policy(flags),
@@ -136,7 +141,7 @@ class _Server:
     def _app(self) -> web.Application:
         flags, runtime = self._flags, self._runtime
         guard = Guard(
-            self._credentials,
+            self._authenticator,
             flags.http_realm,
             own_names=[configuration.hostname(flags), *(each.host for each in self._listeners)],
             allowed_hosts=flags.allowed_hosts,
@@ -171,7 +176,7 @@ class _Server:
                     self._operations,
                     address=address,
                     port=self._grpc_port,
-                    credentials=self._credentials,
+                    authenticator=self._authenticator,
                     tls=addresses.tls_files(self._flags),
                     trusted=self._trusted,
                 )
