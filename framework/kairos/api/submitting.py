@@ -49,5 +49,5 @@ def located(error: Invalid, origin: str, name: object) -> Invalid:
     """The same refusal, saying which file and job it is about."""
     job = f"job {quoted(name)}" if name and isinstance(name, str) else ""
     placed = Invalid(": ".join(filter(None, (origin, job, str(error)))))
-    placed.field = error.field
+    placed.field, placed.problems = error.field, error.problems
     return placed

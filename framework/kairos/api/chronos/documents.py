@@ -12,6 +12,7 @@ from kairos.model.jobs.rendering import Document, chronos_document
 from kairos.model.run import Phase
 from kairos.report.letters import time_or_blank
 
+_AT_ONCE = 50
 # Everything that `document` reads. While these are equal, so is the document.
 _inputs = attrgetter(
     *("spec.encoded", "status.success_count", "status.error_count", "status.last_success"),
@@ -57,8 +58,9 @@ class Listing:
         self._kept: dict[str, tuple[object, bytes]] = {}
 
     def members(self, jobs: list[Job]) -> Iterator[bytes | None]:
-        """As work for `in_turns`."""
-        yield from map(self._encode, jobs)
+        """As work for `in_turns`, several jobs at a time."""
+        for start in range(0, len(jobs), _AT_ONCE):
+            yield b",".join(map(self._encode, jobs[start : start + _AT_ONCE]))
         if len(self._kept) > len(jobs):  # Some have been deleted.
             kept = {}
             for job in jobs:

@@ -11,7 +11,7 @@ from kairos.core.state.job_table import Job
 from kairos.model.errors import Invalid
 from kairos.model.jobs.rendering import Document
 from kairos.model.jobs.spec import JobType
-from kairos.report.turns import collect, in_turns
+from kairos.report.turns import in_slices, in_turns
 from kairos.runtime.runtime import Runtime
 
 from . import documents, graph_text, statistics
@@ -71,7 +71,9 @@ class Readings:
 
     async def _all(self, types: tuple[JobType, ...] = _LISTED) -> list[Job]:
         jobs = list(self._runtime.view().jobs.values())
-        return await collect(job if job.spec.type in types else None for job in jobs)
+        return [
+            job async for some in in_slices(jobs, 10_000) for job in some if job.spec.type in types
+        ]
 
 
 def _count(request: web.Request, key: str, default: int) -> int:

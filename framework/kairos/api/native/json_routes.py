@@ -6,7 +6,7 @@ by its URL. Such a call and its reply are protobuf messages, with a stream's in 
 
 import asyncio
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -17,11 +17,11 @@ from kairos.api.http.streaming import read_body
 from kairos.api.messages import METHODS, api, to_json, to_protobuf
 from kairos.api.operations import Operations
 from kairos.api.operations.feed import PATIENCE, Feed
-from kairos.model.errors import Invalid, NotFound, Refused
+from kairos.model.errors import Invalid, NotFound, Problem, Refused
 from kairos.model.text.wording import quoted, suggestion
 
 from .request_bodies import read_document, read_json, read_protobuf
-from .statuses import field_of, status_of
+from .statuses import status_of
 
 PREFIX = "/api/v1/"
 PROTOBUF = "application/x-protobuf"
@@ -40,7 +40,8 @@ def add_routes(app: web.Application, operations: Operations) -> None:
             return await _call(operations, request)
         except Refused as error:
             status = status_of(error)
-            return _error(status.http, status.code, str(error), field_of(error))
+            problems = error.problems if isinstance(error, Invalid) else ()
+            return _error(status.http, status.code, str(error), problems)
 
     async def end_streams(_: web.Application) -> None:
         operations.feed.close()
@@ -111,6 +112,9 @@ async def _stream(
     return response
 
 
-def _error(status: int, code: str, message: str, field: str = "") -> web.Response:
-    body = to_json({"code": code, "message": message, "field": field})
-    return web.Response(status=status, body=body, content_type="application/json")
+def _error(status: int, code: str, message: str, problems: Sequence[Problem] = ()) -> web.Response:
+    error = {"code": code, "message": message, "field": problems[0].field if problems else ""}
+    listed = {"problems": [each._asdict() for each in problems]} if problems else {}
+    return web.Response(
+        status=status, body=to_json(error | listed), content_type="application/json"
+    )

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import aiohttp
 import msgspec
@@ -61,9 +62,9 @@ class Relay(Proxy):
 
 
 def _refusal(leader: str, status: int, body: bytes) -> Exception:
-    error: dict[str, str] = {}
+    error: dict[str, Any] = {}
     with suppress(msgspec.DecodeError):
-        error = msgspec.json.decode(body, type=dict[str, str])
+        error = msgspec.json.decode(body, type=dict[str, Any])
     if "code" in error:
         return Relayed(error["code"], error.get("message", ""), error.get("field", ""))
     return Unavailable(f"The leader at {leader} answered {status}. {error.get('message', '')}")
