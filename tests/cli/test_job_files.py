@@ -109,7 +109,7 @@ def test_size_is_limited(write, monkeypatch):
 
 def test_reading_json_loads_neither_protobuf_nor_yaml(write):
     code = (
-        "import sys; from kairos.cli.job_files import load_job_files; load_job_files(['a.json']);"
+        "import sys; from kairos.cli.jobs.files import load_job_files; load_job_files(['a.json']);"
         "print([name for name in ('google.protobuf', 'yaml') if name in sys.modules])"
     )
     write("a.json", TEXTS["JSON"])

@@ -9,7 +9,7 @@ import click
 from kairos.cli.terminal.printing import note, print_json, print_table
 from kairos.cli.terminal.text import now, relative
 from kairos.model.errors import Invalid
-from kairos.model.time.schedule import Schedule, parse_schedule
+from kairos.model.time.schedule import Schedule, read_schedule
 from kairos.model.time.times import format_time, parse_time
 from kairos.model.time.zones import parse_zone
 
@@ -36,14 +36,14 @@ def schedule(expression: str, zone: str, after: str | None, count: int) -> None:
     """
     present = now()
     try:
-        clock = parse_zone(zone)
+        parse_zone(zone)
     except Invalid as error:
         raise click.BadParameter(str(error), param_hint="--zone") from None
     try:
         start = present if after is None else parse_time(after)
     except Invalid as error:
         raise click.BadParameter(str(error), param_hint="--after") from None
-    parsed = parse_schedule(expression, zone)
+    parsed = read_schedule(expression, zone)
     most = count if parsed.repeats is None else min(count, parsed.repeats)
     slots = list(islice(_slots(parsed, start), most))
     if _overdue(parsed, start):
@@ -53,7 +53,7 @@ def schedule(expression: str, zone: str, after: str | None, count: int) -> None:
     elif not slots:
         note("It has no runs.")
     else:
-        zones = [UTC] if clock is UTC else [clock, UTC]
+        zones = [UTC] if parsed.zone is UTC else [parsed.zone, UTC]
         print_table(
             [*map(str, zones), "WHEN"],
             ([*(_shown(slot, z) for z in zones), relative(slot, present)] for slot in slots),

@@ -14,6 +14,7 @@ MAX_PATTERN_BYTES = 256 * 1024  # Compiled. This also bounds the time that compi
 MAX_SCHEDULE_LENGTH = 512
 MAX_AMOUNT = 10**12  # Of cpus, mem or disk. Its thousandths are still exact as a float.
 MAX_WARNINGS = 20  # For one job.
+MAX_PROBLEMS = 20  # Reported for one job. Reading stops at the last of them.
 
 MAX_NESTING = 32  # Of a JSON or YAML document.
 # With its aliases written out, YAML may grow to the allowance plus this many times its own size.

@@ -1,7 +1,10 @@
 import pytest
+import re2
 
 from kairos.model.errors import Invalid
-from kairos.model.jobs.constraints import Constraint, Operator, matcher
+from kairos.model.jobs.constraints import Constraint, Operator, pattern
+from kairos.model.jobs.spec import Spec
+from kairos.v1.job_pb2 import Job
 
 AGENT = {"text": "r1", "number": 1.0, "set": frozenset({"a", "b"}), "ranges": None}
 
@@ -61,10 +64,20 @@ def test_kinds(text, spreads, exact):
 
 
 def test_a_pattern_that_would_backtrack_for_ever_gets_its_answer():
-    assert not matcher("(a+)+b")("a" * 5000)
+    assert not pattern("(a+)+b").compile()("a" * 5000)
 
 
-@pytest.mark.parametrize("pattern", ["(", "(?!a)b", r"(a)\1", "(a{1000}){1000}"])
-def test_patterns_outside_re2_are_refused(pattern):
+@pytest.mark.parametrize("text", ["(", "(?!a)b", r"(a)\1", "(a{1000}){1000}"])
+def test_patterns_outside_re2_are_refused(text):
     with pytest.raises(Invalid, match="not an RE2 pattern"):
-        matcher(pattern)
+        pattern(text).compile()
+
+
+def test_however_many_patterns_are_in_use_each_is_compiled_once(monkeypatch):
+    rules = [{"attribute": "h", "operator": "LIKE", "value": f"n{n}-.*"} for n in range(5000)]
+    shapes = [Spec.of(Job(constraints=[rule])).shape for rule in rules]
+    compiled, compile_ = [], re2.compile
+    monkeypatch.setattr(re2, "compile", lambda *args: compiled.append(1) or compile_(*args))
+    for host in ("n7-a", "n8-a"):
+        assert sum(shape.admits({"h": host}) for shape in shapes) == 1
+    assert len(compiled) == len(shapes)

@@ -1,13 +1,16 @@
 import pytest
 
+from kairos.drivers.command import command_of
 from kairos.model import limits
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import JobDefaults, check_job, read_job
 from kairos.model.jobs.rendering import job_document
 from kairos.model.jobs.spec import Counters
+from kairos.model.run import Run, Trigger
 from kairos.v1 import job_pb2
 
 SERVICE = {"type": "service"}
+BAD_PORTS = {"ports": ["x", 0, -1], "healthCheck": {}}
 A_IS_1 = {"environmentVariables": [{"name": "A", "value": "1"}]}
 
 
@@ -43,6 +46,7 @@ def test_a_bare_job_runs_once_with_the_servers_resources():
         ({"shell": True, "retries": 2, "type": "BATCH", "overlap": "queue", "cpus": ""}, {}),
         (dict.fromkeys(["shell", "retries", "runAsUser", "parents", "scheduleTimeZone"]), {}),
         ({"overlap": "Allow"}, {"concurrent": True}),
+        ({"constraints": ["rack", "UNIQUE"]}, {"constraints": [["rack", "UNIQUE"]]}),
         ({"priority": "50", "highPriority": True}, {"highPriority": True}),
         ({"priority": 0, "alert": {}, "pools": ["b", "a", "b"]}, {"pools": ["a", "b"]}),
         (
@@ -102,10 +106,16 @@ def test_counters_leave_the_job():
 @pytest.mark.parametrize(
     ("fields", "warning"),
     [
-        ({"disable": True}, "unknown field 'disable' is ignored; did you mean disabled?"),
+        ({"dataJob": True, "parents": ["p"]}, "unknown field 'dataJob' is ignored"),
+        ({"executorFlags": "-v"}, "executorFlags is ignored, because the job has no executor"),
         (
-            container(volume=[]),
-            "container: unknown field 'volume' is ignored; did you mean volumes?",
+            {"command": "https://h/run", "uris": ["u"]},
+            "command: a command that is a URL is the only download; fetch is ignored",
+        ),
+        (
+            {"command": "echo hi", "shell": False},
+            "command: with shell: false all of it is taken as one program's name; put the rest "
+            "in arguments",
         ),
         ({"parents": ["p"], "schedule": "x"}, "schedule is ignored, because the job has parents"),
         (
@@ -119,12 +129,33 @@ def test_warnings(fields, warning):
 
 
 def test_warnings_are_bounded():
-    assert len(read({f"x{n}": 1 for n in range(500)}).warnings) == limits.MAX_WARNINGS
+    unknown = {f"x{n}": 1 for n in range(500)}
+    assert len(read({**SERVICE, **unknown}).warnings) == limits.MAX_WARNINGS
 
 
-def test_a_refusal_points_out_the_misspelling_behind_it():
-    with pytest.raises(Invalid, match=r"did you mean command\?"):
-        read_job({"name": "a", "comand": "true"}, JobDefaults())
+def test_each_variable_that_kairos_overrides_is_warned_of():
+    run = Run("t", "a", 0, 0, Trigger.MANUAL, 0, 0, "0", ports=(1, 2))
+    service = {**SERVICE, "ports": [0, 0]}
+    built_in = command_of(run, read(service).spec.message).environment
+    own = read({**service, "environmentVariables": dict.fromkeys([*built_in, "OWN"], "mine")})
+    seen = command_of(run, own.spec.message).environment
+    overridden = [name for name in built_in if seen[name] != "mine"]
+    assert "HOST" in overridden
+    assert [warning.split("'")[1] for warning in own.warnings] == overridden
+
+
+def test_all_problems_are_reported_together():
+    with pytest.raises(Invalid) as refusal:
+        read({"name": "a/b", "mem": "1G", "schedule": "x", "scheduleTimeZone": "Mars", **BAD_PORTS})
+    fields = ["name", "mem", "ports[0]", "ports[2]", "scheduleTimeZone", "schedule"]
+    assert [problem.field for problem in refusal.value.problems] == fields
+    assert [line.split(":")[0] for line in str(refusal.value).splitlines()] == fields
+
+
+def test_problems_are_bounded():
+    with pytest.raises(Invalid) as refusal:
+        read({"ports": ["x"] * 2000})
+    assert len(refusal.value.problems) == limits.MAX_PROBLEMS
 
 
 @pytest.mark.parametrize(
@@ -153,11 +184,11 @@ def test_a_refusal_points_out_the_misspelling_behind_it():
         ({"ports": [65536]}, "ports[0]"),
         ({"labels": {"": "x"}}, "labels"),
         ({"environmentVariables": ["A=1"]}, "environmentVariables[0]"),
-        ({"environmentVariables": [{"key": "A", "value": "1"}]}, "environmentVariables[0].name"),
+        ({"environmentVariables": [{"value": "1"}]}, "environmentVariables[0].name"),
         ({"environmentVariables": {"A": "x" * 140_000}}, "environmentVariables"),
         ({"description": "x" * limits.MAX_JOB_BYTES}, ""),
         ({"fetch": [{"uri": "u", "output_file": "../x"}]}, "fetch[0].output_file"),
-        ({"constraints": ["rack", "EQUALS", "r1"]}, "constraints[0]"),
+        ({"constraints": ["rack:EQUALS:r1"]}, "constraints[0]"),
         ({"constraints": [["rack", "IS", "r1"]]}, "constraints[0].operator"),
         *[
             ({"constraints": [["rack", *rest]]}, "constraints[0].value")
@@ -168,6 +199,9 @@ def test_a_refusal_points_out_the_misspelling_behind_it():
         (container(parameters=[{"key": "name", "value": "x"}]), "container.parameters"),
         (container(volumes=[{"hostPath": "/h"}]), "container.volumes[0].containerPath"),
         ({"instances": 0}, "instances"),
+        ({"instances": 2, "async": True}, "instances"),
+        ({"type": "servce", "instances": 0, "update": {}}, "type"),
+        ({"params": {"KAIROS_DATE": "1"}}, "params"),
         *[({"priority": n}, "priority") for n in (101, -101, 0.5, "high", True)],
         ({"priority": 10, "highPriority": True}, "priority"),
         ({"team": "data team"}, "team"),
@@ -197,7 +231,7 @@ def test_a_refusal_points_out_the_misspelling_behind_it():
 def test_refusals_name_the_field(fields, field):
     with pytest.raises(Invalid) as refusal:
         read(fields)
-    assert refusal.value.field == field
+    assert [problem.field for problem in refusal.value.problems] == [field]
 
 
 @pytest.mark.parametrize("fields", [container(), {"executor": "./run"}])
@@ -218,3 +252,6 @@ def test_a_message_meets_the_same_rules():
 def test_fields_from_a_newer_client_get_a_warning():
     message = job_pb2.Job.FromString(read({}).spec.encoded + b"\xf8\x3f\x01")
     assert "does not know" in check_job(message, JobDefaults()).warnings[0]
+    message.schedule = ""
+    with pytest.raises(Invalid, match="would run at once"):
+        check_job(message, JobDefaults())

@@ -66,7 +66,8 @@ def read(document):
 def assert_every_form_reads_back(job):
     for form in (job_document(job), chronos_document(job), chronos_document(job, mirror=True)):
         again = read_job(json.loads(json.dumps(form, allow_nan=False)), JobDefaults())
-        assert (again.spec.message, again.warnings) == (job, [])
+        assert again.spec.message == job
+        assert not [warning for warning in again.warnings if "unknown field" in warning]
     assert check_job(job, JobDefaults()).spec.message == job
 
 
@@ -139,7 +140,7 @@ def test_differences():
         ("shell", "false", "true"),
         ("mem", "64", "128"),
         ("disabled", "false", "true"),
-        ("environmentVariables.A", "1", "2"),
+        ("environmentVariables.A", "***", "*** (changed)"),
         ("environmentVariables.C", "", '""'),
         ("arguments", '["","é"]', '["x"]'),
         ("container.image", "i", "j"),

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kairos.model.errors import Invalid
+from kairos.model.time import cron
 from kairos.model.time.durations import DAY, MINUTE
-from kairos.model.time.schedule import parse_schedule
+from kairos.model.time.schedule import parse_schedule, read_schedule
 from kairos.model.time.times import END_OF_TIME, format_time, parse_time
 
 NEW_YORK = "America/New_York"
@@ -40,6 +41,24 @@ def slots(text, zone="", after="2000", count=3, anchor=0):
         ("0 0 13 jan FRI", "", "2026-01-03", "01-09T00:00 01-13T00:00 01-16T00:00"),
         ("0 0 L * *", "", "2026", "01-31T00:00 02-28T00:00 03-31T00:00"),
         ("0 0 * * 1#2", "", "2026", "01-12T00:00 02-09T00:00 03-09T00:00"),
+        ("0 9 * * SAT-SUN", "", "2026", "01-03T09:00 01-04T09:00 01-10T09:00"),
+        ("0 9 * * friday-mon/2", "", "2026", "01-02T09:00 01-04T09:00 01-09T09:00"),
+        ("0 9 * * 7-1", "", "2026", "01-04T09:00 01-05T09:00 01-11T09:00"),
+        ("0 9 * * Tues, Thurs", "", "2026", "01-01T09:00 01-06T09:00 01-08T09:00"),
+        ("0 22-2 * * *", "", "2026-01-01T01:30", "01-01T02:00 01-01T22:00 01-01T23:00"),
+        ("0 0 1 nov-january *", "", "2026-02", "11-01T00:00 12-01T00:00 01-01T00:00"),
+        ("0 9 ? * MON", "", "2026", "01-05T09:00 01-12T09:00 01-19T09:00"),
+        ("0\xa09 15 * ?", "", "2026", "01-15T09:00 02-15T09:00 03-15T09:00"),
+        ("CRON_TZ=Asia/Tokyo 0 9 * * *", "", "2026", "01-02T00:00 01-03T00:00 01-04T00:00"),
+        ("TZ=Asia/Tokyo @daily", "JST", "2026", "01-01T15:00 01-02T15:00 01-03T15:00"),
+        ("@every 90m", "", "2026", "01-01T01:30 01-01T03:00 01-01T04:30"),
+        ("@every 1w", NEW_YORK, "2026-03", "03-02T05:00 03-09T04:00 03-16T04:00"),
+        ("daily", "", "2026", "01-02T00:00 01-03T00:00 01-04T00:00"),
+        ("R/1970-01-01T00:00:00Z/PT15M", "", "2026", "01-01T00:15 01-01T00:30 01-01T00:45"),
+        ("R/1970-01-01T00:00/P1D", "Asia/Tokyo", "2026", "01-01T15:00 01-02T15:00 01-03T15:00"),
+        ("R/2026-06-01 10:00/P1D", "", "2026", "06-01T10:00 06-02T10:00 06-03T10:00"),
+        ("R/20260601T100000Z/P1D", "", "2026", "06-01T10:00 06-02T10:00 06-03T10:00"),
+        ("R/PT1H", "", "2026", "01-01T01:00 01-01T02:00 01-01T03:00"),
         ("@Weekly", "", "2026", "01-04T00:00 01-11T00:00 01-18T00:00"),
     ],
 )
@@ -77,8 +96,25 @@ def test_an_unknown_zone_is_refused(zone):
     [
         ("0 0 31 2 *", "day-of-month"),
         ("0 0 */31 * 1#5", "never comes"),
-        ("0 0 0 * * *", "five fields"),
-        ("@reboot", "@daily"),
+        ("*/90 * * * *", "write @every 90m"),
+        ("0 */36 * * *", "write @every 36h"),
+        ("0 0 */45 * *", "write @every 45d"),
+        ("0 30 9 * * MON", r"no seconds or year; write '30 9 \* \* MON'$"),
+        ("0 30 9 ? * 2 *", r"write '30 9 \? \* 2' \(here Sunday is 0"),
+        ("0 12 * * ? *", r"or '0 12 \* \* \?' if the last is the year"),
+        ("*/10 * * * * *", "write @every 10s"),
+        ("0 3 * * * backup --password x", "^(?!.*password).*kairos job convert"),
+        ("H 3 * * *", "jitter"),
+        ("@reboot", "type: service"),
+        ("every 5 minutes", "write @every 5m"),
+        ("@every 10ms", "at least a second"),
+        ("@every", "not a duration"),
+        ("PT1H", "write R//PT1H"),
+        ("2026-06-01T10:00Z", "write R1/2026-06-01T10:00Z"),
+        ("sometimes", "@daily"),
+        ("CRON_TZ=Mars @daily", "unknown time zone"),
+        ("R", "no period"),
+        ("R2/2026", "no period"),
         ("R//PT0S", "at least a second"),
         ("R2//P", "at least a second"),
         ("R//PT0.5S", "at least a second"),
@@ -87,15 +123,58 @@ def test_an_unknown_zone_is_refused(zone):
         ("R//PT1.5H", "whole numbers"),
         ("R/2026-06-01T00:00:00Z/P1H", r"did you mean PT1H\?"),
         ("R//P1D2H", r"did you mean P1DT2H\?"),
-        ("R/2026-06-01 10:00/P1D", "not a time"),
-        ("R/1970-01-01T00:00:00Z/P1D", "after 1970"),
-        ("R/PT1H", "start"),
+        ("R/June/P1D", "not a time"),
+        ("R/1969-12-31T00:00:00Z/P1D", "from 1970"),
     ],
 )
 def test_refusals(text, message):
     with pytest.raises(Invalid, match=message) as refusal:
-        parse_schedule(text, "")
+        read_schedule(text, "")
     assert refusal.value.field == "schedule"
+
+
+def test_a_step_that_is_now_refused_keeps_its_slots_in_a_stored_job():
+    assert slots("*/90 * * * *", after="2026") == "01-01T01:00 01-01T02:00 01-01T03:00"
+    assert read_schedule("*/60 */24 * * *", "").same_period(read_schedule("*/60 */24 * * *", "Z"))
+
+
+def test_two_zones_must_agree():
+    with pytest.raises(Invalid, match="another zone"):
+        read_schedule("CRON_TZ=Asia/Tokyo @daily", NEW_YORK)
+
+
+def test_no_run_and_one_run_need_no_period():
+    assert read_schedule("R0", "").repeats == 0
+    once = read_schedule("R1/2030-01-01T10:00Z", "")
+    assert (once.repeats, once.start) == (1, parse_time("2030-01-01T10"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("R/2026-05-31T06:00/P1M", "2026-01-31T11 2026-02-28T11 2026-03-31T10"),
+        ("R/2026-02-28T06:00/P4W", "2026-01-31T11 2026-02-28T11 2026-03-28T10"),
+        ("R/9000-01-31T06:00/P1Y", "2026-01-31T11"),
+        ("R/2030/P9999Y", ""),
+        ("R1/2030/PT0S", ""),
+        ("0 6 L * *", "2026-01-31T11 2026-02-28T11 2026-03-31T10"),
+    ],
+)
+def test_the_slots_between_two_times_may_precede_the_start(text, expected):
+    first, last = parse_time("2026-01-31T11"), parse_time("2026-03-31T10")
+    found = parse_schedule(text, NEW_YORK).between(first, last, 0)
+    assert " ".join(format_time(slot)[:13] for slot in found) == expected
+
+
+def test_a_rare_day_is_searched_for_once_and_by_months(monkeypatch):
+    asked, has = [], cron._Calendar.has
+    monkeypatch.setattr(cron._Calendar, "has", lambda *args: asked.append(1) or has(*args))
+    now = parse_time("2041-03-01")
+    for minute in range(60):
+        schedule = parse_schedule(f"{minute} 0 29 2 *", "")
+        assert schedule.latest(now, 0) == parse_time("2040-02-29") + minute * MINUTE
+        assert schedule.after(now, 0) == parse_time("2044-02-29") + minute * MINUTE
+    assert len(asked) < 365
 
 
 def test_an_empty_start_is_the_anchor_whatever_the_zone():

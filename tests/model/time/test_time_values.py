@@ -78,7 +78,7 @@ def test_forms_of_a_time(text, meaning):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "null", "20200305T102030Z", "2020-03-05T24", "2021-02-29", "2021-366", "1969-12-31"],
+    ["", "null", "20200305T1020Z", "2020-03-05T24", "2021-02-29", "2021-366", "1969-12-31"],
 )
 def test_unreal_times_are_refused(text):
     with pytest.raises(Invalid):

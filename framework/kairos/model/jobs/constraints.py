@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import lru_cache
 from typing import Annotated, NamedTuple
+from weakref import WeakValueDictionary
 
 from kairos.model.errors import Invalid
 from kairos.model.limits import MAX_PATTERN_BYTES
@@ -52,7 +53,7 @@ class Constraint(NamedTuple):
         if self.operator is Operator.LIKE or self.operator is Operator.UNLIKE:
             if attribute is None:
                 return False
-            found = any(map(matcher(self.value), spellings(attribute)))
+            found = any(_matches(self.value, each) for each in spellings(attribute))
             return found == (self.operator is Operator.LIKE)
         if self.spreads:
             return attribute is not None
@@ -73,17 +74,41 @@ def spellings(attribute: Attribute) -> tuple[str, ...]:
     return tuple(attribute or ())
 
 
-@lru_cache(maxsize=4096)
-def matcher(pattern: str) -> Callable[[str], object]:
-    """Matches whole values. RE2 takes linear time, so no pattern can stall the scheduler."""
-    import re2  # Slow to load, and most processes never need it.
+class Pattern(str):
+    """The text of a LIKE or UNLIKE, which keeps its compiled form for as long as a job has it.
 
-    options = re2.Options()
-    options.log_errors = False
-    options.max_mem = MAX_PATTERN_BYTES
-    try:
-        fullmatch: Callable[[str], object] = re2.compile(pattern, options).fullmatch
-    except re2.error as error:
-        cause = error.args[0].decode(errors="replace")
-        raise Invalid(f"not an RE2 pattern ({cause})") from None
-    return lru_cache(maxsize=256)(lambda text: fullmatch(text) is not None)
+    A cache of a fixed size would do for a few, but past its size every match would compile.
+    """
+
+    _fullmatch: Callable[[str], object] | None = None
+
+    def compile(self) -> Callable[[str], object]:
+        """RE2 takes linear time, so no pattern can stall the scheduler. Raises `Invalid`."""
+        if self._fullmatch is None:
+            import re2  # Slow to load, and most processes never need it.
+
+            options = re2.Options()
+            options.log_errors = False
+            options.max_mem = MAX_PATTERN_BYTES
+            try:
+                self._fullmatch = re2.compile(str(self), options).fullmatch
+            except re2.error as error:
+                cause = error.args[0].decode(errors="replace")
+                raise Invalid(f"not an RE2 pattern ({cause})") from None
+        return self._fullmatch
+
+
+_in_use: WeakValueDictionary[str, Pattern] = WeakValueDictionary()
+
+
+@lru_cache(maxsize=256)  # Keeps one alive from the check of a job until it has a shape.
+def pattern(text: str) -> Pattern:
+    """Jobs with the same text share one."""
+    return _in_use.setdefault(str(text), Pattern(text))
+
+
+@lru_cache(maxsize=65_536)
+def _matches(text: str, value: str) -> bool:
+    """Whether the pattern matches all of the value."""
+    compiled = (text if isinstance(text, Pattern) else pattern(text)).compile()
+    return compiled(value) is not None

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 from google.protobuf.message import Message
 from msgspec import Struct
 
-from kairos.model.text.scalars import read_amount
+from kairos.model.text.scalars import read_amount, read_text
 from kairos.model.time.durations import MINUTE, SECOND, parse_duration
 
 from . import readers
@@ -87,6 +87,7 @@ KEPT_ALIVE = (JobType.SERVICE, JobType.SYSTEM)
 HIGH_PRIORITY = 50  # What Chronos's `highPriority` stands for.
 
 _NOTHING: Mapping[str, str] = MappingProxyType({})
+_TEXT_OR_NULL = readers.nullable(read_text)
 _PLAIN = Rule()
 _REQUIRED = Rule(required=True)
 _POSITIVE = Rule(readers.positive_duration)
@@ -126,7 +127,7 @@ class PortMapping(Value, frozen=True):
 
 
 class Network(Value, frozen=True):
-    name: Annotated[str, _REQUIRED] = ""
+    name: Annotated[str | None, _PLAIN] = None
     protocol: Annotated[str | None, Rule(readers.one_of("IPv4", "IPv6"))] = None
     labels: Annotated[tuple[Pair, ...], _PLAIN] = ()
     port_mappings: Annotated[tuple[PortMapping, ...], _PLAIN] = ()
@@ -204,7 +205,9 @@ class JobFields(Value, frozen=True):
     ] = 1
     ports: Annotated[tuple[int, ...], Rule(readers.port)] = ()
     params: Annotated[Mapping[str, str], Rule(types=FINITE, credential=Credential.WHOLE)] = _NOTHING
-    epsilon: Annotated[int | None, Rule(readers.epsilon, types=FINITE, restarts=False)] = None
+    epsilon: Annotated[
+        int | None, Rule(readers.nullable(readers.epsilon), types=FINITE, restarts=False)
+    ] = None
     jitter: Annotated[int, _BATCH_POLICY] = 0
     overlap: Annotated[Overlap, Rule(types=FINITE, restarts=False, implied=True)] = Overlap.QUEUE
     retries: Annotated[int, _BATCH_POLICY] = 2
@@ -227,19 +230,21 @@ class JobDetails(Value, frozen=True):
 
     name: Annotated[str, Rule(readers.job_name, required=True)] = ""
     description: Annotated[str, Rule(restarts=False, credential=Credential.INSIDE)] = ""
-    owner: Annotated[str, _POLICY] = ""
+    owner: Annotated[str, Rule(_TEXT_OR_NULL, restarts=False)] = ""
     owner_name: Annotated[str, _POLICY] = ""
     schedule: Annotated[str | None, Rule(readers.trimmed, types=FINITE, restarts=False)] = None
-    schedule_time_zone: Annotated[str, Rule(readers.trimmed, types=FINITE, restarts=False)] = ""
+    schedule_time_zone: Annotated[
+        str, Rule(readers.nullable(readers.trimmed), types=FINITE, restarts=False)
+    ] = ""
     parents: Annotated[tuple[str, ...], Rule(readers.job_name, types=FINITE, restarts=False)] = ()
     command: Annotated[str, _MAY_CONTAIN_CREDENTIAL] = ""
     shell: Annotated[bool, _PLAIN] = True
     arguments: Annotated[tuple[str, ...], _MAY_CONTAIN_CREDENTIAL] = ()
     environment_variables: Annotated[tuple[Variable, ...], _PLAIN] = ()
-    run_as_user: Annotated[str | None, _PLAIN] = None
+    run_as_user: Annotated[str | None, Rule(_TEXT_OR_NULL)] = None
     fetch: Annotated[tuple[Fetch, ...], _PLAIN] = ()
     container: Annotated[Container | None, _PLAIN] = None
-    executor: Annotated[str | None, _MAY_CONTAIN_CREDENTIAL] = None
+    executor: Annotated[str | None, Rule(_TEXT_OR_NULL, credential=Credential.INSIDE)] = None
     executor_flags: Annotated[str, _MAY_BE_CREDENTIAL] = ""
     task_info_data: Annotated[str, _MAY_BE_CREDENTIAL] = ""
     labels: Annotated[Mapping[str, str], _MAY_CONTAIN_CREDENTIAL] = _NOTHING
@@ -259,7 +264,7 @@ class _Synonyms(Value, frozen=True):
 
 
 _COUNT = Rule(readers.count, restarts=False)
-_MOMENT = Rule(readers.moment, restarts=False)
+_MOMENT = Rule(readers.nullable(readers.moment), restarts=False)
 
 
 class Counters(NamedTuple):

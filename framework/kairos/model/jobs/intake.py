@@ -8,13 +8,16 @@ from kairos.model import limits
 from kairos.model.errors import Invalid
 from kairos.v1 import job_pb2
 
-from .parsing import read_fields
+from .chronos import as_exported, as_stored, is_export, zone_warning
+from .findings import Findings
+from .parsing import Fields, read_fields
 from .rendering import job_document
 from .rules import apply_rules
 from .spec import Counters, Spec, Submission
 
 _NO_COUNTERS = Counters()
 _COUNTER_NAMES = frozenset(Counters._fields)
+_RUNS_AT_ONCE = "with no schedule or parents the job would run at once"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +29,56 @@ class JobDefaults:
     disk: float = 256.0
 
 
-def read_job(document: object, defaults: JobDefaults) -> Submission:
-    """From decoded JSON or YAML. Raises nothing but `Invalid`."""
-    warnings: list[str] = []
-    job = read_fields(job_pb2.Job.DESCRIPTOR, document, "", warnings)
-    no_trigger = not ("schedule" in job or "parents" in job)
-    if no_trigger and isinstance(document, dict):
-        # It would run at once, which is not what someone who left these blank had in mind.
-        for name in ("parents", "schedule"):
-            if document.get(name) is not None and job.get("type") in (None, "sysbatch"):
-                raise Invalid("is empty; fill it in, or leave it out to run once, now", name)
-    apply_rules(job, warnings)
+def read_job(document: object, defaults: JobDefaults, *, chronos: bool = False) -> Submission:
+    """From decoded JSON or YAML. Raises nothing but `Invalid`, with all that is wrong.
+
+    `chronos` is for Chronos's routes, whose clients rely on it to ignore a misspelt field.
+    """
+    found = Findings(from_chronos=chronos, forgives_slips=chronos)
+    if isinstance(document, dict) and (chronos or "successCount" in document):
+        if not chronos and is_export(document):
+            found.from_chronos = True
+            document = as_exported(document, found.warnings)
+        if warning := zone_warning(document):
+            found.warn(warning)
+    return _read(document, defaults, found)
+
+
+def read_stored_job(document: object, defaults: JobDefaults) -> Submission:
+    """A job from Chronos's own state, to run as it did there. Each change has its warning."""
+    found = Findings(from_chronos=True, forgives_slips=True)
+    if isinstance(document, dict):
+        document = as_stored(document, found.warnings)
+    return _read(document, defaults, found)
+
+
+def check_job(message: job_pb2.Job, defaults: JobDefaults) -> Submission:
+    """As `read_job`, for a message that came by gRPC."""
+    submission = read_job(job_document(message), defaults)
+    if len(UnknownFieldSet(message)):
+        unknown = "fields that this version of Kairos does not know"
+        if submission.implicit_schedule:
+            raise Invalid(f"it has {unknown}, and {_RUNS_AT_ONCE}")
+        submission.warnings.append(f"{unknown} are ignored")
+    return submission
+
+
+def examine(document: object, found: Findings) -> tuple[Fields, bool]:
+    """The fields that could be read, in normal form, and whether the schedule was filled in."""
+    job = read_fields(job_pb2.Job.DESCRIPTOR, document, "", found)
+    if not isinstance(document, dict):
+        raise Invalid.of(found.problems)
+    implicit_schedule = _lacks_trigger(job, found)
+    apply_rules(job, found)
+    if implicit_schedule:
+        _check_run_once(document, found)
+    return job, implicit_schedule
+
+
+def _read(document: object, defaults: JobDefaults, found: Findings) -> Submission:
+    job, implicit_schedule = examine(document, found)
+    if found.problems:
+        raise Invalid.of(found.problems)
 
     counters = _NO_COUNTERS
     if not _COUNTER_NAMES.isdisjoint(job):
@@ -48,15 +90,23 @@ def read_job(document: object, defaults: JobDefaults) -> Submission:
     spec = Spec.of(message)
     if len(spec.encoded) > limits.MAX_ARGUMENT_BYTES:
         _check_size(message, len(spec.encoded))
-    return Submission(spec, counters, warnings, implicit_schedule=no_trigger and "schedule" in job)
+    return Submission(spec, counters, found.warnings, implicit_schedule=implicit_schedule)
 
 
-def check_job(message: job_pb2.Job, defaults: JobDefaults) -> Submission:
-    """The same, for a message that came by gRPC."""
-    submission = read_job(job_document(message), defaults)
-    if len(UnknownFieldSet(message)):
-        submission.warnings.append("fields that this version of Kairos does not know are ignored")
-    return submission
+def _lacks_trigger(job: Fields, found: Findings) -> bool:
+    if "schedule" in job or "parents" in job or job.get("type") not in (None, "sysbatch"):
+        return False
+    return found.unread.isdisjoint(("schedule", "parents", "type"))
+
+
+def _check_run_once(document: Fields, found: Findings) -> None:
+    """A blank trigger or an unknown field suggests that its author had another time in mind."""
+    for name in ("parents", "schedule"):
+        if document.get(name) is not None:
+            found.refuse("is empty; fill it in, or leave it out to run once, now", name)
+            return
+    for field, hint in found.unknown:
+        found.refuse(f"is not a field of a job, and {_RUNS_AT_ONCE}{hint}", field)
 
 
 def _check_size(job: job_pb2.Job, size: int) -> None:
@@ -64,6 +114,7 @@ def _check_size(job: job_pb2.Job, size: int) -> None:
         raise Invalid(f"the job takes {size:,} bytes, and the limit is {limits.MAX_JOB_BYTES:,}")
     texts = [("command", " ".join([job.command, *job.arguments]))]
     texts += [("environmentVariables", f"{v.name}={v.value}") for v in job.environment_variables]
+    texts += [("params", f"{name}={value}") for name, value in job.params.items()]
     for field, text in texts:
         if len(text.encode()) > limits.MAX_ARGUMENT_BYTES:
             raise Invalid(f"Linux allows it only {limits.MAX_ARGUMENT_BYTES:,} bytes", field)

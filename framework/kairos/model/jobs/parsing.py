@@ -1,5 +1,6 @@
 """Walks a decoded document along job.proto's descriptors, reading each field by itself."""
 
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -7,11 +8,13 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 
 from kairos.model import limits
-from kairos.model.errors import Invalid
+from kairos.model.errors import Invalid, Problem
 from kairos.model.text.scalars import read_text
 from kairos.model.text.wording import quoted, suggestion
 
 from .fields import FIELDS
+from .findings import Findings
+from .spelling import near_miss
 
 Fields = dict[str, Any]  # By proto name, as a message's constructor takes them. Only those set.
 
@@ -56,20 +59,24 @@ def _fields(message: Any) -> dict[object, _Field]:
     return table
 
 
-def read_fields(message: Any, document: object, path: str, warnings: list[str]) -> Fields:
-    """`message` is a descriptor, and `path` is where the document lies within the job."""
+def read_fields(message: Any, document: object, path: str, found: Findings) -> Fields:
+    """`message` is a descriptor, and `path` is where the document lies within the job.
+
+    A field with a problem anywhere inside it is left out of the result.
+    """
+    fields: Fields = {}
     if not isinstance(document, dict):
         example = _EXAMPLES.get(message.name, "an object with named fields")
-        raise Invalid(f"{'' if path else 'a job '}must be written as {example}", path)
+        found.refuse(f"{'' if path else 'a job '}must be written as {example}", path)
+        return fields
     if len(document) > limits.MAX_LIST_LENGTH:
         raise Invalid(f"has more than {limits.MAX_LIST_LENGTH:,} fields", path)
     table = _fields(message)
-    fields: Fields = {}
+    unread = set() if path else found.unread
     for key, value in document.items():
         if key not in table:
-            if len(warnings) < limits.MAX_WARNINGS:
-                warning = _unknown(message, key[:100] if isinstance(key, str) else "")
-                warnings.append(f"{path}: {warning}" if path else warning)
+            if meant := _unknown(message, key, path, found):
+                unread.add(table[meant.partition(".")[0]].name)
             continue
         name, read, default, keeps_blank, descriptor = table[key]
         if value is None or (value == "" and not keeps_blank):
@@ -78,73 +85,98 @@ def read_fields(message: Any, document: object, path: str, warnings: list[str]) 
             try:
                 value = read(value)
             except Invalid as error:
-                raise Invalid(str(error), _join(path, key)) from None
+                found.refuse(str(error), _join(path, key))
+                unread.add(name)
+                continue
             if value == default:
                 continue
-        elif (
-            value == []
-            or (value := _compound(descriptor, value, _join(path, key), warnings)) is None
-        ):
+        elif value == []:
             continue
+        else:
+            problems = len(found.problems)
+            value = _compound(descriptor, value, _join(path, key), found)
+            if len(found.problems) > problems:
+                unread.add(name)
+                continue
+            if value is None:
+                continue
         if name in fields:
-            raise Invalid("is given twice, under two spellings", _join(path, key))
+            found.refuse("is given twice, under two spellings", _join(path, key))
         fields[name] = value
     for name in _REQUIRED[message.name]:
-        if name not in fields:
-            raise missing("is required", _join(path, table[name].descriptor.json_name), warnings)
+        if name not in fields and name not in unread:
+            found.missing("is required", _join(path, table[name].descriptor.json_name))
     return fields
-
-
-def missing(message: str, field: str, warnings: list[str]) -> Invalid:
-    """A misspelt name is the likely cause, and a refusal has no other place for warnings."""
-    return Invalid(f"{message} ({warnings[-1]})" if warnings else message, field)
 
 
 def _join(path: str, key: str) -> str:
     return f"{path}.{key}" if path else key
 
 
+def _unknown(message: Any, key: object, path: str, found: Findings) -> str | None:
+    """Refuses a slip, and returns the field that it stands for. Warns of any other key."""
+    key, meant, hint = _judge(message, key[:100] if isinstance(key, str) else "")
+    if meant and not found.forgives_slips:
+        found.refuse(f"is not a field{hint}", _join(path, key))
+        return meant
+    if len(found.unknown) < limits.MAX_WARNINGS:
+        found.unknown.append(Problem(_join(path, key), hint))
+        found.warn(f"unknown field {quoted(key)} is ignored{hint}", path)
+    return None
+
+
 @lru_cache(maxsize=256)
-def _unknown(message: Any, key: str) -> str:
-    hint = suggestion(key, (field.json_name for field in message.fields))
-    return f"unknown field {quoted(key)} is ignored{hint}"
+def _judge(message: Any, key: str) -> tuple[str, str | None, str]:
+    """The key as it may be shown, the field that it is a slip for, and the end of a message."""
+    meant = near_miss(message, key)
+    # A line of a script that has lost its indentation becomes a key, whatever it holds.
+    visible = key if meant else re.sub(r"(?s)(?<=\S)[=\s].+", "...", key)
+    names = (field.json_name for field in message.fields)
+    hint = f"; did you mean {meant}?" if meant else suggestion(key, names)
+    return visible if visible.isprintable() else ascii(visible)[1:-1], meant, hint
 
 
-def _compound(field: Any, value: object, path: str, warnings: list[str]) -> object:
+def _compound(field: Any, value: object, path: str, found: Findings) -> object:
     """None if there is nothing in it."""
     kind = field.message_type
     if not field.is_repeated:
         if value == {} and _REQUIRED[kind.name]:
             return None
-        return read_fields(kind, value, path, warnings)
+        return read_fields(kind, value, path, found)
     if kind and kind.GetOptions().map_entry:
-        return read_mapping(value, path) or None
+        try:
+            return read_mapping(value, path) or None
+        except Invalid as error:
+            found.refuse(error.problems[0].message, path)
+            return None
     if kind and kind.name == "Variable":
         value = _long_variables(value)
     if not isinstance(value, list):
-        raise Invalid("must be a list, in square brackets", path)
-    most = _LONGEST_LISTS.get(field.name, limits.MAX_LIST_LENGTH)
-    if len(value) > most:
-        raise Invalid(f"has more than {most:,} items", path)
+        found.refuse("must be a list, in square brackets", path)
+        return None
+    if len(value) > (most := _LONGEST_LISTS.get(field.name, limits.MAX_LIST_LENGTH)):
+        found.refuse(f"has more than {most:,} items", path)
+        return None
     if kind:
         if kind.name == "Constraint":
-            value = map(_long_constraint, value)
-        items = [read_fields(kind, item, f"{path}[{n}]", warnings) for n, item in enumerate(value)]
-        return items or None
+            alone = all(isinstance(item, str) for item in value)  # Without the outer brackets.
+            value = map(_long_constraint, [value] if alone else value)
+        items = [read_fields(kind, item, f"{path}[{n}]", found) for n, item in enumerate(value)]
+        return list(filter(None, items)) or None
     read = FIELDS[field.containing_type.name][field.name].read
     assert read
     items = []
-    try:
-        for item in value:
+    for n, item in enumerate(value):
+        try:
             items.append(read(item))
-    except Invalid as error:
-        raise Invalid(str(error), f"{path}[{len(items)}]") from None
+        except Invalid as error:
+            found.refuse(str(error), f"{path}[{n}]")
     return items
 
 
 def read_mapping(value: object, path: str) -> dict[str, str]:
     if not isinstance(value, dict):
-        raise Invalid('must be written as {"team": "data"}', path)
+        raise Invalid('must be written as {"name": "value"}', path)
     if len(value) > limits.MAX_LIST_LENGTH:
         raise Invalid(f"has more than {limits.MAX_LIST_LENGTH:,} items", path)
     if "" in value:

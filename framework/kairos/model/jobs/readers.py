@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from kairos.model import limits
 from kairos.model.errors import Invalid
@@ -12,6 +13,8 @@ from kairos.model.time.durations import LONGEST, SECOND, format_duration, parse_
 from kairos.model.time.times import parse_time
 
 from . import batches
+
+T = TypeVar("T")
 
 _NAME = re.compile(r"[A-Za-z0-9_ .#-]+")
 _IDENTIFIER = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
@@ -45,6 +48,11 @@ def trimmed(value: object) -> str:
     return read_text(value).strip()
 
 
+def nullable(read: Callable[[object], T]) -> Callable[[object], T]:
+    """Chronos stores a JSON null as the text "null", in fields where that can mean nothing else."""
+    return lambda value: read("" if value == "null" else value)
+
+
 def duration(value: object) -> str:
     return format_duration(parse_duration(read_text(value)))
 
@@ -58,7 +66,8 @@ def positive_duration(value: object) -> str:
 
 def epsilon(value: object) -> str:
     """Chronos's clients expect ISO 8601 here, and compare it as text with what they sent."""
-    text = trimmed(value).upper()
+    if not (text := trimmed(value).upper()):
+        return ""
     seconds, ms = divmod(parse_duration(read_text(value)), SECOND)
     if text.startswith("P"):
         return text

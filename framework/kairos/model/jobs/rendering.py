@@ -9,6 +9,7 @@ import msgspec
 from kairos.v1 import job_pb2
 
 from .fields import FIELDS
+from .masking import shown
 
 Document = dict[str, Any]
 
@@ -114,29 +115,46 @@ class Difference(NamedTuple):
     after: str
 
 
+class _Both(NamedTuple):
+    """A part of a job as it is, which is compared, and as it may be shown."""
+
+    real: Any
+    visible: Any
+
+    def part(self, key: str, default: object = None) -> "_Both":
+        return _Both(*((each or {}).get(key, default) for each in self))
+
+
 def differences(old: job_pb2.Job, new: job_pb2.Job) -> list[Difference]:
-    return list(_compare(job_pb2.Job.DESCRIPTOR, job_document(old), job_document(new), ""))
+    """With credentials hidden. A change within one is only said to have happened."""
+    before, after = (_Both(_sparse(job), _sparse(shown(job))) for job in (old, new))
+    return list(_compare(job_pb2.Job.DESCRIPTOR, before, after, ""))
 
 
-def _compare(message: Any, old: Document, new: Document, prefix: str) -> Iterator[Difference]:
+def _compare(message: Any, old: _Both, new: _Both, prefix: str) -> Iterator[Difference]:
     for field in message.fields:
         key, kind = field.json_name, field.message_type
         default = FIELDS[message.name][field.name].default
         default = None if default == "" else default
-        before, after = old.get(key, default), new.get(key, default)
-        if before == after:
+        before, after = old.part(key, default), new.part(key, default)
+        if before.real == after.real:
             continue
         parts: list[Difference] = []
         if kind and not field.is_repeated:
-            parts += _compare(kind, before or {}, after or {}, f"{prefix}{key}.")
+            parts += _compare(kind, before, after, f"{prefix}{key}.")
         elif kind and (kind.name == "Variable" or kind.GetOptions().map_entry):
-            was, now = _by_name(before), _by_name(after)
+            was, now = _Both(*map(_by_name, before)), _Both(*map(_by_name, after))
             parts += (
-                Difference(f"{prefix}{key}.{name}", _text(was.get(name)), _text(now.get(name)))
-                for name in was | now
-                if was.get(name) != now.get(name)
+                _difference(f"{prefix}{key}.{name}", was.part(name), now.part(name))
+                for name in was.real | now.real
+                if was.real.get(name) != now.real.get(name)
             )
-        yield from parts or [Difference(prefix + key, _text(before), _text(after))]
+        yield from parts or [_difference(prefix + key, before, after)]
+
+
+def _difference(field: str, old: _Both, new: _Both) -> Difference:
+    before, after = _text(old.visible), _text(new.visible)
+    return Difference(field, before, f"{after} (changed)" if before == after else after)
 
 
 def _by_name(items: Any) -> Document:

@@ -1,5 +1,6 @@
 """Rules that span several fields of a job. Each checks its part and puts it in normal form."""
 
+import re
 from collections.abc import Callable
 
 from kairos.model import limits
@@ -7,113 +8,159 @@ from kairos.model.errors import Invalid
 from kairos.model.text.scalars import read_whole
 from kairos.model.text.wording import quoted
 from kairos.model.time.durations import parse_duration
-from kairos.model.time.schedule import parse_schedule
-from kairos.v1 import job_pb2
+from kairos.model.time.schedule import read_schedule
 
-from .constraints import Operator, matcher
+from .constraints import Operator, pattern
+from .containers import check_container
 from .fields import FIELDS, FINITE, HIGH_PRIORITY, JobType
-from .parsing import Fields, missing
+from .findings import Findings
+from .parsing import Fields
 
 RUN_ONCE = "R1//PT24H"
 
 _ONLY_FOR = {name: field.rule.types for name, field in FIELDS["Job"].items() if field.rule.types}
+_WHAT_RUNS = ("command", "container", "executor")
+_DOWNLOADED = ("http://", "https://", "ftp://", "ftps://")
+# Kairos sets these for a task, whatever the job says. It sets the last two only with `ports`.
+_BUILT_IN = re.compile(
+    r"mesos_task_id|MESOS_TASK_ID|HOST|CHRONOS_JOB_(NAME|OWNER|RUN_TIME|RUN_ATTEMPT)"
+    r"|CHRONOS_RESOURCE_(CPU|MEM|DISK)|KAIROS_(INSTANCE|SLOT|DATE)|(?P<port>PORTS|PORT\d+)"
+)
 
 
-def apply_rules(job: Fields, warnings: list[str]) -> None:
-    if not ("container" in job or "executor" in job or job.get("command", "").strip()):
-        raise missing(
-            "is required, unless there is a container or an executor", "command", warnings
-        )
-    for name in [name for name in job if name in _RULES]:
-        _RULES[name](job, warnings)
+def apply_rules(job: Fields, found: Findings) -> None:
+    """A field whose value was refused is not in `job`, so nothing is concluded from its absence."""
+    command = job.get("command", "")
+    runs = command.strip() or "container" in job or "executor" in job
+    if not runs and found.unread.isdisjoint(_WHAT_RUNS):
+        found.missing("is required, unless there is a container or an executor", "command")
+    if command.startswith(_DOWNLOADED) and ("fetch" in job or "uris" in job):
+        found.warn("a command that is a URL is the only download; fetch is ignored", "command")
+    for rule in {_RULES[name]: None for name in job if name in _RULES}:
+        rule(job, found)
+    if "type" in found.unread:
+        return
     kind = job.get("type", JobType.BATCH)
     for name in job:
         if name in _ONLY_FOR and kind not in _ONLY_FOR[name]:
-            raise Invalid(
+            found.refuse(
                 f"is only for a job of type {' or '.join(_ONLY_FOR[name])}, and this one is {kind}",
-                job_pb2.Job.DESCRIPTOR.fields_by_name[name].json_name,
+                FIELDS["Job"][name].descriptor.json_name,
             )
-    if kind not in FINITE:
-        return
-    if "parents" not in job:
-        parse_schedule(job.setdefault("schedule", RUN_ONCE), job.get("schedule_time_zone", ""))
-        return
-    for name, label in (("schedule", "schedule"), ("schedule_time_zone", "scheduleTimeZone")):
-        if job.pop(name, None):
-            warnings.append(f"{label} is ignored, because the job has parents")
+    if kind in FINITE:
+        _trigger(job, found)
 
 
-def _parents(job: Fields, warnings: list[str]) -> None:
+def _trigger(job: Fields, found: Findings) -> None:
+    if "parents" in job:
+        for name, label in (("schedule", "schedule"), ("schedule_time_zone", "scheduleTimeZone")):
+            if job.pop(name, None):
+                found.warn(f"{label} is ignored, because the job has parents")
+        return
+    try:
+        read_schedule(job.setdefault("schedule", RUN_ONCE), job.get("schedule_time_zone", ""))
+    except Invalid as error:
+        for problem in error.problems:
+            found.refuse(problem.message, problem.field)
+
+
+def _parents(job: Fields, found: Findings) -> None:
     job["parents"] = list(dict.fromkeys(job["parents"]))
-    if job["name"] in job["parents"]:
-        raise Invalid(f"{quoted(job['name'])} cannot be its own parent", "parents")
+    if job.get("name") in job["parents"]:
+        found.refuse(f"{quoted(job['name'])} cannot be its own parent", "parents")
 
 
-def _overlap(job: Fields, warnings: list[str]) -> None:
-    if job["overlap"] == "allow":
-        del job["overlap"]
+def _overlap(job: Fields, found: Findings) -> None:
+    overlap = job.pop("overlap")
+    if overlap == "allow":
         job["concurrent"] = True
     elif "concurrent" in job:
-        raise Invalid(f'"{job["overlap"]}" contradicts concurrent, which means "allow"', "overlap")
-    elif job["overlap"] == "queue":
-        del job["overlap"]
+        found.refuse(f'"{overlap}" contradicts concurrent, which means "allow"', "overlap")
+    elif overlap != "queue":
+        job["overlap"] = overlap
 
 
-def _priority(job: Fields, warnings: list[str]) -> None:
+def _priority(job: Fields, found: Findings) -> None:
     if "high_priority" in job and job.pop("priority") != HIGH_PRIORITY:
-        raise Invalid(f"contradicts highPriority, which means {HIGH_PRIORITY}", "priority")
+        found.refuse(f"contradicts highPriority, which means {HIGH_PRIORITY}", "priority")
 
 
-def _pools(job: Fields, warnings: list[str]) -> None:
+def _pools(job: Fields, found: Findings) -> None:
     job["pools"] = sorted(set(job["pools"]))
 
 
-def _instances(job: Fields, warnings: list[str]) -> None:
-    if not job["instances"] and "type" not in job:
-        raise Invalid("must be at least 1 for a batch job; disable it to run none", "instances")
+def _instances(job: Fields, found: Findings) -> None:
+    if "is_async" in job:
+        found.refuse("cannot be combined with async", "instances")
+    elif not job["instances"] and "type" not in job and "type" not in found.unread:
+        found.refuse("must be at least 1 for a batch job; disable it to run none", "instances")
 
 
-def _params(job: Fields, warnings: list[str]) -> None:
-    variables = {variable["name"] for variable in job.get("environment_variables", ())}
-    for name in job["params"]:
-        if not (name.isascii() and name.isidentifier()):
-            raise Invalid("each name may only have A-Z, a-z, _ and, after one, 0-9", "params")
-        if name in variables:
-            raise Invalid(f"{quoted(name)} is also among the environmentVariables", "params")
-
-
-def _alert(job: Fields, warnings: list[str]) -> None:
+def _alert(job: Fields, found: Findings) -> None:
     if not job["alert"]:
         del job["alert"]
 
 
-def _downloads(job: Fields, warnings: list[str]) -> None:
+def _program(job: Fields, found: Findings) -> None:
+    command = job.get("command", "")
+    if " " in command and "executor" not in job and not command.startswith(_DOWNLOADED):
+        found.warn(
+            "with shell: false all of it is taken as one program's name; put the rest in arguments",
+            "command",
+        )
+
+
+def _executor_input(job: Fields, found: Findings) -> None:
+    for name, label in (("executor_flags", "executorFlags"), ("task_info_data", "taskInfoData")):
+        if name in job and "executor" not in job:
+            found.warn(f"{label} is ignored, because the job has no executor")
+
+
+def _downloads(job: Fields, found: Findings) -> None:
     """Chronos's listing repeats every URI in both fields. All are kept in `fetch`, once."""
     entries = job.get("fetch", [])
     known = {entry["uri"] for entry in entries}
     entries += ({"uri": uri} for uri in job.pop("uris", ()) if uri and uri not in known)
     job["fetch"] = list({frozenset(entry.items()): entry for entry in entries}.values())
     if len(job["fetch"]) > limits.MAX_LIST_LENGTH:
-        raise Invalid(f"has more than {limits.MAX_LIST_LENGTH:,} items, with uris", "fetch")
+        found.refuse(f"has more than {limits.MAX_LIST_LENGTH:,} items, with uris", "fetch")
 
 
-def _variables(job: Fields, warnings: list[str]) -> None:
+def _variables(job: Fields, found: Findings) -> None:
     first: dict[str, Fields] = {}
     for variable in job["environment_variables"]:
         name = variable["name"]
         if "secret" in variable and "value" in variable:
-            raise Invalid(f"{quoted(name)} has both a value and a secret", "environmentVariables")
-        if first.setdefault(name, variable) != variable and len(warnings) < limits.MAX_WARNINGS:
-            warnings.append(f"environmentVariables: {quoted(name)} is set twice; the first is used")
+            found.refuse(f"{quoted(name)} has both a value and a secret", "environmentVariables")
+        if first.setdefault(name, variable) != variable:
+            found.warn(f"{quoted(name)} is set twice; the first is used", "environmentVariables")
+        elif _is_built_in(name, job):
+            found.warn(f"{quoted(name)} is ignored, because Kairos sets it", "environmentVariables")
     job["environment_variables"] = list(first.values())
 
 
-def _constraints(job: Fields, warnings: list[str]) -> None:
+def _params(job: Fields, found: Findings) -> None:
+    variables = {variable["name"] for variable in job.get("environment_variables", ())}
+    for name in job["params"]:
+        if not (name.isascii() and name.isidentifier()):
+            found.refuse("a name may only have A-Z, a-z, _ and, after one of those, 0-9", "params")
+        elif name in variables:
+            found.refuse(f"{quoted(name)} is also among the environmentVariables", "params")
+        elif _is_built_in(name, job):
+            found.refuse(f"{quoted(name)} is a variable that Kairos sets", "params")
+
+
+def _is_built_in(name: str, job: Fields) -> bool:
+    built_in = _BUILT_IN.fullmatch(name)
+    return built_in is not None and (not built_in["port"] or "ports" in job)
+
+
+def _constraints(job: Fields, found: Findings) -> None:
     for n, constraint in enumerate(job["constraints"]):
         try:
             _constraint(constraint)
         except Invalid as error:
-            raise Invalid(str(error), f"constraints[{n}].value") from None
+            found.refuse(str(error), f"constraints[{n}].value")
 
 
 def _constraint(constraint: Fields) -> None:
@@ -126,50 +173,34 @@ def _constraint(constraint: Fields) -> None:
     elif operator == Operator.UNIQUE:
         raise Invalid("UNIQUE takes no value; MAX_PER takes a number")
     elif operator in (Operator.LIKE, Operator.UNLIKE):
-        matcher(value)
+        pattern(value).compile()
     elif operator in (Operator.GROUP_BY, Operator.MAX_PER):
         if not (number := read_whole(value, limits.MAX_INSTANCES)):
             raise Invalid("must be at least 1")
         constraint["value"] = str(number)
 
 
-def _ports(job: Fields, warnings: list[str]) -> None:
+def _ports(job: Fields, found: Findings) -> None:
     fixed = [port for port in job["ports"] if port]
     if len(set(fixed)) < len(fixed):
-        raise Invalid("names a port twice; 0 stands for any free one", "ports")
+        found.refuse("names a port twice; 0 stands for any free one", "ports")
 
 
-def _container(job: Fields, warnings: list[str]) -> None:
-    container = job["container"]
-    for n, volume in enumerate(container.get("volumes", ())):
-        if "host_path" in volume and "external" in volume:
-            raise Invalid("may have hostPath or external, not both", f"container.volumes[{n}]")
-    if "type" in container:
-        return  # The rest are rules of Mesos's Docker containerizer.
-    if any(pair["key"] == "name" for pair in container.get("parameters", ())):
-        raise Invalid('cannot set "name": Mesos names the container', "container.parameters")
-    networks = {each["name"] for each in container.get("network_infos", ())}
-    networks |= {container.get("network_name")} - {None}
-    if container.get("network") == "USER" and len(networks) != 1:
-        raise Invalid("USER needs one network, in networkName or networkInfos", "container.network")
-
-
-def _health_check(job: Fields, warnings: list[str]) -> None:
+def _health_check(job: Fields, found: Findings) -> None:
     check = job["health_check"]
     implied = "COMMAND" if "command" in check else "HTTP"
     protocol = check.pop("protocol", implied)
     if protocol != implied:
         if "COMMAND" in (protocol, implied):
-            raise Invalid("goes with the protocol COMMAND, and only with it", "healthCheck.command")
+            found.refuse("goes with the protocol COMMAND, and only with it", "healthCheck.command")
+            return
         check["protocol"] = protocol
     if protocol != "HTTP" and "path" in check:
-        raise Invalid("is only for the protocol HTTP", "healthCheck.path")
+        found.refuse("is only for the protocol HTTP", "healthCheck.path")
     has_port = "port" in check or check.get("port_index", 0) < len(job.get("ports", ()))
-    if protocol != "COMMAND" and not has_port:
-        raise missing(
-            "needs a command, a port, or a portIndex that is among the job's ports",
-            "healthCheck",
-            warnings,
+    if protocol != "COMMAND" and not has_port and "ports" not in found.unread:
+        found.missing(
+            "needs a command, a port, or a portIndex that is among the job's ports", "healthCheck"
         )
 
 
@@ -177,38 +208,40 @@ def _given(fields: Fields, message: str, *names: str) -> list[str]:
     return [fields.get(name, FIELDS[message][name].default) for name in names]
 
 
-def _backoff(job: Fields, warnings: list[str]) -> None:
+def _backoff(job: Fields, found: Findings) -> None:
     initial, most = _given(job["backoff"], "Backoff", "initial", "max")
     if parse_duration(initial) > parse_duration(most):
-        raise Invalid(f"{initial} is longer than backoff.max, which is {most}", "backoff.initial")
+        found.refuse(f"{initial} is longer than backoff.max, which is {most}", "backoff.initial")
 
 
-def _update(job: Fields, warnings: list[str]) -> None:
-    update = job.pop("update")
-    healthy, timeout = _given(update, "UpdatePolicy", "min_healthy", "timeout")
+def _update(job: Fields, found: Findings) -> None:
+    healthy, timeout = _given(job["update"], "UpdatePolicy", "min_healthy", "timeout")
     if parse_duration(healthy) >= parse_duration(timeout):
-        raise Invalid(
+        found.refuse(
             f"must be shorter than update.timeout, which is {timeout}", "update.minHealthy"
         )
-    if update:
-        job["update"] = update
+    if not job["update"]:
+        del job["update"]
 
 
 # Each applies if the job sets that field.
-_RULES: dict[str, Callable[[Fields, list[str]], None]] = {
+_RULES: dict[str, Callable[[Fields, Findings], None]] = {
     "parents": _parents,
     "overlap": _overlap,
     "priority": _priority,
     "pools": _pools,
     "instances": _instances,
-    "params": _params,
     "alert": _alert,
+    "shell": _program,
+    "executor_flags": _executor_input,
+    "task_info_data": _executor_input,
     "fetch": _downloads,
     "uris": _downloads,
     "environment_variables": _variables,
+    "params": _params,
     "constraints": _constraints,
     "ports": _ports,
-    "container": _container,
+    "container": check_container,
     "health_check": _health_check,
     "backoff": _backoff,
     "update": _update,

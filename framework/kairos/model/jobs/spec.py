@@ -10,7 +10,7 @@ from kairos.model.time.durations import SECOND, format_duration
 from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.v1 import job_pb2
 
-from .constraints import Attributes, Constraint, Operator
+from .constraints import Attributes, Constraint, Operator, pattern
 from .fields import (
     FIELDS,
     HIGH_PRIORITY,
@@ -163,7 +163,9 @@ def _shared_fields(encoded: bytes) -> JobFields:
 
 
 def _constraint(message: job_pb2.Constraint) -> Constraint:
-    return Constraint(message.attribute, Operator(message.operator), message.value)
+    operator, value = Operator(message.operator), message.value
+    matched = operator in (Operator.LIKE, Operator.UNLIKE)
+    return Constraint(message.attribute, operator, pattern(value) if matched else value)
 
 
 def _ports(job: job_pb2.Job) -> tuple[int, ...]:

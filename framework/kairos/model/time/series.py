@@ -1,6 +1,8 @@
 """What every kind of schedule can answer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from datetime import tzinfo
 
 
 class Schedule(ABC):
@@ -10,11 +12,22 @@ class Schedule(ABC):
     moment that stands for an empty start, and is otherwise ignored.
     """
 
-    __slots__ = ("anchored", "repeats", "start")
+    __slots__ = ("anchored", "repeats", "start", "zone")
 
     repeats: int | None  # None is unlimited.
     start: int | None  # None for an empty start, and for cron.
     anchored: bool  # Whether the slots depend on `anchor`.
+    zone: tzinfo
+
+    def check(self) -> None:  # noqa: B027
+        """Raises `Invalid` if it has slots, but not those that its text suggests."""
+
+    def between(self, a: int, b: int, anchor: int) -> Iterator[int]:
+        """The slots from `a` to `b`, both included, as if the series had always been running."""
+        slot = self.after(a - 1, anchor)
+        while slot is not None and slot <= b:
+            yield slot
+            slot = self.after(slot, anchor)
 
     @abstractmethod
     def after(self, t: int, anchor: int) -> int | None:

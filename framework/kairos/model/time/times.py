@@ -22,6 +22,7 @@ _TIME = re.compile(
     r"(?:(Z)|([+-])(\d\d)(?::?(\d\d))?)?",
     re.ASCII | re.IGNORECASE,
 )
+_COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(?=\d\d)")  # 20260305T102030Z
 
 
 @lru_cache(maxsize=4096)
@@ -47,7 +48,7 @@ def parse_time(text: str) -> int:
 
 def parse_wall_time(text: str) -> tuple[int, int | None]:
     """The wall time, and the offset from UTC if one is written."""
-    found = _TIME.fullmatch(text)
+    found = _TIME.fullmatch(text) or _TIME.fullmatch(_COMPACT.sub(r"\1-\2-\3T\4:\5:", text))
     if not found:
         raise Invalid(f"{quoted(text)} is not a time such as 2026-03-05T10:20:30Z")
     year, month, day, week, weekday, ordinal, hour, minute, second, fraction, *zone = found.groups()

@@ -73,6 +73,15 @@ def parse_zone(name: str) -> tzinfo:
     return ZoneInfo(known[key])
 
 
+def known_to_java(name: str) -> bool:
+    """Java, and so Chronos, takes any other name for GMT."""
+    if name in _JAVA_NAMES or name in ("UTC", "GMT"):
+        return True
+    if re.fullmatch(r"GMT[+-]([01]?\d|2[0-3])(:?[0-5]\d)?", name, re.ASCII):
+        return True
+    return _known_names().get(name.upper()) == name
+
+
 @cache
 def fixed_zone(offset: int) -> tzinfo:
     return timezone(offset * _MILLISECOND)

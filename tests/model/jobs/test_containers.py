@@ -1,0 +1,74 @@
+import pytest
+
+from kairos.model.errors import Invalid
+from kairos.model.jobs.intake import JobDefaults, read_job
+
+MAPPED = [{"portMappings": [{"containerPort": 80, "hostPort": 31000}]}]
+USER = [{"key": "user", "value": "1000"}]
+
+
+def read(container, chronos=False, **fields):
+    job = {"name": "a", "container": {"image": "i", **container}, **fields}
+    return read_job(job, JobDefaults(), chronos=chronos)
+
+
+def external(provider, **more):
+    return {"containerPath": "/c", "external": {"name": "v", "provider": provider, **more}}
+
+
+@pytest.mark.parametrize(
+    ("container", "fields", "field"),
+    [
+        ({}, {"runAsUser": "app"}, "runAsUser"),
+        ({}, {"gpus": 1}, "gpus"),
+        ({"volumes": [{"containerPath": "c", "hostPath": "h"}]}, {}, "volumes[0].containerPath"),
+        ({"volumes": [external("a"), external("b")]}, {}, "volumes"),
+    ],
+)
+def test_what_fails_only_under_docker_is_refused_there(container, fields, field):
+    with pytest.raises(Invalid) as refusal:
+        read(container, **fields)
+    assert refusal.value.field.removeprefix("container.") == field
+    assert read({**container, "type": "MESOS"}, **fields).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("container", "field"),
+    [
+        ({"networkInfos": MAPPED}, "networkInfos[0].portMappings"),
+        ({"networkName": "n"}, "networkName"),
+        ({"network": "BRIDGE", "networkInfos": [{"name": "n"}]}, "networkInfos"),
+        ({"network": "BRIDGE", "networkInfos": [{"labels": USER}]}, "networkInfos[0].labels"),
+        ({"volumes": [external("a", options=USER)]}, "volumes[0].external.options"),
+        ({"type": "MESOS", "parameters": USER}, "parameters"),
+        ({"type": "MESOS", "network": "BRIDGE"}, "network"),
+    ],
+)
+def test_what_is_ignored_is_warned_of(container, field):
+    assert [warning.split(":")[0] for warning in read(container).warnings] == [f"container.{field}"]
+
+
+@pytest.mark.parametrize(
+    ("container", "fields"),
+    [
+        ({"network": "BRIDGE", "networkInfos": MAPPED}, {}),
+        ({"network": "USER", "networkName": "n", "networkInfos": [{"name": "n"}]}, {}),
+        ({"volumes": [external("a"), external("a"), {"containerPath": "/c", "hostPath": "h"}]}, {}),
+        ({}, {"runAsUser": "root"}),
+        ({"parameters": USER}, {"runAsUser": "app"}),
+    ],
+)
+def test_what_works_is_accepted_without_a_word(container, fields):
+    assert read(container, **fields).warnings == []
+
+
+@pytest.mark.parametrize("container", [{"type": "MESOS"}, {"network": "USER", "networkName": "n"}])
+def test_only_dockers_own_networks_need_no_name(container):
+    with pytest.raises(Invalid) as refusal:
+        read({**container, "networkInfos": MAPPED})
+    assert refusal.value.field == "container.networkInfos[0].name"
+
+
+def test_chronoss_clients_may_still_name_a_user():
+    (warning,) = read({}, chronos=True, runAsUser="app").warnings
+    assert warning.startswith("runAsUser: does not reach a DOCKER container")
