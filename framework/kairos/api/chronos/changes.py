@@ -90,7 +90,7 @@ class Changes:
         return done()
 
     async def _read(self, request: web.Request) -> Submission:
-        job = read_job(await read_json(request), self._runtime.defaults)
+        job = read_job(await read_json(request), self._runtime.defaults, chronos=True)
         if job.spec.type.kept_alive:
             raise Invalid(f"Chronos's routes take no {job.spec.type} job; {_ELSEWHERE}", "type")
         return job

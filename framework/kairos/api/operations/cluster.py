@@ -16,7 +16,7 @@ from kairos.model.node_sizes import ANY_DISK
 from kairos.model.records import JobStatus
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
-from kairos.model.time.schedule import parse_schedule
+from kairos.model.time.schedule import read_schedule
 from kairos.model.time.times import parse_time
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
@@ -86,7 +86,7 @@ class Cluster:
         self, request: api.PreviewScheduleRequest
     ) -> api.PreviewScheduleResponse:
         count = arguments.bounded(request.count, "count", 5, 1_000)
-        schedule = parse_schedule(arguments.required(request.schedule, "schedule"), request.zone)
+        schedule = read_schedule(arguments.required(request.schedule, "schedule"), request.zone)
         after = time.time_ns() // 1_000_000
         if request.after:
             after = arguments.parsed(parse_time, request.after, "after")
