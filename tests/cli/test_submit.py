@@ -35,11 +35,11 @@ def test_a_file_whose_name_is_not_utf8_is_submitted(cli, name, tmp_path):
 
 def test_many_jobs_are_counted_and_their_warnings_still_shown(cli, name, monkeypatch):
     jobs = [job(f"{name}-{n:02}") for n in range(60)]
-    jobs[7]["disable"] = True
+    jobs[7]["dataJob"] = True
     result = cli.submit(*jobs)
     assert result.stdout == "60 created.\n"
     (warning,) = result.stderr.splitlines()
-    assert f"{name}-07" in warning and "did you mean disabled?" in warning
+    assert f"{name}-07" in warning and "'dataJob' is ignored" in warning
 
     jobs[9]["command"] = "id"
     updated, totals = cli.submit(*jobs).stdout.splitlines()
