@@ -1,7 +1,9 @@
 import asyncio
 import ssl
 import subprocess
+import time
 from contextlib import asynccontextmanager
+from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
@@ -12,9 +14,11 @@ from kairos.core.ports.output import Output
 from kairos.model.errors import Invalid
 from kairos.model.jobs.spec import Spec
 from kairos.model.records import JobStatus
-from kairos.report import notifier
+from kairos.report import notifier, outbox
+from kairos.report.channel import Undelivered
 from kairos.report.destinations import NotifySettings
 from kairos.report.letters import compose
+from kairos.report.webhooks import configured
 from kairos.v1.job_pb2 import Job
 from tests.support.embedded import until
 from tests.support.listeners import http_listener, smtp_listener
@@ -24,7 +28,7 @@ SENDER = "Kairos <kairos@example.com>"
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(notifier, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(outbox, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(notifier, "FLUSH", 60)
 
 
@@ -42,10 +46,11 @@ def tls(tmp_path_factory):
     return context, folder / "cert.pem"
 
 
-def notice(news=NoticeKind.FAILED, detail="", owner="a@example.com", name="nightly"):
-    spec = Spec.of(Job(name=name, command="make\nall", owner=owner, cpus=0.1, mem=128))
+def notice(news=NoticeKind.FAILED, detail="", owner="a@example.com", name="nightly", age=0, **job):
+    job = {"command": "make\nall", "cpus": 0.1, "mem": 128, **job}
+    spec, now = Spec.of(Job(name=name, owner=owner, **job)), int((time.time() - age) * 1000)
     return Notice(
-        news, spec, JobStatus(name, 1, error_count=1, last_error=1000), 1000, detail, "t1"
+        news, spec, JobStatus(name, 1, error_count=1, last_error=1000), now, detail, "t:1"
     )
 
 
@@ -53,7 +58,7 @@ def notice(news=NoticeKind.FAILED, detail="", owner="a@example.com", name="night
 async def telling(**settings):
     """Leaving the block waits until everything is sent or given up."""
     runtime = SimpleNamespace(listeners=[])
-    told = notifier.Notifier(runtime, NotifySettings(**settings))
+    told = notifier.Notifier(runtime, NotifySettings(**settings), "https://k.example/")
     running = asyncio.create_task(told.run())
     yield lambda *notices: runtime.listeners[0](Output(notices=list(notices)))
     await told.close()
@@ -61,14 +66,15 @@ async def telling(**settings):
 
 
 def test_every_kind_of_news_has_a_letter_and_chronos_subjects_are_kept():
-    letters = {news: compose(notice(news, "why {0}"), "") for news in NoticeKind}
+    letters = {news: compose([notice(news, "why {0}")]) for news in NoticeKind}
     assert all(
         "'nightly'" in each.subject and "why {0}" in each.message for each in letters.values()
     )
     assert letters[NoticeKind.FAILED].subject == " [Chronos] job 'nightly' failed!"
     assert letters[NoticeKind.DELETED].subject == " [Chronos] Your job 'nightly' was deleted!"
     for news in (NoticeKind.DISABLED, NoticeKind.SPENT):
-        assert compose(notice(news), "prod").subject == "[prod] [Chronos] job 'nightly' disabled"
+        letter = compose([notice(news)], "prod")
+        assert letter.subject == "[prod] [Chronos] job 'nightly' disabled"
 
 
 async def test_text_cannot_ping_a_channel_and_accents_survive():
@@ -94,20 +100,31 @@ async def test_sentry_gets_one_event_id_however_often_it_is_tried():
     assert (event["extra"]["errorCount"], event["extra"]["softError"]) == (1, False)
 
 
-@pytest.mark.parametrize(("status", "attempts"), [(404, 1), (307, 1), (500, 6)])
-async def test_a_refusal_is_logged_without_secrets_and_the_next_is_sent(status, attempts, caplog):
+@pytest.mark.parametrize(("status", "age"), [(404, 0), (307, 0), (500, 25 * 3600)])
+async def test_a_refusal_is_logged_without_secrets_and_the_next_is_sent(status, age, caplog):
     async with http_listener() as hooks:
-        hooks.statuses["/SECRET"] = [status] * attempts
+        hooks.statuses["/SECRET"] = [status]
         settings = {"http_notification_credentials": "me:SECRET"}
         async with telling(http_notification_url=f"{hooks.url}/SECRET", **settings) as tell:
-            tell(notice(name="first"), notice(name="second"))
-    assert [post.body["job"] for post in hooks.posts] == ["first"] * attempts + ["second"]
+            tell(notice(name="first", age=age), notice(name="second"))
+    assert [post.body["job"] for post in hooks.posts] == ["first", "second"]
     assert f"answered {status}" in caplog.text and "SECRET" not in caplog.text
 
 
+async def test_a_letter_that_always_fails_is_kept_and_lets_the_next_pass():
+    async with http_listener() as hooks:
+        hooks.statuses["/h"] = [500] * 7 + [200, 500]
+        async with telling(http_notification_url=f"{hooks.url}/h") as tell:
+            tell(notice(name="first"), notice(name="second"))
+    assert [post.body["job"] for post in hooks.posts] == ["first"] * 7 + [
+        "second",
+        "first",
+        "first",
+    ]
+
+
 async def test_a_silent_endpoint_times_out_and_is_tried_again(monkeypatch):
-    monkeypatch.setattr(notifier, "TIMEOUT", 0.3)
-    monkeypatch.setattr(notifier, "ATTEMPTS", 100)
+    monkeypatch.setattr(outbox, "TIMEOUT", 0.3)
     async with http_listener() as hooks:
         hooks.statuses["/s"] = [None]
         async with telling(slack_url=f"{hooks.url}/s") as tell:
@@ -115,21 +132,92 @@ async def test_a_silent_endpoint_times_out_and_is_tried_again(monkeypatch):
     assert len(hooks.posts) >= 2
 
 
-async def test_a_dead_channel_holds_up_no_other_and_keeps_a_bounded_queue(monkeypatch, caplog):
-    for name, value in {"MAX_WAITING": 2, "TIMEOUT": 600, "FLUSH": 0.01}.items():
-        monkeypatch.setattr(notifier, name, value)
+async def test_a_dead_channel_holds_up_no_other(monkeypatch, caplog):
+    monkeypatch.setattr(outbox, "TIMEOUT", 600)
+    monkeypatch.setattr(notifier, "FLUSH", 0.01)
     async with http_listener() as hooks:
         hooks.statuses["/dead"] = [None]
         async with telling(slack_url=f"{hooks.url}/dead", mattermost_url=f"{hooks.url}/m") as tell:
             for sent in range(1, 6):
                 tell(notice())
                 await until(lambda n=sent: len(hooks.to("/m")) == n and hooks.to("/dead"))
-        assert len(hooks.to("/dead")) == 1 and "Slack: 5 notifications were not" in caplog.text
+    assert len(hooks.to("/dead")) == 1 and "Slack: 5 notifications were not" in caplog.text
 
-        monkeypatch.setattr(notifier, "FLUSH", 60)
-        async with telling(slack_url=f"{hooks.url}/flood") as tell:
-            tell(*[notice()] * 9)
-        assert len(hooks.to("/flood")) == 2 and "7 notifications dropped" in caplog.text
+
+async def test_a_flood_is_summed_up_and_other_news_is_not_lost_in_it():
+    flood = [notice(name=f"j{n}", detail="exit 1", owner=f"{n % 2}@x.org") for n in range(10_000)]
+    async with http_listener() as hooks, smtp_listener() as box:
+        channels = {"http_notification_url": f"{hooks.url}/h", "mail_server": box.address}
+        async with telling(mail_from=SENDER, **channels) as tell:
+            tell(*flood, notice(name="mine"), notice(NoticeKind.MISSED, name="rare"))
+    summary, rare = (post.body for post in hooks.posts)
+    assert summary["subject"] == " [Chronos] job 'j0' failed! (and 10,000 more like it)"
+    assert (summary["count"], len(summary["jobs"].split(","))) == ("10001", 10_001)
+    assert "\nj19: exit 1\nAnd 9,981 more jobs.\nhttps://k.example/#/history" in summary["message"]
+    assert rare["job"] == "rare" and "count" not in rare
+    assert sorted((to, mail["Subject"].partition("job ")[2]) for [to], mail in box.mails) == [
+        ("0@x.org", "'j0' failed! (and 4,999 more like it)"),
+        ("1@x.org", "'j1' failed! (and 4,999 more like it)"),
+        ("a@example.com", "'mine' failed!"),
+        ("a@example.com", "'rare' missed a run"),
+    ]
+
+
+async def test_retry_after_is_honoured():
+    async with http_listener() as hooks:
+        hooks.statuses["/s"], hooks.headers = [429], {"Retry-After": "1"}
+        began = time.monotonic()
+        async with telling(slack_url=f"{hooks.url}/s") as tell:
+            tell(notice())
+    assert len(hooks.posts) == 2 and time.monotonic() - began >= 0.99
+
+
+@pytest.mark.parametrize("header", ["date", "soon", "-5", "Mon, 01 Jan 99999999999 00:00:00 GMT"])
+async def test_retry_after_may_be_a_date_and_nonsense_is_ignored(header):
+    async with http_listener() as hooks:
+        text = formatdate(time.time() + 900, usegmt=True) if header == "date" else header
+        hooks.statuses["/s"], hooks.headers = [503], {"Retry-After": text}
+        settings = NotifySettings(slack_url=f"{hooks.url}/s")
+        with pytest.raises(Undelivered) as refusal:
+            await next(configured(settings)).send(compose([notice()]), "")
+    assert refusal.value.retry_after == (pytest.approx(850, abs=50) if header == "date" else 0)
+
+
+def test_a_letter_links_to_its_run():
+    letter = compose([notice()], ui_url="https://k.example/kairos")
+    assert letter.message.endswith("\nhttps://k.example/kairos/#/runs/t%3A1")
+
+
+@pytest.mark.parametrize("count", [1, 30])
+async def test_no_channel_is_shown_a_credential(count, caplog):
+    uri = "https://me:SECRET@files.example/a.tgz?sig=SECRET"
+    leaky = {
+        "command": f"{uri} --now",
+        "fetch": [{"uri": uri}],
+        "executor": uri,
+        "executor_flags": "--token=SECRET",
+        "environment_variables": [{"name": "TOKEN", "value": "SECRET-value"}],
+        "detail": f"Failed to fetch '{uri}' with SECRET-value",
+    }
+    async with http_listener() as hooks, smtp_listener() as box:
+        channels = {
+            f"{kind}_url": hooks.url for kind in ("slack", "mattermost", "http_notification")
+        }
+        dsn = hooks.url.replace("//", "//key@") + "/1"
+        async with telling(
+            mail_server=box.address, mail_from=SENDER, raven_dsn=dsn, **channels
+        ) as tell:
+            tell(*(notice(**leaky) for _ in range(count)))
+    texts = [str(post.body) for post in hooks.posts] + [box.mails[0][1].get_content()]
+    assert len(texts) == 5 and all("files.example" in text for text in texts)
+    assert "SECRET" not in "".join(texts) + caplog.text
+
+
+@pytest.mark.parametrize(("port", "said"), [(587, True), (25, True), (465, False)])
+def test_mail_ssl_on_another_port_than_chronos_used_is_said_at_start_up(port, said, caplog):
+    settings = NotifySettings(mail_server=f"127.0.0.1:{port}", mail_from=SENDER, mail_ssl=True)
+    notifier.Notifier(SimpleNamespace(listeners=[]), settings)
+    assert ("write port 465, or leave out --mail_ssl" in caplog.text) == said
 
 
 async def test_mail_goes_to_each_real_address_once_and_takes_no_headers_from_users():
@@ -171,13 +259,13 @@ async def test_a_password_goes_only_to_a_verified_mail_server(
         smtp_listener(authenticator=check, **how) as box,
         telling(mail_server=box.address, mail_from=SENDER, **login) as tell,
     ):
-        tell(notice())
+        tell(notice(age=25 * 3600))  # Too old for a second attempt.
     assert (len(box.mails), logins) == ((1, [(b"me", b"pw")]) if trusted else (0, []))
 
 
 async def test_a_webhook_with_an_unknown_certificate_is_sent_nothing(tls, caplog):
     async with http_listener(tls[0]) as hooks, telling(slack_url=f"{hooks.url}/SECRET") as tell:
-        tell(notice())
+        tell(notice(age=25 * 3600))  # Too old for a second attempt.
     assert not hooks.posts and "Certificate" in caplog.text and "SECRET" not in caplog.text
 
 

@@ -65,9 +65,8 @@ async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
 
     endings = ("job 'j' failed!", "job 'j' recovered", "Your job 'j' was deleted!")
     subjects = [f"[prod] [Chronos] {ending}" for ending in endings]
-    assert [(to, mail["Subject"]) for to, mail in box.mails] == [
-        ([address], subject) for subject in subjects for address in owner.split(", ")
-    ]
+    for address in owner.split(", "):
+        assert [mail["Subject"] for to, mail in box.mails if to == [address]] == subjects
     assert hooks.to("/slack")[2].body == {"text": subjects[2]}
     assert [post.body["subject"] for post in hooks.to("/http")] == subjects
     _, headers, failed = hooks.to("/http")[0]

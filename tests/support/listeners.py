@@ -21,6 +21,7 @@ class Hooks:
     def __init__(self):
         self.posts = []
         self.statuses = {}  # By path: the next answers. None is no answer at all.
+        self.headers = {"Location": "/moved"}
 
     def to(self, path):
         return [post for post in self.posts if post.path == path]
@@ -30,7 +31,7 @@ class Hooks:
         status = (self.statuses.get(request.path) or [200]).pop(0)
         if status is None:
             await asyncio.Event().wait()
-        return web.Response(status=status, headers={"Location": "/moved"})
+        return web.Response(status=status, headers=self.headers)
 
 
 @asynccontextmanager

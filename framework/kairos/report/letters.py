@@ -1,13 +1,17 @@
 """What a notice says. The subjects that Chronos has are kept to the letter, for mail filters."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
 from kairos.core.ports.calls import Notice, NoticeKind
-from kairos.model.jobs.fields import setting
+from kairos.model.jobs.masking import scrub, shown
 from kairos.model.time.times import format_time
 from kairos.v1 import job_pb2
 
 _MAX_DETAIL = 3_000  # Characters. Chat services refuse or cut much more.
+_LISTED = 20  # Jobs in a summary, each with at most...
+_MAX_LINE = 120  # ...this many characters of its detail.
 
 _WORDS = {
     NoticeKind.FAILED: ("job '{}' failed!", "It failed at {time}. Retries allowed: {retries}."),
@@ -35,12 +39,13 @@ _WORDS = {
 class Letter(NamedTuple):
     subject: str
     message: str
-    job: job_pb2.Job
-    notice: Notice
+    link: str
+    job: job_pb2.Job  # Masked. In a summary, that of the first notice.
+    notices: Sequence[Notice]  # Several make a summary, and are of one kind.
 
     @property
-    def owners(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(str.strip, self.job.owner.split(",")))))
+    def notice(self) -> Notice:
+        return self.notices[0]
 
     @property
     def facts(self) -> dict[str, object]:
@@ -58,32 +63,71 @@ class Letter(NamedTuple):
             "lastError": time_or_blank(status.last_error),
             "lastSuccess": time_or_blank(status.last_success),
             "mem": job.mem,
-            "retries": _retries(job),
+            "retries": self.notice.spec.fields.retries,
             "successCount": status.success_count,
             "uris": ",".join(entry.uri for entry in job.fetch),
         }
 
 
-def compose(notice: Notice, cluster_name: str) -> Letter:
-    job = notice.spec.message
-    subject, opening = _WORDS[notice.kind]
-    lines = (
-        opening.format(
-            time=format_time(notice.time),
-            retries=_retries(job),
-            errors=notice.status.errors_since_last_success,
-        ),
-        notice.task_id and f"Task id: {notice.task_id}",
-        notice.detail[:_MAX_DETAIL],
-    )
+def compose(notices: Sequence[Notice], cluster_name: str = "", ui_url: str = "") -> Letter:
+    first = notices[0]
+    subject, opening = _WORDS[first.kind]
+    subject = subject.format(first.spec.name)
+    if len(notices) == 1:
+        page = _page(first)
+        lines = [
+            opening.format(
+                time=format_time(first.time),
+                retries=first.spec.fields.retries,
+                errors=first.status.errors_since_last_success,
+            ),
+            first.task_id and f"Task id: {first.task_id}",
+            _detail(first)[:_MAX_DETAIL],
+        ]
+    else:
+        # The first one's subject stays whole, so that a mail filter catches the summary too.
+        subject += f" (and {len(notices) - 1:,} more like it)"
+        page, lines = "history", _summary(notices)
+    link = f"{ui_url.rstrip('/')}/#/{page}" if page and ui_url else ""
     prefix = f"[{cluster_name}]" if cluster_name else ""
-    subject = f"{prefix} [Chronos] {subject.format(job.name)}"
-    return Letter(subject, "\n".join(filter(None, lines)), job, notice)
+    message = "\n".join(filter(None, [*lines, link]))
+    return Letter(
+        f"{prefix} [Chronos] {subject}", message, link, shown(first.spec.message), notices
+    )
+
+
+def owners(notice: Notice) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, notice.spec.message.owner.split(",")))))
 
 
 def time_or_blank(time: int) -> str:
     return format_time(time) if time else ""
 
 
-def _retries(job: job_pb2.Job) -> object:
-    return int(setting(job, "retries"))
+def _page(notice: Notice) -> str:
+    """Where the web UI shows what the notice is about."""
+    if notice.kind is NoticeKind.DELETED:
+        return ""
+    if notice.task_id:
+        return f"runs/{quote(notice.task_id, safe='')}"
+    return f"jobs/{quote(notice.spec.name, safe='')}"
+
+
+def _detail(notice: Notice) -> str:
+    """Masked before it is cut, or half a URL might not be known for one."""
+    return scrub(notice.detail, notice.spec)
+
+
+def _summary(notices: Sequence[Notice]) -> list[str]:
+    latest = {notice.spec.name: notice for notice in notices}
+    lines = [
+        f"{len(notices):,} '{notices[0].kind}' events of {len(latest):,} "
+        f"job{'s' * (len(latest) > 1)}, "
+        f"from {format_time(notices[0].time)} to {format_time(notices[-1].time)}."
+    ]
+    for name, notice in list(latest.items())[:_LISTED]:
+        detail = " ".join(_detail(notice).split())[:_MAX_LINE]
+        lines.append(f"{name}: {detail}" if detail else name)
+    if len(latest) > _LISTED:
+        lines.append(f"And {len(latest) - _LISTED:,} more jobs.")
+    return lines

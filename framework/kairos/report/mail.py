@@ -1,19 +1,23 @@
 """Mail, to each address among a job's owners."""
 
+import logging
 import re
 import ssl
-from collections.abc import Iterator
 from contextlib import suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
-from functools import partial
 
 import aiosmtplib
 
-from .channel import Delivery, Undelivered
-from .destinations import NotifySettings, split_address
-from .letters import Letter
+from kairos.core.ports.calls import Notice
 
+from .channel import Undelivered
+from .destinations import NotifySettings, split_address
+from .letters import Letter, owners
+
+log = logging.getLogger(__name__)
+
+_TLS_PORT = 465
 MAX_RECIPIENTS = 100
 # Narrower than the standard, so that nothing in an address means anything in a header.
 _ADDRESS = re.compile(r"[\w.+'=%#&/~-]{1,64}@[\w.-]{1,255}")
@@ -28,12 +32,18 @@ class Mail:
         self._login = bool(settings.mail_user and settings.mail_password)
         self._sender = parseaddr(settings.mail_from)[1]
         self._tls = ssl.create_default_context() if self._login or settings.mail_ssl else None
+        if settings.mail_ssl and self._port != _TLS_PORT:
+            log.warning(
+                "With --mail_ssl, Kairos speaks TLS from the start to port %d, where Chronos used "
+                "%d whatever --mail_server said. If that port expects STARTTLS, as 25 and 587 do, "
+                "every mail will fail: write port %d, or leave out --mail_ssl",
+                *(self._port, _TLS_PORT, _TLS_PORT),
+            )
 
-    def deliveries(self, letter: Letter) -> Iterator[Delivery]:
-        for owner in letter.owners[:MAX_RECIPIENTS]:
-            address = owner.rpartition("<")[2].removesuffix(">")
-            if _ADDRESS.fullmatch(address):
-                yield partial(self._send, self._write(letter, address), address)
+    def recipients(self, notice: Notice) -> list[str]:
+        named = (owner.rpartition("<")[2] for owner in owners(notice)[:MAX_RECIPIENTS])
+        addresses = dict.fromkeys(each.removesuffix(">") for each in named)
+        return list(filter(_ADDRESS.fullmatch, addresses))
 
     def _write(self, letter: Letter, address: str) -> EmailMessage:
         mail = EmailMessage()
@@ -45,8 +55,8 @@ class Mail:
         mail.set_content(letter.message, cte="quoted-printable")
         return mail
 
-    async def _send(self, mail: EmailMessage, address: str) -> None:
-        settings = self._settings
+    async def send(self, letter: Letter, recipient: str) -> None:
+        settings, mail = self._settings, self._write(letter, recipient)
         # A relay that asks for no login often offers STARTTLS with a certificate that nobody can
         # verify, so that is tried only when there is a password to protect.
         client = aiosmtplib.SMTP(
@@ -60,7 +70,7 @@ class Mail:
         )
         try:
             await client.connect()
-            await client.send_message(mail, sender=self._sender, recipients=[address])
+            await client.send_message(mail, sender=self._sender, recipients=[recipient])
             with suppress(aiosmtplib.SMTPException):  # The mail has been taken either way.
                 await client.quit(timeout=1)
         except aiosmtplib.SMTPRecipientsRefused as error:

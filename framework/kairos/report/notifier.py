@@ -1,39 +1,37 @@
-"""Tells owners what happened to their jobs. Each channel has its own queue, and waits alone."""
+"""Tells owners what happened to their jobs. Each channel has its own outbox, and waits alone."""
 
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
-
-import tenacity
 
 from kairos.core.ports.calls import Notice
 from kairos.core.ports.output import Output
 from kairos.runtime.runtime import Runtime
 
 from . import webhooks
-from .channel import TIMEOUT, Channel, Delivery, Undelivered
+from .channel import Channel
 from .destinations import NotifySettings
 from .letters import compose
+from .outbox import Outbox
 
 log = logging.getLogger(__name__)
 
-MAX_WAITING = 10_000  # For each channel.
-ATTEMPTS = 6
-FIRST_WAIT = 1.0  # Seconds. It doubles with each attempt.
-FLUSH = 0.5
+FLUSH = 0.5  # Seconds.
 MAX_LOGGED = 50  # At once.
 
 
 class Notifier:
-    def __init__(self, runtime: Runtime, settings: NotifySettings) -> None:
+    def __init__(self, runtime: Runtime, settings: NotifySettings, ui_url: str = "") -> None:
         """Raises `Invalid`, naming the flag, if a setting cannot be used."""
         channels: list[Channel] = list(webhooks.configured(settings))
         if settings.mail_server and settings.mail_from:
             from .mail import Mail  # Its libraries are slow to load.
 
             channels.append(Mail(settings))
-        self._outboxes = [_Outbox(channel, settings.cluster_name) for channel in channels]
+        write = partial(compose, cluster_name=settings.cluster_name, ui_url=ui_url)
+        self._outboxes = [Outbox(channel, write, lambda *_: None) for channel in channels]
         self._workers: list[asyncio.Task[NoReturn]] = []
         self._closed = asyncio.Event()
         runtime.listeners.append(self._listen)
@@ -47,9 +45,9 @@ class Notifier:
         with suppress(TimeoutError):
             async with asyncio.timeout(FLUSH):
                 for outbox in self._outboxes:
-                    await outbox.waiting.join()
+                    await outbox.empty.wait()
         for outbox in self._outboxes:
-            if unsent := outbox.waiting.qsize() + outbox.busy + outbox.dropped:
+            if unsent := len(outbox):
                 log.warning("%s: %d notifications were not sent", outbox.channel.name, unsent)
         for worker in self._workers:
             worker.cancel()
@@ -70,56 +68,3 @@ def _record(notices: list[Notice]) -> None:
         log.info("Job %r: %s%s", notice.spec.name, notice.kind, task)
     if len(notices) > MAX_LOGGED:
         log.info("And %d more events of jobs", len(notices) - MAX_LOGGED)
-
-
-class _Outbox:
-    def __init__(self, channel: Channel, cluster_name: str) -> None:
-        self.channel, self._cluster_name = channel, cluster_name
-        self.waiting: asyncio.Queue[Notice] = asyncio.Queue()
-        self.busy = False
-        self.dropped = 0  # Since the log last said so.
-
-    def post(self, notices: list[Notice]) -> None:
-        room = MAX_WAITING - self.waiting.qsize()
-        self.dropped += max(0, len(notices) - room)
-        for notice in notices[:room]:
-            self.waiting.put_nowait(notice)
-
-    async def work(self) -> NoReturn:
-        name = self.channel.name
-        while True:
-            notice = await self.waiting.get()
-            if self.dropped:
-                log.warning("%s: the queue was full; %d notifications dropped", name, self.dropped)
-            self.busy, self.dropped = True, 0
-            try:
-                await self._deliver(notice)
-            except Exception as error:  # Its text might quote a secret.
-                log.error("%s: a bug lost a notification (%s)", name, type(error).__name__)
-            self.busy = False
-            self.waiting.task_done()
-            await asyncio.sleep(0)  # A job with no address to mail has awaited nothing.
-
-    async def _deliver(self, notice: Notice) -> None:
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(lambda e: isinstance(e, Undelivered) and not e.final),
-            wait=tenacity.wait_exponential(multiplier=FIRST_WAIT),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            reraise=True,
-        )
-        for delivery in self.channel.deliveries(compose(notice, self._cluster_name)):
-            try:
-                await retrying(_attempt, delivery)
-            except Undelivered as error:
-                log.warning(
-                    "%s: the notification '%s' for job %r was not sent: %s",
-                    *(self.channel.name, notice.kind, notice.spec.name, error),
-                )
-
-
-async def _attempt(delivery: Delivery) -> None:
-    try:
-        async with asyncio.timeout(TIMEOUT):
-            await delivery()
-    except TimeoutError:
-        raise Undelivered(f"no answer in {TIMEOUT:g} s", final=False) from None

@@ -1,24 +1,27 @@
 """The channels that are one HTTP POST: Slack, Mattermost, Sentry and the operator's own URL."""
 
 import html
-import uuid
+import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from email.utils import mktime_tz, parsedate_tz
+from hashlib import blake2b
 
 import aiohttp
 import msgspec
 from yarl import URL
 
 from kairos import __version__
+from kairos.core.ports.calls import Notice
 from kairos.model.errors import Invalid
 
-from .channel import Delivery, Undelivered
+from .channel import Undelivered
 from .destinations import NotifySettings
-from .letters import Letter
+from .letters import Letter, owners
 
 _TRY_AGAIN = (408, 429)  # Besides the server's own errors.
+_MAX_OWNED = 100  # Notices of a summary whose owners are named.
 _MAX_TAG = 200  # Sentry drops a longer one, or one with a line break.
 
 
@@ -29,21 +32,35 @@ class Webhook:
     payload: Callable[[Letter], Mapping[str, object]]
     headers: dict[str, str] = field(default_factory=dict)
 
-    def deliveries(self, letter: Letter) -> Iterator[Delivery]:
-        yield partial(self._post, msgspec.json.encode(self.payload(letter)))
+    def recipients(self, notice: Notice) -> tuple[str]:
+        return (self.name,)
 
-    async def _post(self, body: bytes) -> None:
+    async def send(self, letter: Letter, recipient: str) -> None:
+        body = msgspec.json.encode(self.payload(letter))
         headers = {"Content-Type": "application/json", **self.headers}
         try:
             async with aiohttp.request(
                 "POST", self.url, data=body, headers=headers, allow_redirects=False
             ) as response:
-                status = response.status
+                status, later = response.status, response.headers.get("Retry-After", "")
         except aiohttp.ClientError as error:
             raise Undelivered(type(error).__name__, final=False) from None
         if status >= 300:
             final = status < 500 and status not in _TRY_AGAIN
-            raise Undelivered(f"the server answered {status}", final=final)
+            raise Undelivered(
+                f"the server answered {status}", final=final, retry_after=_seconds(later)
+            )
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number of seconds, or a date."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return mktime_tz(date) - time.time() if date else 0
+    except (ValueError, OverflowError):
+        return 0
 
 
 def configured(settings: NotifySettings) -> Iterator[Webhook]:
@@ -89,7 +106,17 @@ def _chat(letter: Letter) -> dict[str, str]:
 
 
 def _plain(letter: Letter) -> dict[str, str]:
-    optional = {"subject": letter.subject, "message": letter.message, "to": ",".join(letter.owners)}
+    notices = letter.notices
+    to = dict.fromkeys(owner for notice in notices[:_MAX_OWNED] for owner in owners(notice))
+    optional = {
+        "subject": letter.subject,
+        "message": letter.message,
+        "to": ",".join(to),
+        "url": letter.link,
+    }
+    if len(notices) > 1:
+        optional["count"] = str(len(notices))
+        optional["jobs"] = ",".join(dict.fromkeys(notice.spec.name for notice in notices))
     return {
         **{key: text for key, text in optional.items() if text},
         "job": letter.job.name,
@@ -103,8 +130,9 @@ def _plain(letter: Letter) -> dict[str, str]:
 
 def _event(letter: Letter) -> dict[str, object]:
     tags = {"owner": letter.job.owner, "job": letter.job.name, "command": letter.job.command}
+    identity = f"{letter.notice.time} {letter.subject} {letter.message}".encode()
     return {
-        "event_id": uuid.uuid4().hex,  # By which Sentry knows a repeat.
+        "event_id": blake2b(identity, digest_size=16).hexdigest(),  # Sentry knows a repeat by it.
         "timestamp": letter.notice.time / 1000,
         "platform": "other",
         "level": "error",
