@@ -2,8 +2,6 @@
 
 import http.client
 import json
-import os
-import signal
 from contextlib import closing
 
 import pytest
@@ -88,7 +86,7 @@ def test_a_standby_answers_as_the_leader_does_and_succeeds_it_on_sigterm(
     with scheduler(LONG) as leader:
         wait_to_be(leader, "leader")
         with scheduler(LONG) as standby:
-            wait_for(lambda: "JobStatus by" in standby.log, "the standby to find the leader")
+            wait_for(lambda: "Standing by" in standby.log, "the standby to find the leader")
             wait_to_be(standby, "standby")
             long_task = start_work(standby, witness)
             for status, *request in [
@@ -136,7 +134,7 @@ def test_a_paused_leader_wakes_to_write_nothing_launch_nothing_and_depose_nobody
             scheduler(LONG) as new,
             closing(http.client.HTTPConnection("127.0.0.1", old.port, timeout=60)) as early,
         ):
-            os.kill(old.pid, signal.SIGSTOP)
+            old.freeze()
             # It finds this request as it wakes, along with overdue slots of "tick".
             body, headers = json.dumps({"name": "doomed"}), {"Content-Type": "application/json"}
             early.request("POST", "/api/v1/RunJob", body, headers)
@@ -144,7 +142,7 @@ def test_a_paused_leader_wakes_to_write_nothing_launch_nothing_and_depose_nobody
             new.api("DeleteJob", name="doomed")
             witness.wait("tick", len(witness.executed("tick")) + 2)
 
-            os.kill(old.pid, signal.SIGCONT)
+            old.thaw()
             assert early.getresponse().status in (503, 404)  # Refused, or passed on.
             wait_to_be(old, "standby")
             assert_nothing_was_lost_or_doubled(new, witness, mesos, long_task)

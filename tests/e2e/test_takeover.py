@@ -84,10 +84,12 @@ def test_it_waits_for_chronos_then_takes_its_jobs_and_tasks_and_leaves_its_nodes
     witness, now = Witness(tmp_path), time.time_ns() // 1_000_000
     report, unread = f"ct:{now}:0:report:", f"ct:{now}:0:nonsense:"
     overdue = f"R/{format_time(now - 3_600_000)}/PT24H"
+    tomorrow = f"R/{format_time(now + 86_400_000)}/PT24H"
     jobs = [
         {"name": "report", "command": witness.long, "schedule": LATER, "successCount": 41},
         {"name": "mail", "command": witness.quick, "parents": ["report"]},
         {"name": "overdue", "command": witness.quick, "schedule": overdue},
+        {"name": "planned", "command": witness.quick, "schedule": tomorrow},
         {"name": "nonsense", "command": witness.long, "schedule": "whenever"},
     ]
     with (
@@ -99,30 +101,35 @@ def test_it_waits_for_chronos_then_takes_its_jobs_and_tasks_and_leaves_its_nodes
         chronos.launch({t: f"MESOS_TASK_ID={t}; {witness.long}" for t in (report, unread)})
         write_chronos_state(client, PATH, jobs, chronos.id["value"])
         write_entry(client, PATH, "J_truncated", b'{"name": "trunc')
+        write_entry(client, PATH, f"T_ct:{now}:0:planned:", b"{}")
         candidate = join_as_chronos(client, PATH)
         before = chronos_nodes(client)
 
         flags = ("--master", mesos.address, "--zk_hosts", zookeeper.address, "--zk_timeout", "100s")
         with Kairos(tmp_path / "state", *flags, "--min_revive_offers_interval", "100ms") as kairos:
-            wait_for(lambda: "Chronos is running" in kairos.log, "Kairos to notice Chronos")
-            time.sleep(0.5)
+            wait_for(lambda: "The master" in health(kairos)["reason"], "the report")
+            said = kairos.cli("cluster", "status").stderr
+            assert "would import: 4" in said and "Left out: 'nonsense', 'truncated'." in said
+            assert "The master can be reached." in said
+            assert "'nonsense' would be left out: schedule" in kairos.log
             assert not health(kairos)["ready"] and "Subscribed" not in kairos.log
             chronos.stream.close()
             client.delete(candidate)
 
             kairos.wait_ready()
             assert framework_id(kairos) == chronos.id["value"]
-            assert job_names(kairos) == ["mail", "overdue", "report"]
+            assert job_names(kairos) == ["mail", "overdue", "planned", "report"]
             assert set(kairos.api("GetCluster")["notImported"]) == {"nonsense", "truncated"}
             assert "'nonsense' was not imported" in kairos.log
             witness.wait("overdue")  # Slots are held until Chronos's tasks are known.
+            assert witness.wait("planned").startswith(f"ct:{now}:0:")
             assert wait_for_run(kairos, report, "running")["trigger"] == "adopted"
             assert task_states(mesos)[report] == task_states(mesos)[unread] == "TASK_RUNNING"
 
             kairos.api("DeleteJob", name="overdue")
             kairos.stop()
             kairos.start().wait_ready()
-            assert job_names(kairos) == ["mail", "report"]  # There is only one import.
+            assert job_names(kairos) == ["mail", "planned", "report"]  # One import only.
             witness.release()
             witness.wait("mail")
             assert kairos.api("GetJob", name="report")["successCount"] == 42

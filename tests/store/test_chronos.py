@@ -5,6 +5,7 @@ import pytest
 from kazoo.security import make_digest_acl
 
 from kairos.store.base import StoreUnusable
+from kairos.store.zookeeper.session import Session
 from tests.support.chronos_state import join_as_chronos, write_chronos_state, write_entry
 from tests.support.stores import until
 from tests.support.zookeeper import dump_tree
@@ -21,7 +22,7 @@ async def test_jobs_and_the_framework_id_are_read_and_left_alone(znode, raw):
     assert {name: json.loads(job) for name, job in state.jobs.items()} == {
         job["name"]: job for job in JOBS
     }
-    assert state.unreadable == {}
+    assert (state.unreadable, state.planned, state.running) == ({}, ("ct:1:0:planned",), False)
     assert dump_tree(raw, f"{znode.path}/state") == before
 
 
@@ -50,14 +51,23 @@ async def test_an_unreadable_framework_id_stops_the_takeover(znode, raw):
         await (await znode.leader()).read_chronos()
 
 
-async def test_every_live_chronos_is_waited_for(znode, raw, caplog):
+async def test_every_live_chronos_is_waited_for(znode, raw, monkeypatch):
+    async def watch_children(session, path):
+        async for names in watch(session, path):
+            yield names
+            if path == f"{znode.path}/candidate":
+                waited_on.append(len(names))  # The reader has looked at these, and wants more.
+
     leader, standby = (join_as_chronos(raw, znode.path) for _ in range(2))
-    reading = asyncio.create_task((await znode.leader()).read_chronos())
-    await until(lambda: "Chronos is running" in caplog.text)
+    store, watch, waited_on = await znode.leader(), Session.watch_children, []
+    assert (await store.read_chronos(wait=False)).running
+    monkeypatch.setattr(Session, "watch_children", watch_children)
+    reading = asyncio.create_task(store.read_chronos())
+    await until(lambda: 2 in waited_on)
     raw.delete(leader)
-    await asyncio.sleep(0.2)
+    await until(lambda: waited_on[-1] == 1)
     assert not reading.done()
     write_chronos_state(raw, znode.path, JOBS[:1], "late")
     raw.delete(standby)
-    assert (await reading).framework_id == "late"
-    assert caplog.text.count("Chronos is running") == 1
+    state = await reading
+    assert (state.framework_id, state.running) == ("late", False)

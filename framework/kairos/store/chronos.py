@@ -1,7 +1,7 @@
 """Reads the nodes that Chronos keeps in ZooKeeper. Nothing here writes."""
 
 import asyncio
-import logging
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from google.protobuf.empty_pb2 import Empty
@@ -13,35 +13,26 @@ from kairos.store.base import ChronosState, StoreUnusable
 if TYPE_CHECKING:
     from kairos.store.zookeeper.session import Session
 
-log = logging.getLogger(__name__)
-
 JOB_PREFIX = "J_"
+RUN_PREFIX = "T_"  # Chronos 2.x only. The rest of the name is the id of a task yet to run.
 FRAMEWORK_ID = "frameworkId"
 ENTRY_VALUE = 3  # The field of Mesos's `Entry` that holds what Chronos stored.
 ID_VALUE = 1  # The only field of `FrameworkID`.
 
 
-async def read_chronos(session: "Session", path: str) -> ChronosState | None:
-    await _outlast_chronos(session, path)
-    names = [
-        name
-        for name in sorted(await session.children(f"{path}/state"))
-        if name == FRAMEWORK_ID or name.startswith(JOB_PREFIX)
-    ]
-    if not names:
-        return None
-    nodes = await session.try_read([f"{path}/state/{name}" for name in names])
-    return await asyncio.to_thread(_decode, path, dict(zip(names, nodes, strict=True)))
-
-
-async def _outlast_chronos(session: "Session", path: str) -> None:
-    told = False
+async def read_chronos(session: "Session", path: str, wait: bool) -> ChronosState | None:
+    # Chronos is looked for first, so that nodes read after it was seen gone are its last word.
     async for candidates in session.watch_children(f"{path}/candidate"):
-        if not candidates:
-            return
-        if not told:
-            log.warning("Chronos is running on %s. Kairos takes over once all of it stops.", path)
-            told = True
+        if not (candidates and wait):
+            break
+    children = sorted(await session.children(f"{path}/state"))
+    names = [name for name in children if name == FRAMEWORK_ID or name.startswith(JOB_PREFIX)]
+    if not (names or candidates):
+        return None
+    planned = tuple(name[len(RUN_PREFIX) :] for name in children if name.startswith(RUN_PREFIX))
+    nodes = await session.try_read([f"{path}/state/{name}" for name in names])
+    state = await asyncio.to_thread(_decode, path, dict(zip(names, nodes, strict=True)))
+    return replace(state, planned=planned, running=bool(candidates))
 
 
 def _decode(path: str, nodes: dict[str, bytes | Exception]) -> ChronosState:
