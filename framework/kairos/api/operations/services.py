@@ -5,7 +5,6 @@ from kairos.model.errors import Invalid, NotNow
 from kairos.model.run import Phase
 from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
-from kairos.v1 import api_pb2
 
 from .catalog import Catalog
 
@@ -14,7 +13,7 @@ class Services:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def list_endpoints(self, request: api_pb2.ListEndpointsRequest) -> api_pb2.Endpoints:
+    async def list_endpoints(self, request: api.ListEndpointsRequest) -> api.Endpoints:
         job, index = self._find(self._runtime.view(), request.name), request.port_index
         if not job.spec.type.kept_alive:
             raise NotNow(f"Job {quoted(job.name)} is not a service or system job.")
