@@ -71,3 +71,20 @@ async def test_the_report_names_what_is_wrong_and_follows_its_mending(monkeypatc
     finally:
         reading.cancel()
         await driver.close()
+
+
+@pytest.mark.parametrize("zone", ["UTC+8", "+08:00", "europe/paris", "CEST"])
+def test_a_zone_that_chronos_read_as_gmt_keeps_its_times_with_a_warning(agent, zone):
+    job = {"name": "j", "schedule": "R/2026-06-01T12:00:00Z/P1D", "scheduleTimeZone": zone}
+    takeover = chronos.interpret(state(job), JobDefaults(), agent)
+    assert takeover.jobs[0].spec.schedule.start == NOON
+    assert zone in takeover.changed["j"]
+
+
+def test_port_mappings_that_chronos_ignored_are_reported():
+    network = {"name": "n", "portMappings": [{"hostPort": 80, "containerPort": 80}]}
+    container = {"image": "i", "network": "USER", "networkInfos": [network]}
+    job = {"name": "j", "schedule": "R//P1D", "container": container}
+    driver = MesosDriver(MesosSettings(master="127.0.0.1:5050", user="nobody"))
+    takeover = chronos.interpret(state(job), JobDefaults(), driver)
+    assert "portMappings" in takeover.changed["j"] and not takeover.jobs[0].spec.shape.ports

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from kairos.drivers.base import Driver
 from kairos.model.errors import Invalid, Unavailable
-from kairos.model.jobs.intake import JobDefaults, read_job
+from kairos.model.jobs.intake import JobDefaults, read_stored_job
 from kairos.model.jobs.spec import Spec, Submission
 from kairos.model.text.decoding import decode_json
 from kairos.model.text.wording import quoted
@@ -70,7 +70,7 @@ def interpret(state: ChronosState, defaults: JobDefaults, driver: Driver) -> Tak
     takeover = Takeover(state.framework_id, unread=dict(state.unreadable))
     for name, text in state.jobs.items():
         try:
-            job = read_job(decode_json(text), defaults)
+            job = read_stored_job(decode_json(text), defaults)
         except Invalid as error:
             takeover.unread[name] = str(error)
             continue
