@@ -17,7 +17,11 @@ from kairos.store.sqlite import SqliteStore
 from tests.support.drivers import eventually
 from tests.support.faulty import Rig
 
-A_WHILE = 0.2  # For something that must not happen.
+
+async def settled():
+    """The runtime shares our event loop, so what it would do without its store, it has done."""
+    for _ in range(20):
+        await asyncio.sleep(0)
 
 
 def in_phase(phase):
@@ -42,7 +46,7 @@ async def test_a_request_is_answered_only_after_its_commit(rig):
     first = asyncio.create_task(rig.submit("job"))
     await eventually(lambda: rig.store.stalled)
     repeat = asyncio.create_task(rig.submit("job"))  # It changes nothing, but promises as much.
-    await asyncio.sleep(A_WHILE)
+    await settled()
     assert not first.done() and not repeat.done()
     rig.store.resume()
     await asyncio.gather(first, repeat)
@@ -53,7 +57,7 @@ async def test_a_task_is_launched_only_after_its_commit(rig, tmp_path):
     rig.store.stall_on = in_phase(Phase.LAUNCHING)
     submitting = asyncio.create_task(rig.submit("job", f"touch {tmp_path}/ran"))
     await eventually(lambda: rig.store.stalled)
-    await asyncio.sleep(A_WHILE)
+    await settled()
     assert not launches(rig)
     rig.store.resume()
     await submitting

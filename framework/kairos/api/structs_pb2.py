@@ -73,6 +73,8 @@ class SubmitResult(Message):
     differences: Sequence[Difference] = ()
     next_run: str = ""
     warnings: Sequence[str] = ()
+    version: Int64 = 0
+    type: str = ""
 
 
 class Difference(Message):
@@ -95,6 +97,8 @@ class JobSummary(Message):
     disabled: bool = False
     running: Int32 = 0
     wanted: Int32 = 0
+    healthy: Int32 = 0
+    outdated: Int32 = 0
     incarnation: Int64 = 0
 
 
@@ -112,6 +116,7 @@ class JobDetail(Message):
     children: Sequence[str] = ()
     child_count: Int32 = 0
     rollout: Rollout | UnsetType = UNSET
+    service: ServiceStatus | UnsetType = UNSET
 
 
 class ListJobsRequest(Message):
@@ -244,6 +249,7 @@ class Run(Message):
     params: Mapping[str, str] = {}
     shard: Int32 | UnsetType = UNSET
     backfill: Int64 = 0
+    serving: bool = False
 
 
 class Resources(Message):
@@ -378,6 +384,28 @@ class PlannedSlot(Message):
     steps: Sequence[str] = ()
 
 
+class ServiceStatus(Message):
+    state: str = ""
+    message: str = ""
+    target_version: Int64 = 0
+    stable_version: Int64 = 0
+    order: str = ""
+
+
+class ScaleJobRequest(Message):
+    name: str = ""
+    instances: Int32 | UnsetType = UNSET
+
+
+class ListEndpointsRequest(Message):
+    name: str = ""
+    port_index: Int32 = 0
+
+
+class Endpoints(Message):
+    addresses: Sequence[str] = ()
+
+
 class RestartJobRequest(Message):
     name: str = ""
     reschedule: bool = False
@@ -462,6 +490,7 @@ class Host(Message):
     eligibility: str = ""
     drain_by: str = ""
     tasks: Int32 = 0
+    warnings: Sequence[str] = ()
 
 
 class GetClusterRequest(Message):

@@ -37,6 +37,7 @@ job = Group(
         "kill": "jobs.actions:kill",
         "restart": "jobs.restart:restart",
         "rollout": "jobs.restart:rollout",
+        "endpoints": "jobs.endpoints:endpoints",
         "enable": "jobs.actions:enable",
         "disable": "jobs.actions:disable",
         "mark-success": "jobs.actions:mark_success",

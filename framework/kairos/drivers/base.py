@@ -37,6 +37,9 @@ class Driver(Protocol):
     def send(self, calls: Sequence[Call]) -> None:
         """Sends in order and without blocking. While there is no stream, calls are dropped."""
 
+    async def reach(self) -> None:
+        """Raises `Unavailable` unless a master answers. It does not subscribe."""
+
     def check(self, spec: Spec) -> None:
         """Raises `Invalid` for a job that this driver could not run as written."""
 

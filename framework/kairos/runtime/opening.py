@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 
 import msgspec
 
@@ -9,19 +10,19 @@ from kairos.core.jobs import takeover
 from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
 from kairos.core.state import migrations
-from kairos.model.errors import Invalid
-from kairos.model.jobs.intake import JobDefaults, read_job
-from kairos.model.text.decoding import decode_json
 from kairos.store.base import FORMAT, Store, not_understood
 
 from . import clock
+from .chronos import Takeover
 
 log = logging.getLogger(__name__)
 
 
-async def open_core(policy: Settings, defaults: JobDefaults, store: Store) -> Scheduler:
+async def open_core(
+    policy: Settings, store: Store, read_takeover: Callable[[], Awaitable[Takeover | None]]
+) -> Scheduler:
     stored = await store.load()
-    chronos = None if stored else await store.read_chronos()
+    chronos = None if stored else await read_takeover()
     found = store.format
     try:
         migrated = await asyncio.to_thread(migrations.migrate, stored, found)
@@ -34,15 +35,8 @@ async def open_core(policy: Settings, defaults: JobDefaults, store: Store) -> Sc
         await store.commit(migrated, format=FORMAT)
         log.info("Migrated the state from format %d to format %d", found, FORMAT)
     if chronos:
-        jobs, unread = [], dict(chronos.unreadable)
-        for name, text in chronos.jobs.items():
-            try:
-                jobs.append(read_job(decode_json(text), defaults))
-            except Invalid as error:
-                unread[name] = str(error)
-        core.command(lambda s: takeover.begin(s, chronos.framework_id, jobs, unread), clock.now())
+        taken = chronos.framework_id, chronos.jobs, chronos.unread
+        core.command(lambda s: takeover.begin(s, *taken), clock.now())
         await store.commit(core.take().changes)
-        log.info("Took over %d jobs from Chronos", len(jobs))
-        for name, why in unread.items():
-            log.error("Chronos's job %r was not imported: %s", name, why)
+        chronos.log_done()
     return core

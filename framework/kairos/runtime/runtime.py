@@ -18,6 +18,7 @@ from kairos.model.errors import Unavailable
 from kairos.model.jobs.intake import JobDefaults
 from kairos.store.base import Deposed, Store, StoreError, StoreUnusable
 
+from .chronos import Takeover, read_takeover
 from .opening import open_core
 from .term import Term
 
@@ -106,7 +107,7 @@ class Runtime:
                 gc.collect()
             await self.store.lead()
             self._leading = True
-            core = await open_core(self.policy, self.defaults, self.store)
+            core = await open_core(self.policy, self.store, self._read_takeover)
             gc.freeze()  # The collector need not walk through every job again and again.
             self._term = Term(core, self.store, self.driver, self._publish)
             self.terms += 1
@@ -129,6 +130,12 @@ class Runtime:
         finally:
             self._term = None
             self.loaded.clear()
+
+    async def _read_takeover(self) -> Takeover | None:
+        def tell(report: str) -> None:
+            self._trouble = report
+
+        return await read_takeover(self.store, self.defaults, self.driver, tell)
 
     def _recoverable(self, error: BaseException) -> bool:
         if isinstance(error, Superseded) and self._elected:

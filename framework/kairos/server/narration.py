@@ -31,7 +31,7 @@ class Narrated:
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
-        self.send, self.check = driver.send, driver.check
+        self.send, self.check, self.reach = driver.send, driver.check, driver.reach
         self.read_log, self.close = driver.read_log, driver.close
         self._said: dict[str, float] = {}
 

@@ -200,7 +200,7 @@ class _Server:
                 if self._runtime.loaded.is_set():
                     log.info("This scheduler is the leader")
                 else:
-                    log.info("JobStatus by. The leader is at %s", leader)
+                    log.info("Standing by. The leader is at %s", leader)
             said = leader
             await asyncio.sleep(WATCH_SECONDS)
 

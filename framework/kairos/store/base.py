@@ -43,6 +43,8 @@ class ChronosState:
     framework_id: str  # Empty if Chronos never registered.
     jobs: dict[str, bytes]  # Name to raw JSON.
     unreadable: dict[str, str]  # Name to the reason.
+    planned: tuple[str, ...] = ()  # The ids of tasks that Chronos 2.x had yet to see running.
+    running: bool = False  # A Chronos is alive, so all of this may yet change.
 
 
 class Store(Protocol):
@@ -80,7 +82,7 @@ class Store(Protocol):
         A `format` is stored in the same commit, so the number always describes the records.
         """
 
-    async def read_chronos(self) -> ChronosState | None:
-        """What Chronos left in the same place, if anything. Waits while a Chronos is alive."""
+    async def read_chronos(self, *, wait: bool = True) -> ChronosState | None:
+        """What Chronos keeps in the same place, if anything. `wait`: until none is alive."""
 
     async def close(self) -> None: ...

@@ -87,7 +87,7 @@ class SqliteStore:
         copy = dict(changes)  # The write outlives a cancelled caller.
         await self._run("write", lambda: self._commit(copy, format))
 
-    async def read_chronos(self) -> None:
+    async def read_chronos(self, *, wait: bool = True) -> None:
         return None
 
     async def close(self) -> None:

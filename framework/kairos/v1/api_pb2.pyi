@@ -86,20 +86,24 @@ class SubmitJobsResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[SubmitResult, _Mapping]]] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., unchanged: _Optional[int] = ..., deleted: _Optional[int] = ...) -> None: ...
 
 class SubmitResult(_message.Message):
-    __slots__ = ("name", "origin", "change", "differences", "next_run", "warnings")
+    __slots__ = ("name", "origin", "change", "differences", "next_run", "warnings", "version", "type")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     CHANGE_FIELD_NUMBER: _ClassVar[int]
     DIFFERENCES_FIELD_NUMBER: _ClassVar[int]
     NEXT_RUN_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
     name: str
     origin: str
     change: str
     differences: _containers.RepeatedCompositeFieldContainer[Difference]
     next_run: str
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., origin: _Optional[str] = ..., change: _Optional[str] = ..., differences: _Optional[_Iterable[_Union[Difference, _Mapping]]] = ..., next_run: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    version: int
+    type: str
+    def __init__(self, name: _Optional[str] = ..., origin: _Optional[str] = ..., change: _Optional[str] = ..., differences: _Optional[_Iterable[_Union[Difference, _Mapping]]] = ..., next_run: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., version: _Optional[int] = ..., type: _Optional[str] = ...) -> None: ...
 
 class Difference(_message.Message):
     __slots__ = ("field", "before", "after")
@@ -112,7 +116,7 @@ class Difference(_message.Message):
     def __init__(self, field: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
 
 class JobSummary(_message.Message):
-    __slots__ = ("name", "type", "version", "activity", "last_outcome", "last_run", "next_run", "schedule", "schedule_time_zone", "parents", "disabled", "running", "wanted", "incarnation")
+    __slots__ = ("name", "type", "version", "activity", "last_outcome", "last_run", "next_run", "schedule", "schedule_time_zone", "parents", "disabled", "running", "wanted", "healthy", "outdated", "incarnation")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -126,6 +130,8 @@ class JobSummary(_message.Message):
     DISABLED_FIELD_NUMBER: _ClassVar[int]
     RUNNING_FIELD_NUMBER: _ClassVar[int]
     WANTED_FIELD_NUMBER: _ClassVar[int]
+    HEALTHY_FIELD_NUMBER: _ClassVar[int]
+    OUTDATED_FIELD_NUMBER: _ClassVar[int]
     INCARNATION_FIELD_NUMBER: _ClassVar[int]
     name: str
     type: str
@@ -140,11 +146,13 @@ class JobSummary(_message.Message):
     disabled: bool
     running: int
     wanted: int
+    healthy: int
+    outdated: int
     incarnation: int
-    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., incarnation: _Optional[int] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., healthy: _Optional[int] = ..., outdated: _Optional[int] = ..., incarnation: _Optional[int] = ...) -> None: ...
 
 class JobDetail(_message.Message):
-    __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout")
+    __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout", "service")
     JOB_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     SUBMITTED_FIELD_NUMBER: _ClassVar[int]
@@ -158,6 +166,7 @@ class JobDetail(_message.Message):
     CHILDREN_FIELD_NUMBER: _ClassVar[int]
     CHILD_COUNT_FIELD_NUMBER: _ClassVar[int]
     ROLLOUT_FIELD_NUMBER: _ClassVar[int]
+    SERVICE_FIELD_NUMBER: _ClassVar[int]
     job: _job_pb2.Job
     summary: JobSummary
     submitted: str
@@ -171,7 +180,8 @@ class JobDetail(_message.Message):
     children: _containers.RepeatedScalarFieldContainer[str]
     child_count: int
     rollout: Rollout
-    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ...) -> None: ...
+    service: ServiceStatus
+    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ..., service: _Optional[_Union[ServiceStatus, _Mapping]] = ...) -> None: ...
 
 class ListJobsRequest(_message.Message):
     __slots__ = ("search", "activity", "type", "last_outcome", "page_size", "page_token", "omit_totals")
@@ -345,7 +355,7 @@ class PreviewScheduleResponse(_message.Message):
     def __init__(self, times: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "slot", "params", "shard", "backfill")
+    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "slot", "params", "shard", "backfill", "serving")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -384,6 +394,7 @@ class Run(_message.Message):
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
+    SERVING_FIELD_NUMBER: _ClassVar[int]
     id: str
     job: str
     version: int
@@ -415,7 +426,8 @@ class Run(_message.Message):
     params: _containers.ScalarMap[str, str]
     shard: int
     backfill: int
-    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ...) -> None: ...
+    serving: bool
+    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ...) -> None: ...
 
 class Resources(_message.Message):
     __slots__ = ("cpus", "mem", "disk", "gpus")
@@ -654,6 +666,42 @@ class PlannedSlot(_message.Message):
     steps: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, slot: _Optional[str] = ..., steps: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class ServiceStatus(_message.Message):
+    __slots__ = ("state", "message", "target_version", "stable_version", "order")
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_VERSION_FIELD_NUMBER: _ClassVar[int]
+    STABLE_VERSION_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    state: str
+    message: str
+    target_version: int
+    stable_version: int
+    order: str
+    def __init__(self, state: _Optional[str] = ..., message: _Optional[str] = ..., target_version: _Optional[int] = ..., stable_version: _Optional[int] = ..., order: _Optional[str] = ...) -> None: ...
+
+class ScaleJobRequest(_message.Message):
+    __slots__ = ("name", "instances")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    INSTANCES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    instances: int
+    def __init__(self, name: _Optional[str] = ..., instances: _Optional[int] = ...) -> None: ...
+
+class ListEndpointsRequest(_message.Message):
+    __slots__ = ("name", "port_index")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PORT_INDEX_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    port_index: int
+    def __init__(self, name: _Optional[str] = ..., port_index: _Optional[int] = ...) -> None: ...
+
+class Endpoints(_message.Message):
+    __slots__ = ("addresses",)
+    ADDRESSES_FIELD_NUMBER: _ClassVar[int]
+    addresses: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, addresses: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class RestartJobRequest(_message.Message):
     __slots__ = ("name", "reschedule", "batch_size", "batch_wait", "timeout")
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -802,16 +850,18 @@ class DrainAgentRequest(_message.Message):
     def __init__(self, hostname: _Optional[str] = ..., deadline: _Optional[str] = ...) -> None: ...
 
 class Host(_message.Message):
-    __slots__ = ("hostname", "eligibility", "drain_by", "tasks")
+    __slots__ = ("hostname", "eligibility", "drain_by", "tasks", "warnings")
     HOSTNAME_FIELD_NUMBER: _ClassVar[int]
     ELIGIBILITY_FIELD_NUMBER: _ClassVar[int]
     DRAIN_BY_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     hostname: str
     eligibility: str
     drain_by: str
     tasks: int
-    def __init__(self, hostname: _Optional[str] = ..., eligibility: _Optional[str] = ..., drain_by: _Optional[str] = ..., tasks: _Optional[int] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, hostname: _Optional[str] = ..., eligibility: _Optional[str] = ..., drain_by: _Optional[str] = ..., tasks: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GetClusterRequest(_message.Message):
     __slots__ = ()

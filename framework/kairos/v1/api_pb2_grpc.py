@@ -139,6 +139,11 @@ class KairosStub:
                 request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.Rollout.FromString,
                 _registered_method=True)
+        self.ListEndpoints = channel.unary_unary(
+                '/kairos.v1.Kairos/ListEndpoints',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ListEndpointsRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Endpoints.FromString,
+                _registered_method=True)
         self.ListAgents = channel.unary_unary(
                 '/kairos.v1.Kairos/ListAgents',
                 request_serializer=kairos_dot_v1_dot_api__pb2.ListAgentsRequest.SerializeToString,
@@ -325,6 +330,14 @@ class KairosServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListEndpoints(self, request, context):
+        """Where a load balancer should send a service's requests. To follow them, call WatchEvents with
+        the job's name, and call this again after each event.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListAgents(self, request, context):
         """In order of hostname.
         """
@@ -486,6 +499,11 @@ def add_KairosServicer_to_server(servicer, server):
                     servicer.CancelRollout,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.Rollout.SerializeToString,
+            ),
+            'ListEndpoints': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListEndpoints,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ListEndpointsRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Endpoints.SerializeToString,
             ),
             'ListAgents': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAgents,
@@ -1095,6 +1113,33 @@ class Kairos:
             '/kairos.v1.Kairos/CancelRollout',
             kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.Rollout.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListEndpoints(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ListEndpoints',
+            kairos_dot_v1_dot_api__pb2.ListEndpointsRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Endpoints.FromString,
             options,
             channel_credentials,
             insecure,

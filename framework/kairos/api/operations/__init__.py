@@ -20,6 +20,7 @@ from .feed import Feed
 from .graph import Graphs
 from .jobs import Jobs
 from .runs import Runs
+from .services import Services
 from .submissions import Submissions
 from .timeline import Timeline
 
@@ -31,7 +32,7 @@ class Operations:
         catalog, timeline = Catalog(runtime), Timeline(runtime)
         parts = (
             *(Submissions(runtime), Checks(), catalog, timeline, Agents(runtime)),
-            *(part(runtime, catalog) for part in (Jobs, Runs, Graphs, Exports)),
+            *(part(runtime, catalog) for part in (Jobs, Runs, Services, Graphs, Exports)),
             Cluster(runtime, catalog, timeline, hostname),
         )
         # By method. The one stream, WatchEvents, is `feed.watch`.

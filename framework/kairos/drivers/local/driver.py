@@ -123,6 +123,9 @@ class LocalDriver:
                     self._reconcile(call.tasks or [(task_id, "") for task_id in self._tasks])
         self._stirred.set()
 
+    async def reach(self) -> None:
+        pass
+
     def check(self, spec: Spec) -> None:
         self._admission.check(spec.message)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random_exponential
@@ -32,6 +33,7 @@ KNOCK_SECONDS = 15.0
 _LONGEST_WAIT_SECONDS = 5.0
 _STEADY_SECONDS = 10.0  # A stream that lasted this long ends the back-off.
 _REDIRECTS = 3
+_MASTERS = 5  # As many as a list of masters is likely to name.
 
 _HOPELESS = {
     400: "Check the principal and the other framework settings.",
@@ -80,6 +82,18 @@ class MesosDriver:
     def send(self, calls: Sequence[Call]) -> None:
         if self._session is not None:
             self._session.send(calls)
+
+    async def reach(self) -> None:
+        trouble = "no answer in time"
+        with suppress(TimeoutError):
+            async with asyncio.timeout(KNOCK_SECONDS):
+                for _ in range(_MASTERS):
+                    try:
+                        address = await self._masters.next()
+                        return await self._client.knock(address, KNOCK_SECONDS / _MASTERS)
+                    except TROUBLE as error:
+                        trouble = explain(error)
+        raise Unavailable(trouble)
 
     def check(self, spec: Spec) -> None:
         job = spec.message

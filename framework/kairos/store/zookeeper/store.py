@@ -83,10 +83,10 @@ class ZooKeeperStore:
         await self._in_turn(lambda: journal.commit(copy, format))
         self.format = format or self.format
 
-    async def read_chronos(self) -> ChronosState | None:
+    async def read_chronos(self, *, wait: bool = True) -> ChronosState | None:
         from kairos.store.chronos import read_chronos  # Needed once in a cluster's life.
 
-        return await read_chronos(self._current, self._path)
+        return await read_chronos(self._current, self._path, wait)
 
     async def close(self) -> None:
         await self.resign()
