@@ -31,13 +31,18 @@ async def until(condition):
 
 
 class Agent:
-    def __init__(self, folder):
+    def __init__(self, folder, failover_timeout=120, total=TOTAL):
         self.folder = folder
-        self.driver = LocalDriver(folder, user="", resources=TOTAL, hostname="here")
+        self.driver = LocalDriver(
+            folder, user="", resources=total, hostname="here", failover_timeout=failover_timeout
+        )
 
-    async def subscribe(self):
+    def start(self):
         self.events, self.offers = [], []
         self.running = asyncio.create_task(self.driver.run("framework", self._hear))
+
+    async def subscribe(self):
+        self.start()
         self.id = (await until(lambda: self.told(Inventory)))[0].agents[0].id
 
     async def unsubscribe(self):
@@ -98,14 +103,14 @@ class Agent:
 
 
 @asynccontextmanager
-async def embedded(folder):
-    agent = Agent(folder)
+async def embedded(folder, *, stop_tasks=True, **settings):
+    agent = Agent(folder, **settings)
     await agent.subscribe()
     try:
         yield agent
     finally:
         await agent.unsubscribe()
-        await agent.driver.close()
+        await agent.driver.close(stop_tasks=stop_tasks)
 
 
 def status_of(pid):

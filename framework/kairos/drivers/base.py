@@ -52,5 +52,5 @@ class Driver(Protocol):
         It may be some seconds old. None if the master will not say, or only we can use it.
         """
 
-    async def close(self) -> None:
-        """The process is about to exit."""
+    async def close(self, *, stop_tasks: bool = True) -> None:
+        """The process is about to exit. Only the embedded agent ever stops its tasks for that."""

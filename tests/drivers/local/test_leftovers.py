@@ -46,7 +46,7 @@ async def test_what_a_task_forked_ends_with_it_and_its_neighbours_go_on(agent):
     assert alive(neighbours) == neighbours
 
 
-async def test_a_graceful_stop_ends_everything_and_is_not_the_jobs_fault(tmp_path):
+async def test_a_stop_with_the_tasks_ends_everything_and_is_not_the_jobs_fault(tmp_path):
     async with embedded(tmp_path) as before:
         await before.launch("t", FAMILY)
         pids = await before.printed("t", 4)
@@ -61,10 +61,11 @@ async def test_a_graceful_stop_ends_everything_and_is_not_the_jobs_fault(tmp_pat
             assert (end.state, end.reason) == (TaskState.KILLED, "REASON_AGENT_DRAINING")
 
 
-async def test_a_crash_ends_everything_and_only_unstarted_tasks_are_gone(tmp_path):
+async def test_after_a_power_cut_only_unstarted_tasks_are_gone(tmp_path):
     async with scheduler(tmp_path, FAMILY):
         pids = await Agent(tmp_path).printed("task", 4)
         pids.append(status_of(pids[-1])[1])
+    os.kill(int(pids[-1]), signal.SIGKILL)
     async with embedded(tmp_path) as after:
         assert not alive(pids[:3])
         ends = [await after.reconcile(task_id) for task_id in ("done", "task", "never")]

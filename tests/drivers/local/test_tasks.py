@@ -6,7 +6,7 @@ import pytest
 
 from kairos.core.ports.calls import Accept, Kill
 from kairos.core.ports.events import TaskState
-from kairos.drivers.local import driver, sandboxes
+from kairos.drivers.local import collector, sandboxes
 from kairos.model.errors import Invalid, NotFound
 from tests.support.embedded import embedded, launch_of, until
 
@@ -143,7 +143,7 @@ async def test_old_and_surplus_sandboxes_go_but_never_an_unacknowledged_one(agen
         if task_id != "unacknowledged":
             agent.acknowledge(end)
     assert sandboxes.Sandboxes(str(agent.folder)).expired({"unacknowledged"}) == ["old"]
-    monkeypatch.setattr(driver, "COLLECT_SECONDS", 0.01)
+    monkeypatch.setattr(collector, "COLLECT_SECONDS", 0.01)
     monkeypatch.setattr(sandboxes, "MAX_KEPT", 2)
     await agent.unsubscribe()
     await agent.subscribe()

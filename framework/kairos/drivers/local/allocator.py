@@ -72,6 +72,9 @@ class Allocator:
         """Ends an offer. The caller must `release` its room, now or when a task ends."""
         return self._offers.pop(offer_id, None)
 
+    def occupy(self, room: Room) -> None:
+        self._free = self._free.minus(room)
+
     def release(self, room: Room) -> None:
         self._free = self._free.plus(room)
 
@@ -93,7 +96,8 @@ class Allocator:
 
     @property
     def _wanted(self) -> bool:
-        return not self.suppressed and bool(self._free.size.cpus or self._free.size.mem)
+        size = self._free.size  # Adopted tasks may hold more than a machine that has shrunk has.
+        return not self.suppressed and bool(size.cpus or size.mem) and min(size) >= 0
 
 
 def machine_size(folder: str) -> Size:

@@ -1,7 +1,6 @@
 """The master's part of the embedded agent: offers, the task table and status updates."""
 
 import asyncio
-import logging
 import os
 import uuid
 from collections import deque
@@ -32,17 +31,17 @@ from kairos.model.resources import Size
 from kairos.model.run import Run
 
 from .allocator import Allocator, Room, machine_size
+from .collector import Collector
 from .link import Link
-from .orders import KILL, LAUNCH, Report, abandoned
+from .orders import KILL, LAUNCH, Report, Roll, abandoned
 from .runnable import Admission
 from .sandboxes import Sandboxes
+from .supervision import Supervision
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-COLLECT_SECONDS = 60  # Also the wait before the first time: reconciliation needs the records.
 MIN_REFUSAL_MS = 50  # Or declining without a filter would spin.
-_PART = 200  # Events told, records read or sandboxes removed in one go.
+_PART = 200  # Events told or records read in one go.
 _LIVE = frozenset({TaskState.STAGING, TaskState.RUNNING, TaskState.KILLING})
 _RECONCILIATION = Reason.RECONCILIATION
 
@@ -50,9 +49,11 @@ _RECONCILIATION = Reason.RECONCILIATION
 class _Task(Struct):
     """Kept until its last update is acknowledged."""
 
+    link: Link
     room: Room
     latest: Report
     unacknowledged: dict[bytes, Update]
+    orphaned: bool = False  # Its job has been deleted, so its sandbox goes with it.
 
     @property
     def live(self) -> bool:
@@ -61,17 +62,25 @@ class _Task(Struct):
 
 class LocalDriver:
     def __init__(
-        self, sandboxes: Path, *, user: str, resources: Size | None = None, hostname: str
+        self,
+        sandboxes: Path,
+        *,
+        user: str,
+        resources: Size | None = None,
+        hostname: str,
+        failover_timeout: float = 0,
     ) -> None:
+        """`failover_timeout` is the seconds for which tasks go on while no Kairos is here."""
         root = os.path.abspath(sandboxes)
         self._sandboxes = Sandboxes(root)
         self._admission = Admission(user)
-        self._link = Link(root, self._on_report, self._on_supervisor_end)
+        self._supervision = Supervision(root, self, failover_timeout)
         self._resources, self._hostname = resources, hostname
         self._agent: events.AgentFacts | None = None
         self._agent_id = self._framework_id = ""
         self._allocator = Allocator(Room())
         self._tasks: dict[str, _Task] = {}
+        self._collector = Collector(self._sandboxes, self._tasks)
         self._closed = False
 
         self._subscribed = False
@@ -80,7 +89,7 @@ class LocalDriver:
         self._stirred = asyncio.Event()
 
     async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
-        agent = self._agent = self._agent or await self._open()
+        agent = self._agent = self._agent or await self._open(tell)
         self._framework_id = framework_id or self._framework_id or f"{EMBEDDED_ID}{uuid.uuid4()}"
         self._allocator.reset()
         self._subscribed = True
@@ -88,7 +97,7 @@ class LocalDriver:
         self._tell(events.Inventory([agent], [], whole=True, frameworks=1))
         for task in self._tasks.values():
             self._outbox.extend(task.unacknowledged.values())
-        collector = asyncio.create_task(self._collect())
+        collector = asyncio.create_task(self._collector.run())
         try:
             while True:
                 await self._turn(agent, tell)
@@ -116,7 +125,7 @@ class LocalDriver:
                     self._allocator.revive()
                     self._tell(events.Revived())
                 case Kill() if (task := self._tasks.get(call.task_id)) and task.live:
-                    self._link.send(KILL, call.task_id)
+                    task.link.send(KILL, call.task_id)
                 case Kill():
                     self._reconcile([(call.task_id, call.agent_id)])
                 case Reconcile():
@@ -140,18 +149,21 @@ class LocalDriver:
     async def in_use(self) -> dict[str, Size] | None:
         return None
 
-    async def close(self) -> None:
+    async def close(self, *, stop_tasks: bool = True) -> None:
         self._closed = True
-        await self._link.close()
+        await self._supervision.close(stop_tasks=stop_tasks)
 
-    async def _open(self) -> events.AgentFacts:
+    async def _open(self, tell: Callable[[Event], None]) -> events.AgentFacts:
         try:
             self._agent_id = await asyncio.to_thread(self._sandboxes.prepare)
-            await self._link.take_over()
+            await self._supervision.take_over(lambda why: tell(events.Disconnected(why)))
             total = Room.whole(self._resources or machine_size(self._sandboxes.root))
         except OSError as error:
             raise Rejected(f"The embedded agent cannot use its folder: {error}") from error
         self._allocator = Allocator(total)
+        for task in self._tasks.values():
+            if task.live:
+                self._allocator.occupy(task.room)
         attributes = {"hostname": self._hostname}
         return events.AgentFacts(
             self._agent_id, self._hostname, attributes, total.size, total.ranges()
@@ -218,11 +230,18 @@ class LocalDriver:
             raise Invalid("Task has duplicate ID")
         if not room.holds(need):
             raise Invalid(f"Task uses more resources ({need.size}) or other ports than offered")
-        self._tasks[run.id] = _Task(need, Report(run.id, TaskState.STAGING), {})
-        self._link.send(LAUNCH, *order)
+        link = self._supervision.own
+        self._tasks[run.id] = _Task(link, need, Report(run.id, TaskState.STAGING), {})
+        link.send(LAUNCH, need, *order)
         return need
 
-    def _on_report(self, report: Report) -> None:
+    def on_adopted(self, link: Link, roll: Roll) -> None:
+        """It counts as staging until its keeper, which has been asked to, says more."""
+        size, ports = roll.room
+        staging = Report(roll.task_id, TaskState.STAGING)
+        self._tasks[roll.task_id] = _Task(link, Room(Size(*size), ports), staging, {})
+
+    def on_report(self, report: Report) -> None:
         task = self._tasks.get(report.task_id)
         if task is None or not task.live:
             return
@@ -233,15 +252,19 @@ class LocalDriver:
         task.unacknowledged[update.uuid] = update
         self._tell(update)
 
-    def _on_supervisor_end(self) -> None:
-        for task_id in self._tasks:
-            self._on_report(abandoned(task_id))
+    def on_end(self, link: Link) -> None:
+        self._supervision.forget(link)
+        for task_id, task in self._tasks.items():
+            if task.link is link and task.live:
+                self.on_report(self._sandboxes.result(task_id) or abandoned(task_id))
 
     def _acknowledge(self, call: Acknowledge) -> None:
         if task := self._tasks.get(call.task_id):
             update = task.unacknowledged.pop(call.uuid, None)
             if update and update.state not in _LIVE:
                 del self._tasks[call.task_id]
+                if task.orphaned:
+                    self._collector.discard_task(call.task_id)
 
     def _reconcile(self, asked: list[tuple[str, str]]) -> None:
         for task_id, agent_id in asked:
@@ -267,18 +290,17 @@ class LocalDriver:
         state, reason, message = TaskState(report.state), Reason(report.reason), report.message
         code = exit_code_of(state, reason, message)
         return Update(
-            report.task_id, self._agent_id, state, key, reason, message, report.healthy, "", code
+            report.task_id,
+            self._agent_id,
+            state,
+            key,
+            reason,
+            message,
+            report.healthy,
+            "",
+            code,
+            report.peak_memory,
         )
-
-    async def _collect(self) -> None:
-        while True:
-            await asyncio.sleep(COLLECT_SECONDS)
-            try:
-                expired = deque(await asyncio.to_thread(self._sandboxes.expired, self._tasks))
-                while expired:
-                    await asyncio.to_thread(self._sandboxes.remove, _take(expired))
-            except OSError as error:
-                log.warning("Old sandboxes could not be removed: %s", error)
 
 
 def _take(queue: deque[T]) -> list[T]:

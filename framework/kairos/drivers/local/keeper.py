@@ -12,16 +12,28 @@ import time
 from math import inf
 
 from . import processes
+from .disk import Appetite
 from .health import Health
+from .memory import Peak
 from .orders import MAX_DRAIN_SECONDS, MAX_MESSAGE, Download, Order, Report, abandoned
 from .sandboxes import Sandboxes
 
 _SWEEP_SECONDS = 2  # A process stuck in the kernel, or raised by sudo, cannot be waited for.
 _TERMINATED = (-signal.SIGTERM, 128 + signal.SIGTERM)
+_DRAINS = {
+    processes.DRAIN_SIGNAL: "Kairos was stopped with its tasks, or the machine was shut down",
+    processes.EXPIRY_SIGNAL: "Kairos was away for longer than --failover_timeout",
+}
+_FILLED_THE_DISK = (
+    "It was filling the disk that holds Kairos's state, so it was stopped, the files in its "
+    "sandbox were removed and its output was cut short"
+)
 
 
 class Keeper:
-    def __init__(self, order: Order, sandboxes: Sandboxes, watch: processes.Watch) -> None:
+    def __init__(
+        self, order: Order, sandboxes: Sandboxes, watch: processes.Watch, peak: Peak
+    ) -> None:
         self._order, self._sandboxes, self._watch = order, sandboxes, watch
         self._guest: pwd.struct_passwd | None = None
         self._children: dict[int, subprocess.Popen[bytes]] = {}
@@ -31,6 +43,11 @@ class Keeper:
         self._ending: Report | None = None  # Why we are stopping it.
         self._deadline = self._sigkill_at = inf
         self._health: Health | None = None
+        self._latest: Report | None = None
+        self._sampled, self._largest = peak, 0  # Bytes of all its processes, and of any one.
+        self._appetite = Appetite(sandboxes.root, lambda: sandboxes.size(order.task_id))
+        self._fills_the_disk = False
+        self._streams: list[int] = []
 
     def run(self) -> None:
         try:
@@ -47,6 +64,11 @@ class Keeper:
         except (OSError, ValueError, KeyError) as error:
             result = not_launched(self._order.task_id, error)
         self._sweep()
+        if self._fills_the_disk or self._appetite.has_filled_the_disk():
+            self._sandboxes.shrink(self._order.task_id, self._streams)
+            if result.state == "TASK_FAILED":  # A full disk may have failed it before we could.
+                result = self._disk_report()
+        result = result._replace(peak_memory=max(self._largest, self._sampled.cell[0]))
         self._sandboxes.record_end(result)
         result.send()
 
@@ -96,7 +118,7 @@ class Keeper:
         pid = self._spawn(order.program, order.argv, self._streams[0])
         processes.tie_to_us(pid)
         self._started = True
-        self._report("TASK_RUNNING").send()
+        self._tell(self._report("TASK_RUNNING"))
         self._deadline = time.monotonic() + (order.time_limit or inf)
         if order.check:
             self._health = Health(order.check, self._spawn_check)
@@ -149,28 +171,40 @@ class Keeper:
         grace = self._order.kill_grace
         if processes.KILL_SIGNAL in signals and live:
             self._stop(self._report("TASK_KILLED"), grace)
-        if processes.DRAIN_SIGNAL in signals and (live or self._code in _TERMINATED):
-            drained = self._report("TASK_KILLED", "Kairos was shut down", "REASON_AGENT_DRAINING")
-            self._stop(drained, min(grace, MAX_DRAIN_SECONDS))
+        for number, why in _DRAINS.items():
+            if number in signals and (live or self._code in _TERMINATED):
+                drained = self._report("TASK_KILLED", why, "REASON_AGENT_DRAINING")
+                self._stop(drained, min(grace, MAX_DRAIN_SECONDS))
+        if processes.DISK_SIGNAL in signals and live and self._appetite.fills_the_disk():
+            self._fills_the_disk = True
+            self._stop(self._disk_report(), 0)
+        if processes.REPEAT_SIGNAL in signals and self._latest:
+            self._latest.send()
         if orphaned and live:
             self._stop(abandoned(self._order.task_id), 0)
         return any_left
 
     def _reap(self) -> bool:
-        codes, any_left = processes.reap()
-        for pid, code in codes.items():
+        endings, any_left = processes.reap()
+        codes, probe = {}, self._health.probe if self._health else 0
+        for pid, (code, peak) in endings.items():
+            codes[pid] = code
             if child := self._children.pop(pid, None):
                 child.returncode = code
+            if self._started and pid != probe:
+                self._largest = max(self._largest, peak)
         if self._code is None:
             self._code = codes.get(self._pid)
-        if self._health and self._health.probe in codes and self._code is None:
-            self._judge(self._health.conclude(codes[self._health.probe] == 0))
+        if self._health and probe in codes and self._code is None:
+            self._judge(self._health.conclude(codes[probe] == 0))
         return any_left
 
     def _judge(self, healthy: bool | None) -> None:
         if healthy is None or not self._health:
             return
-        self._report("TASK_RUNNING", "", "REASON_TASK_HEALTH_CHECK_STATUS_UPDATED", healthy).send()
+        self._tell(
+            self._report("TASK_RUNNING", "", "REASON_TASK_HEALTH_CHECK_STATUS_UPDATED", healthy)
+        )
         if self._health.hopeless:
             self._stop(self._report("TASK_KILLED", healthy=False), self._order.kill_grace)
 
@@ -181,7 +215,7 @@ class Keeper:
             return
         self._ending, self._deadline, self._health = ending, inf, None
         if grace:
-            self._report("TASK_KILLING").send()
+            self._tell(self._report("TASK_KILLING"))
             group = self._pid if self._code is None else 0
             if group:  # At one stroke, so that a process being forked is not missed.
                 processes.signal_group(group, signal.SIGTERM)
@@ -197,6 +231,13 @@ class Keeper:
         while self._reap() and time.monotonic() < give_up:
             processes.signal_descendants(signal.SIGKILL)
             time.sleep(0.002)
+
+    def _tell(self, report: Report) -> None:
+        self._latest = report
+        report.send()
+
+    def _disk_report(self) -> Report:
+        return self._report("TASK_FAILED", _FILLED_THE_DISK, "REASON_CONTAINER_LIMITATION_DISK")
 
     def _report(
         self, state: str, message: str = "", reason: str = "", healthy: bool | None = None

@@ -1,26 +1,25 @@
-"""Kairos's end of the supervisor: starts it when first needed, sends orders, hears reports."""
+"""Kairos's end of one supervisor, which it has started or adopted: sends orders, hears reports."""
 
 import asyncio
-import fcntl
+import errno
+import json
 import logging
 import os
-import socket
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO, Protocol
 
 import kairos
 
-from .orders import DRAIN, MAX_DRAIN_SECONDS, Report, line
+from .orders import ADOPT, DRAIN, MAX_DRAIN_SECONDS, Report, Roll, decode, line
 
 log = logging.getLogger(__name__)
 
-HANDOVER_SECONDS = 10
 _START = (
-    "import sys; sys.path.append(sys.argv[1]);"
-    f"from {__package__}.supervisor import Supervisor; Supervisor(sys.argv[2]).run()"
+    "import json, sys; sys.path.append(sys.argv[1]);"
+    f"from {__package__}.supervisor import Supervisor; Supervisor(*json.loads(sys.argv[2])).run()"
 )
 # The loader may need its path to start Python at all. The rest is for fetching.
 _PASSED_ON = {
@@ -34,88 +33,146 @@ _PASSED_ON = {
 }
 
 
+class Listener(Protocol):
+    def on_report(self, report: Report) -> None: ...
+
+    def on_adopted(self, link: "Link", roll: Roll) -> None:
+        """For each task that an earlier Kairos left with the supervisor."""
+
+    def on_end(self, link: "Link") -> None:
+        """The supervisor and all its keepers have gone."""
+
+
+def supervisors(root: str) -> set[str]:
+    """The names of those that an earlier Kairos did not see end."""
+    return {file.partition(".")[0] for file in os.listdir(f"{root}/supervisors")}
+
+
 class Link:
-    """`on_end` is called once the supervisor and all its keepers have gone."""
-
     def __init__(
-        self, root: str, on_report: Callable[[Report], None], on_end: Callable[[], None]
+        self, root: str, listener: Listener, failover_timeout: float, name: str = ""
     ) -> None:
-        self._root, self._on_report, self._on_end = root, on_report, on_end
-        self._lock: int | None = None
-        self._session: asyncio.Task[None] | None = None
-        self._writer: asyncio.StreamWriter | None = None
-        self._unsent: list[bytes] = []
-
-    async def take_over(self) -> None:
-        """Waits for the keepers of a Kairos that has just died to record their tasks' ends."""
-        if self._lock is None:
-            self._lock = os.open(f"{self._root}/lock", os.O_CREAT | os.O_RDWR, 0o600)
-        if await self._try_lock():
-            return
-        import tenacity
-
-        await tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_not_result(bool),
-            wait=tenacity.wait_fixed(0.02),
-            stop=tenacity.stop_after_delay(HANDOVER_SECONDS),
-            retry_error_callback=lambda _: log.warning("An earlier embedded agent is still ending"),
-        )(self._try_lock)
+        """Adopts the supervisor of that name, or starts one."""
+        self._root, self._listener, self._failover_timeout = root, listener, failover_timeout
+        self._token = os.urandom(8).hex()
+        stem = f"{root}/supervisors/{name or self._token}"
+        self._orders, self._reports = f"{stem}.orders", f"{stem}.reports"
+        self._writer: asyncio.WriteTransport | None = None
+        self._unsent = [line(ADOPT, self._token, failover_timeout)] if name else []
+        self._process: subprocess.Popen[bytes] | None = None
+        self._roll_called: asyncio.Future[None] = asyncio.Future()
+        self._session = asyncio.create_task(self._converse(adopting=bool(name)))
 
     def send(self, *fields: object) -> None:
         if self._writer is None:
             self._unsent.append(line(*fields))
-            self._session = self._session or asyncio.create_task(self._converse())
         elif not self._writer.is_closing():
             self._writer.write(line(*fields))
 
-    async def close(self) -> None:
-        if self._session:
+    async def accounted_for(self) -> None:
+        """Returns once its tasks are all adopted, or have all ended. Raises `OSError`."""
+        either = [self._roll_called, self._session]
+        for each in (await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED))[0]:
+            each.result()
+
+    async def close(self, *, stop_tasks: bool) -> None:
+        if stop_tasks:
             self.send(DRAIN)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(MAX_DRAIN_SECONDS + 5):
-                    await self._session
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
+            await asyncio.wait([self._session], timeout=MAX_DRAIN_SECONDS + 5)
+        self._session.cancel()
+        await asyncio.wait([self._session])
 
-    async def _try_lock(self) -> bool:
-        assert self._lock is not None
+    async def _converse(self, *, adopting: bool) -> None:
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
-
-    async def _converse(self) -> None:
-        try:
-            ours, theirs = socket.socketpair()
-            with theirs:
-                reader, writer = await asyncio.open_unix_connection(sock=ours)
-                self._writer = writer
-                writer.write(b"".join(self._unsent))
-                supervisor = await asyncio.to_thread(self._start, theirs)
-            with suppress(ConnectionError):
-                async for each in reader:
-                    self._on_report(Report.decode(each))
-            if code := await asyncio.to_thread(supervisor.wait):
-                log.error("The embedded agent's supervisor ended with status %d", code)
+            with ExitStack() as held:
+                async for each in await self._connect(held, adopting=adopting):
+                    self._hear(each)
         except OSError as error:
+            if adopting and not isinstance(error, FileNotFoundError):
+                raise  # Its tasks may be alive, so they must not be reported as ended.
             log.error("The embedded agent's supervisor could not start: %s", error)
-        finally:
-            if self._writer:
-                self._writer.close()
-            self._session, self._writer, self._unsent = None, None, []
-            self._on_end()
+        for pipe in (self._orders, self._reports):
+            with suppress(OSError):
+                os.unlink(pipe)
+        if self._process and (code := await asyncio.to_thread(self._process.wait)):
+            log.error(
+                "The embedded agent's supervisor ended with status %d; see %s/log", code, self._root
+            )
+        self._listener.on_end(self)
 
-    def _start(self, connection: socket.socket) -> subprocess.Popen[bytes]:
+    def _hear(self, data: bytes) -> None:
+        try:
+            heard = decode(data)
+        except (ValueError, TypeError):  # The rest of a line that an earlier Kairos began to read.
+            return
+        if isinstance(heard, Report):
+            self._listener.on_report(heard)
+        elif heard.token == self._token and heard.task_id:
+            self._listener.on_adopted(self, heard)
+        elif heard.token == self._token:
+            self._roll_called.set_result(None)
+
+    async def _connect(self, held: ExitStack, *, adopting: bool) -> asyncio.StreamReader:
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        if not adopting:
+            os.mkfifo(self._orders, 0o600)
+            os.mkfifo(self._reports, 0o600)
+        reports = _open(self._reports, os.O_RDONLY | os.O_NONBLOCK, "rb")
+        # A reader is told of the end of a named pipe only when a writer leaves. So we are one for
+        # a moment, in case there is no other.
+        with _open(self._reports, os.O_WRONLY, "wb") as output:
+            reading, _ = await loop.connect_read_pipe(
+                lambda: asyncio.StreamReaderProtocol(reader), reports
+            )
+            held.callback(reading.close)
+            orders = self._reopen() if adopting else await asyncio.to_thread(self._start, output)
+        if orders:
+            self._writer, _ = await loop.connect_write_pipe(asyncio.Protocol, orders)
+            held.callback(self._writer.close)
+            self._writer.write(b"".join(self._unsent))
+            self._unsent = []
+        return reader
+
+    def _reopen(self) -> IO[bytes] | None:
+        try:
+            return _open(self._orders, os.O_WRONLY | os.O_NONBLOCK, "wb")
+        except OSError as error:
+            if error.errno != errno.ENXIO:
+                raise
+            return None  # The supervisor has died, and any keepers are ending their tasks.
+
+    def _start(self, reports: IO[bytes]) -> IO[bytes] | None:
         # `subprocess` uses vfork, where the event loop's own launcher would copy all our memory.
         packages = str(Path(kairos.__file__).parent.parent)
-        return subprocess.Popen(
-            [sys.executable, "-I", "-S", "-X", "utf8", "-c", _START, packages, self._root],
-            stdin=connection.fileno(),
-            stdout=subprocess.DEVNULL,
-            cwd="/",
-            env={name: text for name, text in os.environ.items() if name.lower() in _PASSED_ON},
-            pass_fds=[] if self._lock is None else [self._lock],
-            start_new_session=True,  # Ctrl-C is for Kairos, which then stops the tasks in order.
-        )
+        with (
+            _open(self._orders, os.O_RDWR, "rb") as later_orders,
+            # Not our own stderr: whoever reads that would wait for the supervisor to close it.
+            open(f"{self._root}/log", "ab") as errors,
+        ):
+            settings = [self._root, self._reports, later_orders.fileno(), self._failover_timeout]
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-I",
+                    "-S",
+                    "-X",
+                    "utf8",
+                    "-c",
+                    _START,
+                    packages,
+                    json.dumps(settings),
+                ],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=reports,
+                stderr=errors,
+                cwd="/",
+                env={name: text for name, text in os.environ.items() if name.lower() in _PASSED_ON},
+                pass_fds=[later_orders.fileno()],
+                start_new_session=True,  # Ctrl-C is for Kairos, which stops the tasks in order.
+            )
+        return self._process.stdin
+
+
+def _open(path: str, flags: int, mode: str) -> IO[bytes]:
+    return open(os.open(path, flags), mode, buffering=0)

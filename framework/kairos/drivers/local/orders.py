@@ -1,15 +1,20 @@
-"""What passes between Kairos and its supervisor, as lines of JSON on one socket."""
+"""What passes between Kairos and a supervisor, as lines of JSON.
+
+The Kairos that starts a supervisor gives orders on its standard input. A later one uses the named
+pipe NAME.orders, and may be a later version: so ADOPT, KILL, DRAIN, `Roll` and `Report` must keep
+their forms. Reports go to the named pipe NAME.reports, which every keeper holds open.
+"""
 
 import json
 import os
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-SOCKET = 0  # Its descriptor in the supervisor and the keepers.
-MAX_MESSAGE = 500  # Keepers share the socket, so a report must go in one write.
+FIRST_ORDERS, REPORTS = 0, 1  # Descriptors in the supervisor and the keepers.
+MAX_MESSAGE = 500  # Keepers share a pipe, which keeps only a short write in one piece.
 MAX_DRAIN_SECONDS = 10
 
-LAUNCH, KILL, DRAIN = "launch", "kill", "drain"
+LAUNCH, KILL, DRAIN, ADOPT = "launch", "kill", "drain", "adopt"
 
 
 class Download(NamedTuple):
@@ -39,6 +44,7 @@ class Report(NamedTuple):
     message: str = ""
     reason: str = ""
     healthy: bool | None = None
+    peak_memory: int = 0
 
     def encode(self) -> bytes:
         return line(*self._replace(message=self.message[:MAX_MESSAGE]))
@@ -48,14 +54,34 @@ class Report(NamedTuple):
         return cls(*json.loads(data))
 
     def send(self) -> None:
-        with suppress(OSError):  # Kairos is gone. Its successor reads the record.
-            os.write(SOCKET, self.encode())
+        _send(self.encode())
+
+
+class Roll(NamedTuple):
+    """The answer to ADOPT is one of these for each task, and then one with no task."""
+
+    token: str  # From the order. The pipe may still hold part of the answer to an earlier one.
+    task_id: str = ""
+    room: Any = None  # As it came with LAUNCH.
+
+    def send(self) -> None:
+        _send(json.dumps(self._asdict()).encode() + b"\n")
+
+
+def decode(data: bytes) -> Report | Roll:
+    fields = json.loads(data)
+    return Roll(**fields) if isinstance(fields, dict) else Report(*fields)
 
 
 def abandoned(task_id: str) -> Report:
-    message = "Kairos or its embedded agent stopped unexpectedly, and the task was ended with it"
+    message = "The embedded agent or its machine stopped unexpectedly, and the task ended with it"
     return Report(task_id, "TASK_FAILED", message, "REASON_EXECUTOR_TERMINATED")
 
 
 def line(*fields: object) -> bytes:
     return json.dumps(fields).encode() + b"\n"
+
+
+def _send(data: bytes) -> None:
+    with suppress(OSError):  # Kairos is away. Its successor asks again, or reads the record.
+        os.write(REPORTS, data)

@@ -2,7 +2,9 @@
 
 import ctypes
 import fcntl
+import mmap
 import os
+import resource  # noqa: F401 - or `wait4` would import it anew in every keeper.
 import select
 import signal
 import sys
@@ -10,13 +12,23 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 LINUX = sys.platform == "linux"
 KILL_SIGNAL = signal.SIGUSR1
 DRAIN_SIGNAL = signal.SIGTERM  # Also what a service manager sends to every process of a unit.
-_WATCHED = (signal.SIGCHLD, KILL_SIGNAL, DRAIN_SIGNAL)
+EXPIRY_SIGNAL = signal.SIGALRM  # Kairos has been away for too long.
+REPEAT_SIGNAL = signal.SIGUSR2  # A new Kairos wants the latest report.
+DISK_SIGNAL = signal.SIGURG  # The disk is running out of room.
+_WATCHED = (signal.SIGCHLD, KILL_SIGNAL, DRAIN_SIGNAL, EXPIRY_SIGNAL, REPEAT_SIGNAL, DISK_SIGNAL)
 _PR_SET_CHILD_SUBREAPER = 36
 _prctl = ctypes.CDLL(None).prctl if LINUX else None
+
+
+class Process(NamedTuple):
+    pid: int
+    group: int
+    resident: int  # Bytes.
 
 
 class Watch:
@@ -25,7 +37,7 @@ class Watch:
     def __init__(self, source: int) -> None:
         if _prctl:
             _prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-        self._source = source
+        self.source = source
         self._signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -35,10 +47,9 @@ class Watch:
 
     def wait(self, seconds: float | None) -> tuple[bool, bytes]:
         """Returns whether the source can be read, and the numbers of the signals that came."""
-        ready = select.select([self._source, self._signals], [], [], seconds)[0]
-        return self._source in ready, os.read(
-            self._signals, 4096
-        ) if self._signals in ready else b""
+        ready = select.select([self.source, self._signals], [], [], seconds)[0]
+        signals = os.read(self._signals, 4096) if self._signals in ready else b""
+        return self.source in ready, signals
 
 
 def fork(work: Callable[[], bool]) -> int:
@@ -75,15 +86,22 @@ def detach(streams: list[int]) -> None:
     os.closerange(3, 256)
 
 
-def reap() -> tuple[dict[int, int], bool]:
-    """Returns the exit codes of children that have ended, and whether any child is left."""
-    codes: dict[int, int] = {}
+def reap() -> tuple[dict[int, tuple[int, int]], bool]:
+    """Returns the children that have ended, and whether any child is left.
+
+    Each has its exit code, and the peak bytes of the largest of it and the children it reaped.
+    """
+    endings: dict[int, tuple[int, int]] = {}
     try:
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+        while (ended := os.wait4(-1, os.WNOHANG))[0]:
+            pid, status, usage = ended
+            endings[pid] = (
+                os.waitstatus_to_exitcode(status),
+                usage.ru_maxrss << (10 if LINUX else 0),
+            )
     except ChildProcessError:
-        return codes, False
-    return codes, True
+        return endings, False
+    return endings, True
 
 
 def tie_to_us(group: int) -> None:
@@ -103,18 +121,31 @@ def signal_group(group: int, number: int) -> None:
         os.killpg(group, number)
 
 
-def signal_descendants(number: int, *, but_group: int = 0, but_trees: Collection[int] = ()) -> int:
-    """Returns how many it reached. Only Linux lets us find them."""
+def children_by_parent() -> dict[int, list[Process]]:
+    """Every process of the machine. Only Linux lets us find them."""
     children = defaultdict(list)
     for name in filter(str.isdigit, os.listdir("/proc") if LINUX else ()):
-        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb", 0) as file:
-            _, parent, leader = file.read().rpartition(b")")[2].split()[:3]
-            if int(name) not in but_trees:
-                children[int(parent)].append((int(name), int(leader)))
-    reached, pending = 0, children.pop(os.getpid(), [])
-    while pending:
-        pid, group = pending.pop()
-        pending += children.pop(pid, [])
+        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb", 0) as file:
+            fields = file.read().rpartition(b")")[2].split()
+            process = Process(int(name), int(fields[2]), int(fields[21]) * mmap.PAGESIZE)
+            children[int(fields[1])].append(process)
+    return children
+
+
+def descendants(
+    children: dict[int, list[Process]], root: int, but_trees: Collection[int] = ()
+) -> list[Process]:
+    """Takes them out of `children`, so that a pid reused during the listing makes no loop."""
+    found = [child for child in children.pop(root, []) if child.pid not in but_trees]
+    for process in found:
+        found += children.pop(process.pid, [])
+    return found
+
+
+def signal_descendants(number: int, *, but_group: int = 0, but_trees: Collection[int] = ()) -> int:
+    """Returns how many it reached."""
+    reached = 0
+    for pid, group, _ in descendants(children_by_parent(), os.getpid(), but_trees):
         if group != but_group:
             with suppress(OSError):
                 os.kill(pid, number)

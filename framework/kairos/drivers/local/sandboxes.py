@@ -1,7 +1,9 @@
 """The embedded agent's files. Everything here blocks.
 
     agent-id
-    lock          held until the last keeper of a Kairos process has ended
+    lock          held by the Kairos that talks to the supervisors
+    log           the supervisors' own errors
+    supervisors/  two named pipes for each one that may be alive
     records/ID    empty from just before a task starts; then its last report
     runs/ID       its sandbox, or a link to it
 
@@ -12,14 +14,16 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
+from . import disk
 from .orders import Report, abandoned
 
 STREAMS = ("stdout", "stderr")
 MAX_AGE_SECONDS = 7 * 24 * 3600
 MAX_KEPT = 10_000
+_KEPT_BYTES = 128 << 10  # At each end of a log that is cut short.
 # The state directory is closed to other users, so their tasks get a sandbox here instead.
 GUEST_FOLDER = "/var/tmp"
 
@@ -32,7 +36,7 @@ class Sandboxes:
 
     def prepare(self) -> str:
         """Returns the agent id. It lasts as long as the records that vouch for its tasks."""
-        for folder in (self.root, self._records, self._runs):
+        for folder in (self.root, self._records, self._runs, f"{self.root}/supervisors"):
             os.makedirs(folder, 0o700, exist_ok=True)
         with open(f"{self.root}/agent-id", "a+") as file:
             file.seek(0)
@@ -99,23 +103,63 @@ class Sandboxes:
             os.close(file)
 
     def expired(self, in_use: Collection[str]) -> list[str]:
-        with os.scandir(self._records) as records:
-            ended = [
-                (each.stat().st_mtime, each.name) for each in records if each.name not in in_use
-            ]
-        ended.sort(reverse=True)
+        ended = sorted(self._ended(in_use), reverse=True)
         oldest = time.time() - MAX_AGE_SECONDS
         return [name for n, (when, name) in enumerate(ended) if n >= MAX_KEPT or when < oldest]
 
+    def of_jobs(self, deleted: Mapping[str, float], in_use: Collection[str]) -> list[str]:
+        """The tasks that had ended when their jobs were deleted, at the times given."""
+        return [name for when, name in self._ended(in_use) if when <= deleted.get(job_of(name), 0)]
+
     def remove(self, task_ids: list[str]) -> None:
         for task_id in task_ids:
-            entry = f"{self._runs}/{task_id}"
+            self._remove_sandbox(task_id)
             with suppress(OSError):
-                path = self._locate(task_id)
-                _remove_tree(path if path == entry else os.path.dirname(path))
-            for file in (entry, f"{self._records}/{task_id}"):
+                os.unlink(f"{self._records}/{task_id}")
+
+    def make_room(self, in_use: Collection[str]) -> None:
+        """While the disk is short of room, removes the oldest sandboxes, but not small ones."""
+        if disk.space(self.root).short:
+            for _, task_id in sorted(self._ended(in_use)):
+                if self.size(task_id) > disk.SMALL:
+                    self._remove_sandbox(task_id)
+                    if not disk.space(self.root).short:
+                        return
+
+    def size(self, task_id: str) -> int:
+        """The room that a sandbox takes on the state's disk. A guest's may be on another."""
+        with suppress(OSError):
+            return disk.size_of(self._locate(task_id), os.stat(self.root).st_dev)
+        return 0
+
+    def shrink(self, task_id: str, streams: list[int]) -> None:
+        """Leaves of a sandbox only the start and the end of each of its open streams."""
+        for name, stream in zip(STREAMS, streams, strict=False):
+            with suppress(OSError):
+                if (size := os.fstat(stream).st_size) > 2 * _KEPT_BYTES:
+                    end = self.read(task_id, name, size - _KEPT_BYTES, _KEPT_BYTES)[0]
+                    os.ftruncate(stream, _KEPT_BYTES)
+                    gap = f"\n[Kairos removed {size - 2 * _KEPT_BYTES:,} bytes here]\n"
+                    os.write(stream, gap.encode() + end)
+        with suppress(OSError), os.scandir(self._locate(task_id)) as entries:
+            for entry in entries:
                 with suppress(OSError):
-                    os.unlink(file)
+                    if entry.is_dir(follow_symlinks=False):
+                        _remove_tree(entry.path)
+                    elif entry.name not in STREAMS:
+                        os.unlink(entry.path)
+
+    def _ended(self, in_use: Collection[str]) -> list[tuple[float, str]]:
+        with os.scandir(self._records) as records:
+            return [(e.stat().st_mtime, e.name) for e in records if e.name not in in_use]
+
+    def _remove_sandbox(self, task_id: str) -> None:
+        entry = f"{self._runs}/{task_id}"
+        with suppress(OSError):
+            path = self._locate(task_id)
+            _remove_tree(path if path == entry else os.path.dirname(path))
+        with suppress(OSError):
+            os.unlink(entry)
 
     def _locate(self, task_id: str) -> str:
         path = f"{self._runs}/{task_id}"
@@ -128,6 +172,11 @@ class Sandboxes:
         if not ours or os.lstat(outer).st_uid != os.geteuid():
             raise FileNotFoundError(path)
         return path
+
+
+def job_of(task_id: str) -> str:
+    """A task id is ct:DUE:ATTEMPT:JOB:SERIAL, and no job's name has a colon."""
+    return "".join(task_id.split(":")[3:4])
 
 
 def is_file_name(task_id: str) -> bool:

@@ -116,7 +116,7 @@ class MesosDriver:
     async def in_use(self) -> dict[str, Size] | None:
         return await self._usage.in_use() if self._usage else None
 
-    async def close(self) -> None:
+    async def close(self, *, stop_tasks: bool = True) -> None:
         await self._client.close()
         await self._masters.close()
 
