@@ -16,9 +16,9 @@ def test_every_faulty_field_is_reported_and_the_sound_ones_are_kept():
 
 def test_a_sound_job_comes_back_in_normal_form():
     typed = {"schedule": "0 2 * * *", "schedule_time_zone": "Asia/Tokyo", "type": "SYSBATCH"}
-    job, problems, warnings = review({"name": "j", "command": "true", "cpu": 1, **typed})
+    job, problems, warnings = review({"name": "j", "command": "true", "note": 1, **typed})
     assert (job.type, job.schedule_time_zone, problems) == ("sysbatch", "Asia/Tokyo", [])
-    assert "'cpu'" in warnings[0]
+    assert "'note'" in warnings[0]
 
 
 @pytest.mark.parametrize(
