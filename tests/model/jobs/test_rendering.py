@@ -118,7 +118,7 @@ def test_chronos_nested_forms():
 
 
 def test_mirroring():
-    assert chronos_document(read(BATCH))["uris"] == []
+    assert not chronos_document(read(BATCH))["uris"]
     assert chronos_document(read(BATCH), mirror=True)["uris"] == ["u", "v"]
     assert chronos_document(read(DEPENDENT))["uris"] == ["u"]
 

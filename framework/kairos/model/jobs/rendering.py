@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from sys import intern
 from typing import Any, NamedTuple
 
 import msgspec
@@ -55,41 +56,32 @@ def _sparse(message: Any) -> Document:
 
 
 def _filled(message: Any) -> Document:
-    template, lists, optional = _template(message.DESCRIPTOR)
-    document = template.copy()
-    for key in lists:
-        document[key] = []
+    """A listing calls this for every job, so all that can be is worked out once."""
+    defaults, writers = _template(message.DESCRIPTOR)
+    document = defaults.copy()
     for field, value in message.ListFields():
-        key, convert = _writer(field, True)
+        key, convert = writers[field]
         document[key] = convert(value) if convert else value
-    for key in optional:
-        if document[key] is None:
-            del document[key]
     return document
 
 
 @cache
-def _template(message: Any) -> tuple[Document, list[str], list[str]]:
-    """Chronos's keys in order with their defaults; those that are lists; those that may go."""
-    template = {}
+def _template(message: Any) -> tuple[Document, dict[Any, Any]]:
+    """The keys that Chronos always shows, with their defaults, and each field's writer."""
+    defaults = {}
     for field in sorted(message.fields, key=lambda field: field.number):
         name = f"{message.name}.{field.name}"
-        if field.number < _FIRST_OWN_FIELD:
-            default = FIELDS[message.name][field.name].default
-            if default is None and name not in _OPTIONAL:
-                default = field.default_value
-            template[field.json_name] = "0" if name == "PortMapping.host_port" else default
-    return (
-        template,
-        [key for key, value in template.items() if value == []],
-        [key for key, value in template.items() if value is None],
-    )
+        if field.number < _FIRST_OWN_FIELD and name not in _OPTIONAL:
+            default = () if field.is_repeated else FIELDS[message.name][field.name].default
+            default = field.default_value if default is None else default
+            defaults[intern(field.json_name)] = "0" if name == "PortMapping.host_port" else default
+    return defaults, {field: _writer(field, True) for field in message.fields}
 
 
 @cache
 def _writer(field: Any, chronos: bool) -> tuple[str, Callable[[Any], object] | None]:
     """The field's key, and what turns its value into plain data."""
-    kind, key = field.message_type, field.json_name
+    kind, key = field.message_type, intern(field.json_name)
     if not kind:
         if chronos and field.containing_type.name == "PortMapping":
             return key, str
