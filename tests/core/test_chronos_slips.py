@@ -1,7 +1,7 @@
 """Small things that Chronos gets wrong, and that no other test would notice."""
 
+from kairos.core.commands.run_commands import ClearQueue
 from kairos.core.ports.events import Inventory
-from kairos.core.triggers import requests
 from kairos.model.run import Outcome, Phase
 from tests.support.bench import ON_DEMAND, Bench, agent
 
@@ -27,7 +27,7 @@ def test_a_run_counts_once_however_many_agents_are_offered():
 def test_an_emptied_queue_stays_empty_after_a_restart():
     bench = Bench()
     bench.submit({"name": "j"})
-    bench.do(requests.clear_queue)
+    bench.do(ClearQueue)
     bench.restart()
     assert (bench.offer(), bench.outcomes("j")) == ([], [Outcome.CANCELLED])
 

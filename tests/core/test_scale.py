@@ -3,8 +3,11 @@
 import pytest
 
 from kairos.core.agents import eligibility
+from kairos.core.placement import filters
+from kairos.core.placement.queue import Queue
+from kairos.core.placement.spread import Spread
 from kairos.core.ports import events as ev
-from kairos.core.state.agent_table import Agent
+from kairos.core.services.rollouts import Rollouts
 from tests.support.bench import Bench
 
 MANY = 200
@@ -15,8 +18,8 @@ NOWHERE = {"constraints": [["hostname", "LIKE", "x.*"]]}
 
 @pytest.fixture
 def looks(monkeypatch):
-    seen, could_hold = [], Agent.could_hold
-    monkeypatch.setattr(Agent, "could_hold", lambda *both: seen.append(1) or could_hold(*both))
+    seen, could_hold = [], filters.could_hold
+    monkeypatch.setattr(filters, "could_hold", lambda *both: seen.append(1) or could_hold(*both))
     return seen
 
 
@@ -25,7 +28,7 @@ def test_an_update_that_fits_nowhere(looks):
     bench.submit(WEB)
     bench.start()
     bench.submit(WEB | NOWHERE)
-    assert bench.s.jobs["web"].rollout.skipped == MANY and len(looks) < 10 * MANY
+    assert bench.s.of(Rollouts).rows["web"].skipped == MANY and len(looks) < 10 * MANY
 
 
 def test_parked_runs_while_the_list_of_agents_fills(looks):
@@ -38,7 +41,7 @@ def test_parked_runs_while_the_list_of_agents_fills(looks):
 def test_many_shapes_under_limits(looks):
     bench = Bench(agents=HOSTS, max_nodes=5, max_price=5)
     bench.submit(*({"name": f"j{n}", "mem": n + 1} for n in range(MANY)))
-    assert len(bench.s.queue) == MANY and len(looks) < 10 * MANY
+    assert len(bench.s.of(Queue)) == MANY and len(looks) < 10 * MANY
 
 
 def test_finished_drains_cost_nothing_at_a_start(monkeypatch):
@@ -47,7 +50,7 @@ def test_finished_drains_cost_nothing_at_a_start(monkeypatch):
     del bench.agents["a"]
     monkeypatch.setattr(eligibility, "_tasks_on", lambda *_: pytest.fail("it searched the tasks"))
     bench.restart(after=eligibility.DRAIN_DEADLINE)
-    assert bench.s.fleet.cordons["a"].drain_by
+    assert bench.s.agents.cordons["a"].drain_by
 
 
 def test_group_by_keeps_its_smallest_group_at_hand():
@@ -55,6 +58,6 @@ def test_group_by_keeps_its_smallest_group_at_hand():
     bench.submit(WEB | {"instances": 3 * MANY - 1, "constraints": [["hostname", "GROUP_BY", MANY]]})
     while bench.start():
         pass
-    levels = bench.s.jobs["web"].spread["hostname"].levels
+    levels = bench.s.of(Spread).tallies["web"]["hostname"].levels
     assert sum(level * hosts for level, hosts in levels.items()) == 3 * MANY - 1
     assert max(levels) - min(levels) == 1

@@ -1,11 +1,11 @@
 """Everything in the code that stored state depends on, a fact to a line."""
 
 from enum import Enum
-from typing import get_args
 
 from msgspec import structs
 
-from kairos.core.state.storage import Record
+from kairos.core import scheduler  # noqa: F401  It brings in every table.
+from kairos.core.state.storage import record_classes
 from kairos.v1 import job_pb2
 
 # The names that these records had when the samples were written. A class name is not stored.
@@ -14,7 +14,7 @@ FORMER_NAMES = {"JobStatus": "Standing", "ParentSuccess": "Mark", "IdempotencyRe
 
 def outline(kinds=None):
     lines = set()
-    for kind in kinds or get_args(Record):
+    for kind in kinds or record_classes():
         for field in structs.fields(kind):
             record = FORMER_NAMES.get(kind.__name__, kind.__name__)
             name, type_ = f"{record}.{field.encode_name}", field.type

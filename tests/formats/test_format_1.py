@@ -4,15 +4,17 @@ import base64
 import json
 import shutil
 from pathlib import Path
-from typing import get_args
 
 import msgspec
 import pytest
 
 from kairos.core.scheduler import Scheduler
+from kairos.core.services import rollouts
 from kairos.core.settings import Settings
-from kairos.core.state import storage
-from kairos.model.records import Cordon
+from kairos.core.state import migrations, storage
+from kairos.core.state.agent_table import Cordon
+from kairos.core.triggers.dependencies import Successes
+from kairos.core.triggers.requests import IdempotencyKeys
 from kairos.model.time.times import format_time
 from kairos.store import backup
 from tests.formats.outline import outline
@@ -55,28 +57,32 @@ async def read_as_leader(place):
 async def test_a_sample_says_what_it_said_when_it_was_written(read, tmp_path):
     stored = await read(tmp_path)
     records = {key: storage.decode(key, value) for key, value in stored.items()}
-    assert {type(record) for record in records.values()} == set(get_args(storage.Record))
+    assert len({type(record) for record in records.values()}) == 8  # All that format 1 has.
     for key, record in records.items():
         assert storage.key_of(record) == key
         assert msgspec.msgpack.decode(storage.encode(record)) == msgspec.msgpack.decode(stored[key])
 
-    s = Scheduler(Settings(), stored, 0).state
+    migrations.migrate(stored, 1)
+    core = Scheduler(Settings())
+    core.load(stored, records["framework/"].revived)
+    s = core.state
     assert list(s.jobs) == ["extract", "broken", "join", "web"]
     extract, broken, join, web = s.jobs.values()
     job = extract.spec.message
     assert (job.command, job.description, job.mem) == ("echo extract", "Données", 64)
     assert [version.number for version in extract.versions] == [1, 2]
-    assert format_time(s.slots.times["extract"]) == "2999-01-01T01:30:00.000Z"
+    assert format_time(s.jobs.slots.times["extract"]) == "2999-01-01T01:30:00.000Z"
     assert (extract.status.success_count, broken.status.error_count) == (1, 1)
     (failure,) = broken.history
     assert (failure.outcome, failure.exit_code, failure.trigger) == ("failed", 3, "manual")
-    assert s.receipts["broken", "monday"].run_id == failure.id
-    assert list(join.marks) == ["extract"]
+    assert s.of(IdempotencyKeys).records["broken", "monday"].run_id == failure.id
+    assert list(s.of(Successes).of(join.name)) == ["extract"]
     (task,) = s.runs.values()
     assert (task.job, task.phase, task.hostname) == ("web", "running", "agent-a")
     assert 31000 <= task.ports[0] <= 32000
-    assert (web.rollout.kind, web.rollout.phase, web.rollout.replaced) == ("restart", "done", 1)
-    assert list(s.fleet.cordons) == ["agent-a"]
+    rollout = rollouts.latest(s, web)
+    assert (rollout.kind, rollout.phase, rollout.replaced) == ("restart", "done", 1)
+    assert list(s.agents.cordons) == ["agent-a"]
     assert s.framework.id.startswith(task.agent_id.rpartition("-")[0])
     assert s.serial > task.serial
 

@@ -2,12 +2,14 @@
 
 import pytest
 
-from kairos.core import scheduler
-from kairos.core.jobs import submission
+from kairos.core import dispatch
+from kairos.core.jobs import versions
 from kairos.core.ports.events import Update
-from kairos.core.triggers import requests
+from kairos.core.runs.reconciliation import Reconciliation
+from kairos.core.runs.task_ids import find_run
 from kairos.model.errors import Unavailable
 from kairos.model.run import Phase
+from tests.support.commands import do
 from tests.support.drivers import eventually, mesos_driver
 from tests.support.faulty import Rig
 from tests.support.mesos import cluster
@@ -17,7 +19,7 @@ async def test_an_exception_in_a_command_a_handler_or_a_listener_leaves_tasks_ru
     tmp_path, monkeypatch
 ):
     def half_done(s, *_):
-        submission.delete(s, ["long"])  # Were this stored or sent, the task would be killed.
+        versions.delete(s, ["long"])  # Were this stored or sent, the task would be killed.
         raise ZeroDivisionError
 
     with cluster(allocation_interval="50ms") as mesos:
@@ -25,15 +27,15 @@ async def test_an_exception_in_a_command_a_handler_or_a_listener_leaves_tasks_ru
             await rig.ready()
             await rig.submit("long", f"until test -e {tmp_path}/done; do sleep 0.1; done")
             await rig.until(lambda s: any(run.phase is Phase.RUNNING for run in s.runs.values()))
-            await rig.change(lambda s: None)
+            await rig.execute(do())
             (task_id,) = rig.view().runs
 
             with monkeypatch.context() as patch:
-                patch.setitem(scheduler._HANDLERS, Update, half_done)
+                patch.setitem(dispatch._EVENTS, Update, half_done)
                 with pytest.raises(Unavailable, match="stored nothing"):
-                    await rig.change(half_done)
+                    await rig.execute(do(half_done))
                 await eventually(lambda: rig.terms >= 3)  # Reconciliation meets the handler.
-            await rig.until(lambda s: not s.unheard)
+            await rig.until(lambda s: not s.of(Reconciliation).unheard)
 
             terms = rig.terms
             rig.listeners.append(lambda output: 1 / 0)
@@ -46,7 +48,7 @@ async def test_an_exception_in_a_command_a_handler_or_a_listener_leaves_tasks_ru
                 "TASK_RUNNING"
             )
             (tmp_path / "done").touch()
-            await rig.until(lambda s: requests.find_run(s, task_id).outcome == "succeeded")
+            await rig.until(lambda s: find_run(s, task_id).outcome == "succeeded")
         frameworks = mesos.operator("GET_FRAMEWORKS")
         assert len(frameworks["frameworks"]) == 1 and not frameworks.get("completed_frameworks")
         assert mesos.metrics()["master/messages_kill_task"] == 0

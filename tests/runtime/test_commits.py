@@ -9,7 +9,7 @@ import pytest
 from kairos.core.ports.calls import Accept, Acknowledge
 from kairos.core.ports.events import TaskState, Update
 from kairos.model.errors import Unavailable
-from kairos.model.records import JobStatus
+from kairos.model.job_status import JobStatus
 from kairos.model.run import Phase, Run
 from kairos.runtime import term
 from kairos.store.base import StoreError, StoreUnusable
@@ -80,7 +80,7 @@ async def test_a_stall_as_a_task_ends_shows_and_the_redelivered_end_counts_once(
         await waiting
     with pytest.raises(Unavailable, match="has not answered"):
         await rig.submit("refused")
-    assert not rig.view().subscribed
+    assert not rig.view().link.subscribed
     (end,) = ends(rig)
     assert not acknowledged(rig, end)
 

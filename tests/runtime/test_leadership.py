@@ -8,6 +8,7 @@ from kairos.core.ports.events import Subscribed, TaskState, Update
 from kairos.drivers.base import Superseded
 from kairos.model.errors import Unavailable
 from kairos.store.base import Deposed
+from tests.support.commands import do
 from tests.support.drivers import eventually
 from tests.support.faulty import Rig
 
@@ -31,7 +32,7 @@ class Master:
 async def leader(tmp_path):
     async with Rig(tmp_path, Master(), elected=True).running() as rig:
         await rig.ready()
-        await rig.change(lambda s: None)
+        await rig.execute(do())
         yield rig
 
 
@@ -68,7 +69,7 @@ async def test_eviction_by_a_rightful_successor_makes_a_healthy_standby_every_ti
         leader.store.write_error = None
         elected.set()
         await leader.ready()
-        await leader.change(lambda s: None)
+        await leader.execute(do())
 
 
 async def test_a_leader_survives_an_eviction_but_gives_way_to_a_rival(leader):

@@ -3,19 +3,22 @@
 from collections import Counter
 from itertools import count
 
-from kairos.core.jobs import submission
+from kairos.core.commands.job_commands import SetDisabled, Submit
+from kairos.core.commands.run_commands import RunJob
 from kairos.core.ports import calls
 from kairos.core.ports import events as ev
 from kairos.core.ports.events import TaskState
 from kairos.core.queries import why
 from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
-from kairos.core.triggers import requests
+from kairos.core.teams.callers import KAIROS
+from kairos.drivers.endings import exit_code_of
 from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.resources import Size
 from kairos.model.run import Phase
 from kairos.model.time.times import parse_time
-from tests.simulation.checks import indexes_equal_a_rebuild
+from tests.support.commands import do
+from tests.support.rebuild import indexes_equal_a_rebuild
 
 START = "2026-06-01T00:00:00Z"
 AGENT = Size.of(cpus=4, mem=4096, disk=10_000)
@@ -41,9 +44,10 @@ class Bench:
     def s(self):
         return self.core.state
 
-    def restart(self, after=0):
+    def restart(self, after=0, aside=()):
         self.now += after
-        self.core = Scheduler(self.policy, dict(self.stored), self.now)
+        self.core = Scheduler(self.policy, dict(aside))
+        self.core.load(dict(self.stored), self.now, next(iter(aside), ""))
         self.tell(ev.Subscribed("framework", "master"))
         self.tell(ev.Inventory(list(self.agents.values()), [], whole=True))
 
@@ -70,9 +74,20 @@ class Bench:
         self.settle()
 
     def do(self, action, *arguments, **options):
-        answer = self.core.command(lambda s: action(s, *arguments, **options), self.now)
+        """Executes a command, given by its class, or else calls a function of the core."""
+        if isinstance(action, type):
+            command = action(KAIROS, *arguments, **options)
+        else:
+            command = do(lambda s: action(s, *arguments, **options))
+        answer = self.core.execute(command, self.now)
         self.settle()
         return answer
+
+    def disable(self, name):
+        self.do(SetDisabled, name, True)
+
+    def enable(self, name):
+        self.do(SetDisabled, name, False)
 
     def wait(self, duration):
         end = self.now + duration
@@ -84,17 +99,17 @@ class Bench:
 
     def submit(self, *documents, **options):
         jobs = [read_job({"command": "true", **each}, JobDefaults()) for each in documents]
-        return self.do(submission.submit, jobs, **options)
+        return self.do(Submit, jobs, **options)
 
     def run(self, name, **options):
-        return self.do(requests.run_now, name, **options)
+        return self.do(RunJob, name, **options)
 
     def add(self, facts):
         self.agents[facts.id] = facts
         self.tell(ev.Inventory([facts], []))
 
     def offer_of(self, name, size=None, **more):
-        facts, tasks = self.agents[name], self.s.on_agent.get(name, {}).values()
+        facts, tasks = self.agents[name], self.s.runs.on_agent.get(name, {}).values()
         free = facts.total
         for run in tasks:
             free = free.minus(Size(*run.size))
@@ -116,6 +131,10 @@ class Bench:
 
     def update(self, run, state, *, by_agent=True, **more):
         uuid = b"%d" % next(self._ids) if by_agent else b""
+        reason = more["reason"] = ev.Reason(more.get("reason", ""))
+        more.setdefault(
+            "exit_code", exit_code_of(TaskState[state], reason, more.get("message", ""))
+        )
         self.tell(ev.Update(run.id, run.agent_id, TaskState[state], uuid, **more))
 
     def finish(self, name, state="FINISHED", **more):
@@ -133,6 +152,10 @@ class Bench:
 
     def live(self, name, phase=None):
         return [run for run in self.s.jobs[name].runs.values() if phase in (None, run.phase)]
+
+    def instance(self, name, instance):
+        (run,) = (run for run in self.live(name) if run.instance == instance)
+        return run
 
     def phases(self, name):
         return [run.phase for run in self.live(name)]

@@ -8,12 +8,15 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from kairos.api import chronos, submitting
 from kairos.api.http import metrics_routes
+from kairos.core.commands.job_commands import Submit
 from kairos.core.settings import Settings
+from kairos.core.teams.callers import KAIROS
 from kairos.drivers.local.driver import LocalDriver
 from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.report.metrics import Metrics
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
+from tests.support.commands import do
 from tests.support.embedded import TOTAL, until
 
 LATER = "R/2999-01-01T00:00:00Z/P1D"
@@ -53,7 +56,8 @@ class Api:
 
     async def submit(self, *jobs):
         """As the native API would."""
-        await submitting.submit(self.runtime, [read_job(each, JobDefaults()) for each in jobs])
+        read = [read_job(each, JobDefaults()) for each in jobs]
+        await submitting.submit(self.runtime, Submit(KAIROS, read))
 
     async def run(self, name, **query):
         await self.call("PUT", f"/job/{name}", 204, params=query)
@@ -69,7 +73,7 @@ class Api:
 
     async def idle(self, name):
         await until(lambda: not self.held(name).runs)
-        await self.runtime.change(lambda s: None)  # Listeners have now heard of it.
+        await self.runtime.execute(do())  # Listeners have now heard of it.
 
     def held(self, name):
         return self.runtime.view().jobs[name]
@@ -87,7 +91,7 @@ async def serving(folder, prefix="/v1/scheduler", **policy):
     metrics_routes.add_routes(app, metrics)
     running = asyncio.create_task(runtime.run())
     try:
-        await until(lambda: runtime.health().ready and runtime.view().fleet.trusted)
+        await until(lambda: runtime.health().ready and runtime.view().agents.trusted)
         async with TestClient(TestServer(app)) as client:
             api = Api(client, runtime, metrics, prefix)
             api.running = running

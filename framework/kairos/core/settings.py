@@ -32,3 +32,7 @@ class Settings:
 
     history_per_job: int = 100
     history_total: int = 200_000
+
+    @property
+    def limits_nodes(self) -> bool:
+        return self.max_nodes is not None or self.max_price is not None

@@ -5,12 +5,14 @@ Times are epoch milliseconds, and 0 means "not yet". Runs are stored under these
 
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import field
+
+from .records import Record
 
 
 class Phase(StrEnum):
-    DELAYED = "delayed"  # Waits out a retry delay or a back-off, until `deadline`.
-    BLOCKED = "blocked"  # Waits for the job's previous run to end.
+    DELAYED = "delayed"  # Waits out a retry delay or a back-off, until its timer.
+    BLOCKED = "blocked"  # Waits at a gate, such as for the job's previous run to end.
     UNFIT = "unfit"  # No known agent could ever hold it. It asks for no offers.
     QUEUED = "queued"  # Waits for an offer.
     LAUNCHING = "launching"
@@ -63,12 +65,29 @@ class Stop(StrEnum):
     UNWANTED = "unwanted"  # The job was deleted, disabled or scaled down.
     OVERLAP = "overlap"
     STUCK = "stuck"  # It did not start in time.
+    TIMEOUT = "timeout"  # It outlived `maxCompletionTime`.
     DRAIN = "drain"
     RESTART = "restart"  # Comes back on the same agent.
     RESCHEDULE = "reschedule"  # Comes back anywhere.
 
 
-class Run(Struct, omit_defaults=True, gc=False, eq=False):
+class Timer(StrEnum):
+    """What a run waits for. It has at most one timer."""
+
+    NONE = ""
+    DELAY = "delay"  # Then it is admitted.
+    UNFIT_GRACE = "unfit-grace"  # Then it is cancelled, if it still fits nowhere.
+    PIN_CHECK = "pin-check"  # Then we look whether the only agent that it may use is still there.
+    LAUNCH = "launch"  # Then it is killed, for not having started.
+    TIME_LIMIT = "time-limit"  # Then it is killed, for having run too long.
+    STABLE = "stable"  # Then it has run long enough for its back-off to be forgotten.
+    KILL = "kill"  # Then it is closed, though Mesos has not confirmed the kill.
+    UNREACHABLE_GRACE = "unreachable-grace"  # Then it is lost.
+
+
+class Run(Record, eq=False):
+    prefix = "run"
+
     id: str
     job: str
     serial: int  # Rises with every run of any job.
@@ -81,9 +100,11 @@ class Run(Struct, omit_defaults=True, gc=False, eq=False):
     attempt: int = 0  # For a service, the failures since it was last stable.
     drops: int = 0  # Launches of this attempt that never started.
     arguments: str | None = None  # Given for this run alone.
-    cycle: dict[str, int] | None = None  # Which run of each branching ancestor it descends from.
+    # Which run of each branching ancestor it descends from.
+    lineage: dict[str, int] | None = field(default=None, name="cycle")
     pin: str = ""  # The only agent id that it may use.
-    deadline: int = 0  # When its present phase times out.
+    timer: Timer = Timer.NONE
+    timer_at: int = field(default=0, name="deadline")
 
     queued: int = 0
     launched: int = 0
@@ -99,10 +120,19 @@ class Run(Struct, omit_defaults=True, gc=False, eq=False):
     spread: tuple[tuple[str, str], ...] = ()  # Its agent's attributes that constraints count.
     healthy: bool | None = None
     stop: Stop = Stop.NONE
+    killing: int = 0  # When the executor said that it had begun to kill the task.
+    kill_grace: int = 0  # Its job's, kept here once the job has been deleted.
     reported: bool = False  # Its result came through the API and has been counted.
     processed: int | None = None  # Elements, as told to the progress route.
 
     outcome: Outcome = Outcome.NONE
     message: str = ""  # Why it ended, or why it waits.
     exit_code: int | None = None
+    peak_memory: int = 0  # In bytes, where the driver knows it.
+    rejected: bool = False  # Mesos found the task invalid, so trying again would be futile.
+    reconciled: bool = False  # The master told us of its end. The agent's own account may follow.
     slots: int = 1
+
+    @property
+    def identity(self) -> str:
+        return f"{self.serial:012}"

@@ -10,19 +10,23 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 import tenacity
 
+from kairos.core.commands.command import Command
 from kairos.core.ports.output import Output
+from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
-from kairos.core.state.tables import State
+from kairos.core.state.tables import View
 from kairos.drivers.base import Driver, Rejected, Superseded
 from kairos.model.errors import Unavailable
 from kairos.model.jobs.intake import JobDefaults
 from kairos.store.base import Deposed, Store, StoreError, StoreUnusable
 
 from .chronos import Takeover, read_takeover
-from .opening import open_core
+from .opening import load_core
+from .suspects import Suspects
 from .term import Term
 
 Answer = TypeVar("Answer")
+Shown = TypeVar("Shown")
 log = logging.getLogger(__name__)
 
 _CALM = 60.0  # Seconds. A term this long shows that the trouble before it is over.
@@ -51,21 +55,26 @@ class Runtime:
         # Each is given every batch once it is stored and sent. None may block.
         self.listeners: list[Callable[[Output], None]] = []
         self.terms = 0  # When this rises, changes may have been made that no listener saw.
-        self.loaded = asyncio.Event()  # Set while `view` and `change` work.
+        self.loaded = asyncio.Event()  # Set while `view` and `execute` work.
         self._elected = elected
         self._term: Term | None = None
         self._leading = False
         self._trouble = ""
         self._rest = 0.0
+        self._suspects = Suspects()
         self._evictions: deque[float] = deque(maxlen=_MAX_EVICTIONS)
 
-    def view(self) -> State:
+    def view(self) -> View:
         """For reading only, and only until the caller next awaits."""
         return self._current().view()
 
-    async def change(self, action: Callable[[State], Answer]) -> Answer:
-        """Runs a command of the core, and returns its answer once the result is stored."""
-        return await self._current().change(action)
+    async def execute(self, command: Command[Answer]) -> Answer:
+        """Returns the command's answer once its result is stored."""
+        return await self._current().reply(command, lambda _, answer: answer)
+
+    async def reply(self, command: Command[Answer], show: Callable[[View, Answer], Shown]) -> Shown:
+        """The same, with the answer shown as things stood just after the command."""
+        return await self._current().reply(command, show)
 
     def health(self) -> Health:
         term = self._term
@@ -78,9 +87,9 @@ class Runtime:
             return Health(False, "leader", f"The store has stalled for {term.stalled_for:.0f} s.")
         if not self.store.connected:
             return Health(False, "leader", "The store is out of reach.")
-        state = term.core.state
-        if not state.subscribed:
-            return Health(False, "leader", self._trouble or f"Not subscribed: {state.trouble}")
+        link = term.core.state.link
+        if not link.subscribed:
+            return Health(False, "leader", self._trouble or f"Not subscribed: {link.trouble}")
         return Health(True, "leader")
 
     async def run(self) -> NoReturn:
@@ -99,7 +108,8 @@ class Runtime:
         return self._term
 
     async def _serve_term(self) -> NoReturn:
-        began = time.monotonic()
+        began, suspects = time.monotonic(), self._suspects
+        core = Scheduler(self.policy, suspects.aside)
         try:
             self._leading = False
             if self.terms:  # Or the last one's state would be frozen along with the next.
@@ -107,7 +117,7 @@ class Runtime:
                 gc.collect()
             await self.store.lead()
             self._leading = True
-            core = await open_core(self.policy, self.store, self._read_takeover)
+            await load_core(core, self.store, self._read_takeover, suspects.newly_aside)
             gc.freeze()  # The collector need not walk through every job again and again.
             self._term = Term(core, self.store, self.driver, self._publish)
             self.terms += 1
@@ -119,9 +129,10 @@ class Runtime:
                     await self.store.commit({})  # Raises `Deposed` if it was our successor.
                 raise
         except Deposed:
-            self._leading, self._rest = False, 0
+            self._leading, self._rest, self._suspects = False, 0, Suspects()
             raise
-        except Exception:
+        except Exception as error:
+            suspects.on_failure(core, error)
             if self._term is None:
                 await asyncio.sleep(self._rest)
             calm = time.monotonic() - began > _CALM
@@ -158,7 +169,7 @@ class Runtime:
         return True
 
     def _publish(self, output: Output) -> None:
-        if self._trouble and self._term and self._term.core.state.subscribed:
+        if self._trouble and self._term and self._term.core.state.link.subscribed:
             self._trouble = ""
         if output.changes or output.calls or output.counts:
             for listener in self.listeners:

@@ -2,6 +2,13 @@
 
 The core takes events and commands as they come, while the previous batch is being stored. Nothing
 that it decides leaves the process until the batch that holds the decision is durable.
+
+Fencing. The store refuses a former leader's commits, but Mesos obeys whoever subscribed last, and
+a leader that was paused can wake and subscribe before it learns that it has been replaced. It
+would then take its successor's tasks for strays and kill them, or acknowledge their updates and so
+lose them. Those calls need not come with any change to store, so "commit before acting" would not
+stop them. Hence no call leaves on a stream until a commit, empty if need be, has succeeded since
+that stream opened. Whoever can commit after subscribing was the leader when it subscribed.
 """
 
 import asyncio
@@ -11,10 +18,11 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import NoReturn, TypeVar
 
+from kairos.core.commands.command import Command
 from kairos.core.ports.events import ClockJumped, Disconnected, Event, InventoryClosed, Subscribed
 from kairos.core.ports.output import Output
 from kairos.core.scheduler import Scheduler
-from kairos.core.state.tables import State
+from kairos.core.state.tables import View
 from kairos.drivers.base import Driver
 from kairos.model.errors import Refused, Unavailable
 from kairos.store.base import Deposed, Store
@@ -22,6 +30,7 @@ from kairos.store.base import Deposed, Store
 from .clock import Clock
 
 Answer = TypeVar("Answer")
+Shown = TypeVar("Shown")
 log = logging.getLogger(__name__)
 
 TICK = 1.0  # Seconds. The longest that a clock jump or a stalled store goes unnoticed.
@@ -62,15 +71,16 @@ class Term:
     def over(self) -> bool:
         return self._failure.done()
 
-    def view(self) -> State:
-        self.core.state.now = self._now()
-        return self.core.state
+    def view(self) -> View:
+        return self.core.view(self._now())
 
-    async def change(self, action: Callable[[State], Answer]) -> Answer:
+    async def reply(self, command: Command[Answer], show: Callable[[View, Answer], Shown]) -> Shown:
         if self.stalled_for >= GIVE_WAY_AFTER:
             raise Unavailable(f"The store has not answered for {self.stalled_for:.0f} s.")
         try:
-            answer = self.core.command(action, self._now())
+            now = self._now()
+            answer = self.core.execute(command, now)
+            shown = show(self.core.view(now), answer)
         except Refused:
             raise
         except Exception as error:
@@ -80,7 +90,7 @@ class Term:
         self._waiting.append(stored)
         self._step_soon()
         await stored
-        return answer
+        return shown
 
     async def run(self, rest: float) -> NoReturn:
         """For the first `rest` seconds it takes only commands, which may cure what went wrong."""
@@ -133,7 +143,7 @@ class Term:
             return
         if isinstance(event, Subscribed | Disconnected):
             self._stream += 1
-        elif isinstance(event, InventoryClosed) and not self.core.state.fleet.closed:
+        elif isinstance(event, InventoryClosed) and not self.core.state.agents.closed:
             log.warning("Agents are known only from offers, and nothing is cancelled for size")
         try:
             self.core.handle(event, self._now())
@@ -201,8 +211,6 @@ class Term:
             self._storing, self._waiting, self._ahead = self._waiting, [], False
             if self._held_back:
                 self._step_soon()
-            # A former leader can subscribe before it learns that it is one, and would then kill
-            # and acknowledge its successor's tasks. Whoever commits after subscribing is not.
             unfenced = output.calls and stream != self._fenced
             if output.changes or unfenced or time.monotonic() - self._committed > PROBE_AFTER:
                 self._commit_began = time.monotonic()

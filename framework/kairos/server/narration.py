@@ -32,7 +32,7 @@ class Narrated:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self.send, self.check, self.reach = driver.send, driver.check, driver.reach
-        self.read_log, self.close = driver.read_log, driver.close
+        self.read_log, self.in_use, self.close = driver.read_log, driver.in_use, driver.close
         self._said: dict[str, float] = {}
 
     async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:

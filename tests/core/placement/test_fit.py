@@ -1,7 +1,8 @@
 import pytest
 
+from kairos.core.placement.revives import Revives
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import NoticeKind
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.queries import wishlist
 from kairos.model.resources import NodeSize, Size
 from tests.support.bench import Bench, agent
@@ -22,7 +23,7 @@ def test_only_the_job_too_big_for_any_agent_is_cancelled_and_only_after_the_grac
     bench = Bench()
     big = {"name": "j", "cpus": 64, "schedule": "R//PT1H"}
     plans = bench.submit({"name": "first", "cpus": 4}, big, {"name": "last", "cpus": 4})
-    assert [bool(plan.misfit) for plan in plans] == [False, True, False]
+    assert [bool(plan.warnings) for plan in plans] == [False, True, False]
     bench.start()
     bench.wait(GRACE // 2)
     bench.restart()
@@ -49,7 +50,7 @@ def test_a_queued_run_is_judged_again_when_its_only_agent_leaves():
     bench = Bench(agents=["a", agent("big", Size.of(64, 4096, 4096))])
     bench.submit({"name": "j", "cpus": 64})
     bench.tell(ev.Inventory([], ["big"]))
-    assert bench.phases("j") == ["unfit"] and bench.s.pace.suppressed
+    assert bench.phases("j") == ["unfit"] and bench.s.of(Revives).suppressed
 
 
 @pytest.mark.parametrize(

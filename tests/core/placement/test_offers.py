@@ -9,7 +9,7 @@ from kairos.core.placement.queue import Queue
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Accept, AnswerInverseOffer, Decline
 from kairos.model.jobs.constraints import Constraint, Operator
-from kairos.model.jobs.spec import Shape
+from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.resources import Size
 from tests.support.bench import AGENT, Bench, agent
 
@@ -123,6 +123,7 @@ def test_services_leave_shortly_before_a_window_and_mesos_is_then_told_yes():
     assert bench.status("web").error_count == 0
 
 
+PLAIN = read_job({"name": "j", "command": "true"}, JobDefaults()).spec.shape
 SIZES = st.builds(Size, *[st.integers(1, 40)] * 3)
 RULES = st.sampled_from(
     [(), *[(Constraint("rack", op, "r1"),) for op in (Operator.EQUALS, Operator.UNLIKE)]]
@@ -133,19 +134,20 @@ ROOMS = st.tuples(st.builds(Size, *[st.integers(0, 120)] * 3), st.sampled_from([
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(st.tuples(st.lists(st.tuples(SIZES, RULES, st.booleans()), max_size=30), ROOMS)))
 def test_the_queue_leaves_behind_nothing_that_would_fit(rounds):
-    queue, waiting = Queue(), {}
+    queue, waiting = Queue(None), {}
     for turn, (arrivals, (size, rack)) in enumerate(rounds):
         for index, (need, rules, high) in enumerate(arrivals):
             run = SimpleNamespace(id=f"{turn}.{index}", pin="")
-            waiting[run.id] = Shape(need, (), rules, high, 0, "")
-            queue.add(run, waiting[run.id])
+            waiting[run.id] = PLAIN._replace(size=need, constraints=rules, priority=50 * high)
+            spec = SimpleNamespace(shape=waiting[run.id])
+            queue.entered(SimpleNamespace(spec_of=lambda _, spec=spec: spec), run)
         room = SimpleNamespace(agent_id="a", attributes={"rack": rack}, size=size)
         room.accepts = lambda *_: True
         for run in queue.fitting(room):
             shape = waiting.pop(run.id)
             assert room.size.holds(shape.size) and shape.admits(room.attributes)
             room.size = room.size.minus(shape.size)
-            queue.remove(run)
+            queue.left(None, run)
         assert len(queue) == len(waiting)
         for shape in waiting.values():
             assert not (room.size.holds(shape.size) and shape.admits(room.attributes))

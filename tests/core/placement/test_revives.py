@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import pytest
 
+from kairos.core.placement.revives import Revives
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Accept, Decline, Revive, Suppress
 from kairos.core.ports.output import Count
@@ -130,7 +131,7 @@ def test_it_does_not_linger_on_a_small_cluster_that_it_shares(agents, stays):
     bench = quiet(agents=[f"a{n}" for n in range(agents)])
     bench.submit({"name": "now"}, {"name": "soon", "schedule": "R1/2026-06-01T00:01:03Z/P1D"})
     bench.offer(size=AGENT._replace(cpus=2_000))
-    assert bench.s.pace.suppressed != stays
+    assert bench.s.of(Revives).suppressed != stays
 
 
 def test_a_running_parent_keeps_offers_coming():

@@ -1,8 +1,9 @@
 import pytest
 
 from kairos.core.agents import eligibility
-from kairos.core.jobs import submission
-from kairos.core.ports.calls import NoticeKind
+from kairos.core.commands.run_commands import Kill as KillJob
+from kairos.core.jobs import versions
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.triggers import requests
 from kairos.model.errors import NotNow
 from tests.support.bench import ON_DEMAND, Bench, agent
@@ -64,20 +65,18 @@ def test_history_is_bounded_overall():
     assert [run.job for run in bench.s.history.values()] == ["c", "d", "e"]
 
 
-def test_a_job_whose_last_run_failed_gets_no_retries_until_it_succeeds():
-    bench = Bench(failure_retry=1)
-    bench.submit({"name": "j", "schedule": ON_DEMAND, "retries": 1})
-    for states in (["FAILED", "FAILED"], ["FAILED"], ["FINISHED"], ["FAILED", "FINISHED"]):
+def test_every_run_gets_its_retries_though_the_last_one_failed_for_good():
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": ON_DEMAND, "retries": 2})
+    for _ in range(2):
         bench.run("j")
-        for state in states:
-            bench.finish("j", state)
-            bench.wait(5)
+        for attempt in range(3):
+            assert bench.finish("j", "FAILED").attempt == attempt
+            bench.wait(60_000)
         assert not bench.live("j")
-    assert [news for news, _ in bench.news()] == [
-        NoticeKind.FAILED,
-        NoticeKind.FAILED,
-        NoticeKind.RECOVERED,
-    ]
+    bench.run("j")
+    bench.finish("j")
+    assert [kind for kind, _ in bench.news()] == ["failed", "failed", "recovered"]
 
 
 def test_failures_disable_a_job_until_someone_enables_it():
@@ -92,7 +91,7 @@ def test_failures_disable_a_job_until_someone_enables_it():
     assert (bench.live("j"), bench.why("j")[0]) == ([], "disabled")
     with pytest.raises(NotNow):
         bench.run("j")
-    bench.do(submission.set_disabled, "j", False)
+    bench.enable("j")
     assert bench.live("j")
 
 
@@ -100,18 +99,18 @@ def test_a_failure_does_not_enable_a_job_that_was_disabled_while_it_ran():
     bench = Bench()
     bench.submit({"name": "j", "schedule": "R//PT1M"})
     (run,) = bench.start()
-    bench.do(submission.set_disabled, "j", True)
+    bench.disable("j")
     assert not run.stop
     bench.update(run, "FAILED")
     bench.wait(10 * MINUTE)
-    assert not bench.live("j") and bench.s.jobs["j"].spec.disabled
+    assert not bench.live("j") and bench.s.jobs["j"].disabled
 
 
 def test_a_kill_counts_for_nothing_and_touches_no_other_job():
     bench = Bench()
     bench.submit({"name": "j"}, {"name": "j2"}, {"name": "child", "parents": ["j"]})
     bench.start()
-    bench.do(requests.kill, "j")
+    bench.do(KillJob, "j")
     assert [run.job for run in bench.confirm_kills()] == ["j"]
     assert (bench.outcomes("j"), bench.live("j"), bench.live("child")) == (["killed"], [], [])
     assert bench.status("j").error_count == 0 and not bench.notices
@@ -184,8 +183,8 @@ def test_a_sysbatch_round_does_not_wait_for_an_agent_that_no_longer_suits(change
 @pytest.mark.parametrize(
     ("action", "failed_first", "counts"),
     [
-        (lambda s: requests.kill(s, "j", waiting_too=True), False, (0, 0)),
-        (lambda s: submission.set_disabled(s, "j", True), False, (0, 0)),
+        (lambda s: KillJob(s, "j", waiting_too=True), False, (0, 0)),
+        (lambda s: versions.set_disabled(s, s.jobs["j"], True), False, (0, 0)),
         (lambda s: eligibility.make_ineligible(s, "b"), False, (1, 0)),
         (lambda s: eligibility.make_ineligible(s, "b"), True, (0, 1)),
     ],

@@ -1,6 +1,6 @@
 import pytest
 
-from kairos.core.jobs import submission
+from kairos.core.jobs import versions
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Acknowledge, Kill, Reconcile
 from kairos.core.ports.events import TaskState
@@ -19,7 +19,7 @@ FROM_RUNNING = {
     "KILLING": (["running"], []),
     "FINISHED": ([], ["succeeded"]),
     "FAILED": (["delayed"], ["failed"]),
-    "KILLED": ([], ["killed"]),
+    "KILLED": (["delayed"], ["failed"]),
     "ERROR": ([], ["failed"]),
     "DROPPED": (["queued"], ["dropped"]),
     "GONE": (["delayed"], ["lost"]),
@@ -141,12 +141,12 @@ def test_a_late_notice_about_a_hosts_old_agent_id_touches_nothing():
     bench, run = running()
     bench.tell(ev.Inventory([ev.AgentFacts("old", "a", {"hostname": "a"}, run.size)], []))
     bench.tell(ev.Inventory([], ["old"]))
-    assert bench.phases("j") == ["running"] and "a" in bench.s.fleet.by_hostname
+    assert bench.phases("j") == ["running"] and "a" in bench.s.agents.by_hostname
 
 
 def test_the_kill_of_a_deleted_jobs_task_repeats_across_a_restart_until_it_ends():
     bench, run = running()
-    bench.do(submission.delete, ["j"])
+    bench.do(versions.delete, ["j"])
     bench.wait(2_000)
     bench.restart()
     assert bench.sent(Kill) == [Kill(run.id, "a")] * 3
@@ -176,7 +176,7 @@ def test_a_task_stuck_launching_and_then_stuck_dying_is_closed_but_still_killed(
     bench.wait(870_000)
     assert bench.sent(Kill)
     bench.wait(300_000)
-    assert (bench.outcomes("j"), bench.s.on_agent) == (["failed"], {})
+    assert (bench.outcomes("j"), bench.s.runs.on_agent) == (["failed"], {})
     bench.calls.clear()
     bench.wait(30_000)
     assert bench.sent(Kill)

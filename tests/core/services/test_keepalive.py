@@ -1,11 +1,15 @@
 import pytest
 
 from kairos.core.agents import eligibility
-from kairos.core.jobs import submission
+from kairos.core.jobs import versions
+from kairos.core.placement.queue import Queue
+from kairos.core.placement.revives import Revives
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import NoticeKind, Suppress
+from kairos.core.ports.calls import Suppress
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.queries import status
+from kairos.core.services.rollouts import Rollouts
 from tests.support.bench import Bench, agent
 
 WEB = {"name": "web", "type": "service"}
@@ -17,7 +21,7 @@ def crash(bench, after=5_000):
     (run,) = bench.start()
     bench.wait(after)
     bench.update(run, "FAILED", message="Command exited with status 1")
-    return bench.live("web")[0].deadline - bench.now
+    return bench.live("web")[0].timer_at - bench.now
 
 
 def hosts(bench, name):
@@ -43,7 +47,7 @@ def test_a_crash_loop_shows_its_error_and_asks_for_no_offers():
     wait = crash(bench)
     requests = bench.counts[Count.REVIVE_REQUESTS]
     bench.wait(wait - 1)
-    assert bench.s.pace.suppressed and bench.counts[Count.REVIVE_REQUESTS] == requests
+    assert bench.s.of(Revives).suppressed and bench.counts[Count.REVIVE_REQUESTS] == requests
     (reason,) = bench.explain("web").reasons
     assert (reason.code, reason.until) == ("crash_looping", bench.now + 1)
     assert "exited with status 1" in reason.message
@@ -80,7 +84,7 @@ def test_scaling_and_disabling_touch_only_the_instances_concerned():
     assert [run.instance for run in bench.confirm_kills()] == ["1", "2"]
     bench.submit({**WEB, "instances": 2})
     assert [run.instance for run in bench.start()] == ["1"] and not first.stop
-    bench.do(submission.set_disabled, "web", True)
+    bench.disable("web")
     assert len(bench.confirm_kills()) == 2 and not bench.live("web")
 
 
@@ -96,7 +100,7 @@ def test_a_system_job_follows_the_agents_that_match():
     assert hosts(bench, "daemon") == ["a", "c"]
     bench.add(agent("d", role="db"))
     bench.tell(ev.Inventory([], ["d"]))
-    assert not bench.s.queue
+    assert not bench.s.of(Queue)
 
 
 def test_without_an_inventory_system_jobs_are_placed_from_offers_and_nothing_is_cancelled():
@@ -108,7 +112,7 @@ def test_without_an_inventory_system_jobs_are_placed_from_offers_and_nothing_is_
     bench.wait(3_600_000)
     assert hosts(bench, "daemon") == ["a", "b"] and bench.phases("huge") == ["queued"]
     bench.calls.clear()
-    bench.do(submission.delete, ["huge"])
+    bench.do(versions.delete, ["huge"])
     assert not bench.sent(Suppress)
 
 
@@ -121,7 +125,7 @@ def test_an_ineligible_agent_keeps_its_old_system_task_until_it_is_eligible():
     assert [run.hostname for run in bench.confirm_kills()] == ["b"]
     bench.start()
     bench.wait(5_000)
-    rollout = bench.s.jobs["daemon"].rollout
+    rollout = bench.s.of(Rollouts).rows["daemon"]
     assert (rollout.phase, rollout.replaced, rollout.notes) == (
         "done",
         1,

@@ -1,11 +1,13 @@
 import pytest
 
 from kairos.core.agents import eligibility
-from kairos.core.jobs import submission
+from kairos.core.commands.job_commands import SetDisabled
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import Kill, NoticeKind
+from kairos.core.ports.calls import Kill
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.scheduler import Scheduler
 from kairos.core.services import rollouts
+from kairos.core.services.rollouts import Rollouts
 from kairos.model.errors import NotNow
 from tests.support.bench import Bench
 
@@ -18,7 +20,7 @@ def started(agents="ab", **job):
 
 
 def rollout(bench):
-    return bench.s.jobs["j"].rollout
+    return bench.s.of(Rollouts).rows["j"]
 
 
 def versions(bench):
@@ -51,7 +53,7 @@ def test_a_bad_version_stops_the_update_and_the_next_one_reaches_all_seven_agent
     assert rollout(bench).phase == "failed" and "status 1" in rollout(bench).message
     assert (NoticeKind.ROLLOUT_FAILED, "j") in bench.news()
 
-    bench.update(bench.s.jobs["j"].runs["g"], "FAILED")
+    bench.update(bench.instance("j", "g"), "FAILED")
     bench.wait(60_000)
     bench.start()
     assert versions(bench) == [1] * 6 + [2]
@@ -135,7 +137,8 @@ def test_a_cancelled_rollout_stops_no_more_tasks():
 def test_a_task_that_ends_before_the_agents_are_listed_is_still_awaited(kind, closed):
     bench = started(type=kind)
     bench.do(rollouts.restart, "j")
-    bench.core = Scheduler(bench.policy, dict(bench.stored), bench.now)
+    bench.core = Scheduler(bench.policy)
+    bench.core.load(dict(bench.stored), bench.now)
     bench.tell(ev.Subscribed("framework", "master"), *[ev.InventoryClosed("403")] * closed)
     (old,) = bench.confirm_kills()
     assert not bench.confirm_kills() and rollout(bench).replaced == 0
@@ -177,7 +180,7 @@ def test_a_job_that_is_disabled_and_enabled_during_an_update_comes_back_new():
     bench = started(type="service", instances=2)
     bench.submit({"name": "j", "type": "service", "instances": 2, "command": "v2"})
     for disabled in (True, False):
-        bench.do(submission.set_disabled, "j", disabled)
+        bench.do(SetDisabled, "j", disabled)
     bench.confirm_kills()
     assert not any(map(bench.s.jobs["j"].outdated, bench.start()))
 
@@ -189,7 +192,7 @@ def test_an_old_instance_that_was_backing_off_during_a_restart_is_updated_too():
     bench.do(rollouts.cancel, "j")
     bench.confirm_kills()
     bench.start()
-    bench.update(bench.s.jobs["j"].runs["1"], "FAILED")
+    bench.update(bench.instance("j", "1"), "FAILED")
     bench.do(rollouts.restart, "j")
     for _ in range(3):
         bench.confirm_kills()

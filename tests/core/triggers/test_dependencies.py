@@ -1,7 +1,7 @@
 import pytest
 
-from kairos.core.jobs import submission
-from kairos.core.ports.calls import NoticeKind
+from kairos.core.jobs import versions
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.triggers import requests
 from kairos.model.errors import Invalid
 from tests.support.bench import ON_DEMAND, Bench
@@ -105,7 +105,7 @@ def test_a_soft_error_triggers_children_and_a_disabled_child_stops_the_chain():
 def test_deleting_a_parent_blocks_its_child_as_it_is_until_the_parent_returns():
     bench = graph(a="", child="a")
     before = bench.s.jobs["child"].spec.encoded
-    bench.do(submission.delete, ["a"])
+    bench.do(versions.delete, ["a"])
     bench.restart()
     assert bench.news() == [(NoticeKind.DELETED, "a"), (NoticeKind.ORPHANED, "child")]
     assert bench.why("child") == ["parent_deleted"]
@@ -137,7 +137,7 @@ def test_a_bad_graph_is_refused_whole(jobs, complaint):
 
 def test_a_cycle_through_a_deleted_parent_is_refused():
     bench = graph(a="", b="a")
-    bench.do(submission.delete, ["a"])
+    bench.do(versions.delete, ["a"])
     with pytest.raises(Invalid, match="cycle"):
         bench.submit(job("a", "b"))
 

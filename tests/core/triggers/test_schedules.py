@@ -1,7 +1,6 @@
 import pytest
 
-from kairos.core.jobs import submission
-from kairos.core.ports.calls import NoticeKind
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.triggers import schedules
 from kairos.model.time.times import format_time, parse_time
 from tests.support.bench import Bench
@@ -10,7 +9,7 @@ MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
 
 
 def next_slot(bench, name="j"):
-    return format_time(bench.s.slots.times[name])
+    return format_time(bench.s.jobs.slots.times[name])
 
 
 def cursor(bench):
@@ -78,13 +77,13 @@ def test_once_now_runs_once_across_restarts_and_is_then_shown_disabled():
 
 def test_a_spent_job_runs_again_only_when_posted_afresh():
     bench, job = Bench(), {"name": "j", "schedule": "R1//P1Y"}
-    bench.submit(job, afresh=True)
-    bench.submit(job, afresh=True)  # A client's retry, while it has yet to run.
+    bench.submit(job, as_chronos=True)
+    bench.submit(job, as_chronos=True)  # A client's retry, while it has yet to run.
     bench.finish("j")
-    (echo,) = bench.submit({**job, "schedule": cursor(bench), "disabled": True}, afresh=True)
+    (echo,) = bench.submit({**job, "schedule": cursor(bench), "disabled": True}, as_chronos=True)
     (synced,) = bench.submit(job)
     assert (echo.change, synced.change, bench.live("j")) == ("unchanged", "unchanged", [])
-    bench.submit(job, afresh=True)
+    bench.submit(job, as_chronos=True)
     bench.finish("j")
     assert bench.status("j").success_count == 2
 
@@ -109,8 +108,8 @@ def test_neither_an_edit_nor_enabling_repeats_a_slot():
     bench.submit({"name": "j", "schedule": "0 * * * *"})
     bench.finish("j")
     bench.submit({"name": "j", "schedule": "0,30 * * * *"})
-    bench.do(submission.set_disabled, "j", True)
-    bench.do(submission.set_disabled, "j", False)
+    bench.disable("j")
+    bench.enable("j")
     assert not bench.live("j")
     assert next_slot(bench) == "2026-06-01T00:30:00.000Z"
 
@@ -119,18 +118,18 @@ def test_slots_that_pass_while_disabled_are_not_missed_runs():
     bench = Bench()
     bench.submit({"name": "j", "schedule": "30 * * * *", "disabled": True})
     bench.wait(5 * HOUR)
-    bench.do(submission.set_disabled, "j", False)
+    bench.enable("j")
     assert not bench.live("j") and not bench.outcomes("j")
 
 
 def test_jitter_spreads_jobs_but_keeps_their_slot_and_survives_a_restart():
     bench = Bench(at="2026-06-01T00:10:00Z")
     bench.submit(*({"name": f"j{n}", "schedule": "@hourly", "jitter": "10m"} for n in range(20)))
-    slot, times = parse_time("2026-06-01T01:00:00Z"), dict(bench.s.slots.times)
+    slot, times = parse_time("2026-06-01T01:00:00Z"), dict(bench.s.jobs.slots.times)
     assert all(slot <= time < slot + 10 * MINUTE for time in times.values())
     assert max(times.values()) - min(times.values()) > 5 * MINUTE
     bench.restart()
-    assert bench.s.slots.times == times
+    assert bench.s.jobs.slots.times == times
     bench.wait(HOUR)
     assert {run.due for run in bench.s.runs.values()} == {slot}
 
@@ -152,14 +151,14 @@ def test_overlap(overlap, phases, outcomes):
     assert bench.phases("j") == phases
     assert [(run.outcome, run.slots) for run in bench.s.jobs["j"].history] == outcomes
     assert bool(first.stop) == (overlap == "replace")
-    bench.update(first, "KILLED")
+    bench.update(first, "KILLED" if first.stop else "FINISHED")
     assert bench.phases("j") == ["queued"] * (len(phases) - 1)
 
 
 def test_a_run_once_job_that_is_disabled_while_it_waits_keeps_its_one_run():
     bench = Bench()
     bench.submit({"name": "j"})
-    bench.do(submission.set_disabled, "j", True)
-    bench.do(submission.set_disabled, "j", False)
+    bench.disable("j")
+    bench.enable("j")
     bench.finish("j")
     assert bench.outcomes("j") == ["cancelled", "succeeded"]

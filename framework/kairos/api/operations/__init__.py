@@ -1,14 +1,16 @@
 """The native API's methods, written once. gRPC and JSON only translate.
 
-A handler is named after its method in api.proto. It raises `Refused`, or returns the reply's
-struct (see `messages`).
+A handler is named after its method in api.proto, and is given the request and its caller. It
+raises `Refused`, or returns the reply's struct (see `messages`).
 """
 
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from kairos.api.messages import METHODS
+from kairos.core.teams.callers import Caller
 from kairos.runtime.runtime import Runtime
 
 from .agents import Agents
@@ -31,12 +33,20 @@ class Operations:
         self.feed = Feed(runtime)
         catalog, timeline = Catalog(runtime), Timeline(runtime)
         parts = (
-            *(Submissions(runtime), Checks(), catalog, timeline, Agents(runtime)),
-            *(part(runtime, catalog) for part in (Jobs, Runs, Services, Graphs, Exports)),
+            catalog,
+            timeline,
+            Agents(runtime),
+            Checks(),
             Cluster(runtime, catalog, timeline, hostname),
+            Exports(runtime, catalog),
+            Graphs(runtime, catalog),
+            Jobs(runtime, catalog),
+            Runs(runtime, catalog),
+            Services(runtime, catalog),
+            Submissions(runtime),
         )
         # By method. The one stream, WatchEvents, is `feed.watch`.
-        self.handlers: dict[str, Callable[[Any], Awaitable[Any]]] = {
+        self.handlers: dict[str, Callable[..., Awaitable[Any]]] = {
             name: _handler(parts, name)
             for name, method in METHODS.items()
             if not method.server_streaming
@@ -46,4 +56,4 @@ class Operations:
 def _handler(parts: tuple[object, ...], method: str) -> Any:
     name = re.sub(r"\B(?=[A-Z])", "_", method).lower()
     (handler,) = (getattr(part, name) for part in parts if hasattr(part, name))
-    return handler
+    return partial(handler, caller=Caller(""))

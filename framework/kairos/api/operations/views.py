@@ -3,10 +3,11 @@
 from kairos.api.messages import api, maybe
 from kairos.core.queries import status
 from kairos.core.services import rollouts
+from kairos.core.services.rollout_record import Rollout
+from kairos.core.state.agent_table import Cordon
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
+from kairos.core.state.tables import View
 from kairos.model.jobs.rendering import differences
-from kairos.model.records import Cordon, Rollout
 from kairos.model.resources import Size
 from kairos.model.run import Phase, Run
 from kairos.model.time.times import format_time
@@ -22,7 +23,7 @@ def resources(size: tuple[int, int, int, int] | Size) -> api.Resources:
     return api.Resources(cpus=cpus / 1000, mem=mem / 1000, disk=disk / 1000, gpus=gpus / 1000)
 
 
-def summary(s: State, job: Job) -> api.JobSummary:
+def summary(s: View, job: Job) -> api.JobSummary:
     spec, past = job.spec, job.status
     return api.JobSummary(
         name=spec.name,
@@ -38,6 +39,7 @@ def summary(s: State, job: Job) -> api.JobSummary:
         disabled=not job.enabled,
         running=job.placed,
         wanted=len(job.runs),
+        incarnation=past.born,
     )
 
 
@@ -45,8 +47,8 @@ def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
     return [api.Difference(**each._asdict()) for each in differences(old, new)]
 
 
-def run(s: State, run: Run) -> api.Run:
-    job = s.job_of(run)
+def run(s: View, run: Run) -> api.Run:
+    job = s.jobs.of(run)
     return api.Run(
         id=run.id,
         job=run.job,
@@ -67,7 +69,7 @@ def run(s: State, run: Run) -> api.Run:
         launched=time(run.launched),
         started=time(run.started),
         ended=time(run.ended),
-        deadline=time(run.deadline),
+        deadline=time(run.timer_at),
         duration_ms=maybe(max(0, run.ended - run.started) if run.started and run.ended else None),
         agent_id=run.agent_id,
         hostname=run.hostname,
@@ -75,11 +77,11 @@ def run(s: State, run: Run) -> api.Run:
         ports=run.ports,
         healthy=maybe(run.healthy),
         stop=run.stop,
+        peak_memory=run.peak_memory,
     )
 
 
-def rollout(s: State, rollout: Rollout) -> api.Rollout:
-    job = s.jobs.get(rollout.job)
+def rollout(s: View, rollout: Rollout) -> api.Rollout:
     return api.Rollout(
         job=rollout.job,
         id=rollout.serial,
@@ -87,7 +89,7 @@ def rollout(s: State, rollout: Rollout) -> api.Rollout:
         phase=rollout.phase,
         version=rollout.version,
         total=rollout.total,
-        replaced=rollouts.replaced(job) if job and job.rollout is rollout else rollout.replaced,
+        replaced=rollouts.replaced(s, rollout),
         skipped=rollout.skipped,
         notes=rollout.notes,
         batch_size=rollout.batch_size,
@@ -98,11 +100,11 @@ def rollout(s: State, rollout: Rollout) -> api.Rollout:
     )
 
 
-def host(s: State, hostname: str, cordon: Cordon | None) -> api.Host:
-    agents = s.fleet.by_hostname.get(hostname, ())
+def host(s: View, hostname: str, cordon: Cordon | None) -> api.Host:
+    agents = s.agents.by_hostname.get(hostname, ())
     return api.Host(
         hostname=hostname,
         eligibility="eligible" if not cordon else "draining" if cordon.drain_by else "ineligible",
         drain_by=time(cordon.drain_by if cordon else 0),
-        tasks=sum(len(s.on_agent.get(agent_id, ())) for agent_id in agents),
+        tasks=sum(len(s.runs.on_agent.get(agent_id, ())) for agent_id in agents),
     )

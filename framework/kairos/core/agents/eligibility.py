@@ -1,16 +1,16 @@
 """Takes agents out of use: at an operator's word, for maintenance, or because jobs fail there."""
 
 from kairos.core.placement import revives
+from kairos.core.placement.queue import Queue
 from kairos.core.ports.calls import AnswerInverseOffer
 from kairos.core.ports.events import InverseOffer
-from kairos.core.runs import kills, retries
+from kairos.core.runs import kills
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
 from kairos.model.errors import NotFound
 from kairos.model.jobs.spec import JobType
-from kairos.model.records import Cordon
 from kairos.model.run import Outcome, Run, Stop
 
 from . import inventory
@@ -33,17 +33,23 @@ def drain(s: State, hostname: str, deadline: int = DRAIN_DEADLINE) -> None:
 
 def make_eligible(s: State, hostname: str) -> None:
     agents = _agents(s, hostname)
-    if cordon := s.fleet.cordons.pop(hostname, None):
-        s.erase(cordon)
-    s.deadlines.cancel((Alarm.DRAIN, hostname))
+    s.agents.uncordon(hostname)
+    _drain_deadline.cancel(s, hostname)
     for agent in agents:
-        agent.resting = False
-        s.deadlines.cancel((Alarm.RESTED, agent.id))
+        s.agents.set_resting(agent, False)
+        rest_over.cancel(s, agent.id)
     _reopen(s, agents)
 
 
+def on_start(s: State) -> None:
+    busy = {run.hostname for run in s.runs.values()}
+    for cordon in s.agents.cordons.values():
+        if cordon.drain_by and cordon.hostname in busy:
+            _drain_deadline.set(s, cordon.drain_by, cordon.hostname)
+
+
 def advance_drain(s: State, hostname: str) -> None:
-    cordon = s.fleet.cordons.get(hostname)
+    cordon = s.agents.cordons.get(hostname)
     if not (cordon and cordon.drain_by):
         return
     tasks = [(run, _type(s, run)) for run in _tasks_on(s, hostname)]
@@ -53,13 +59,16 @@ def advance_drain(s: State, hostname: str) -> None:
         if overdue or only_system or kind is JobType.SERVICE:
             kills.stop(s, run, Stop.DRAIN)
     if not overdue:
-        s.deadlines.set((Alarm.DRAIN, hostname), cordon.drain_by)
+        _drain_deadline.set(s, cordon.drain_by, hostname)
+
+
+_drain_deadline = Alarm(advance_drain)
 
 
 def on_inverse_offer(s: State, event: InverseOffer) -> None:
     """Mesos asks again when our filter ends, so a window that is called off needs no undoing."""
     window = event.window
-    tasks = list(s.on_agent.get(event.agent_id, {}).values())
+    tasks = list(s.runs.on_agent.get(event.agent_id, {}).values())
     early = window.start - s.settings.maintenance_lead - s.now
     over = window.end is not None and s.now >= window.end
     if early <= 0 and not over:
@@ -73,9 +82,9 @@ def on_inverse_offer(s: State, event: InverseOffer) -> None:
 
 
 def on_ended(s: State, job: Job | None, run: Run) -> None:
-    if run.hostname in s.fleet.cordons:
+    if run.hostname in s.agents.cordons:
         advance_drain(s, run.hostname)
-    agent = s.fleet.agents.get(run.agent_id)
+    agent = s.agents.get(run.agent_id)
     if agent is None or job is None:
         return
     if run.outcome is Outcome.SUCCEEDED:
@@ -83,58 +92,66 @@ def on_ended(s: State, job: Job | None, run: Run) -> None:
     elif run.outcome is Outcome.LOST:
         inventory.forget_agent(s, agent.id)
     # A job that fails wherever it goes says nothing about this agent.
-    elif run.outcome is Outcome.FAILED and not (job.status.failing or retries.rejected(run)):
+    elif run.outcome is Outcome.FAILED and not (_keeps_failing(job) or run.rejected):
         _blame(s, agent, job.name)
 
 
-def on_rested(s: State, agent_id: str) -> None:
-    if agent := s.fleet.agents.get(agent_id):
-        agent.resting = False
+@Alarm
+def rest_over(s: State, agent_id: str) -> None:
+    if agent := s.agents.get(agent_id):
+        s.agents.set_resting(agent, False)
         _reopen(s, [agent])
 
 
+def _keeps_failing(job: Job) -> bool:
+    status = job.status
+    return status.failing if job.spec.type.kept_alive else status.last_error > status.last_success
+
+
 def _blame(s: State, agent: Agent, name: str) -> None:
-    policy, agents = s.settings, s.fleet.agents
-    if not policy.rest_after_failures or agent.resting:
+    settings, agents = s.settings, s.agents
+    if not settings.rest_after_failures or agent.resting:
         return
     recent = {job: at for job, at in (agent.failures or {}).items() if at > s.now - _FAILURE_MEMORY}
     agent.failures = recent | {name: s.now}
-    if len(agent.failures) < max(2, policy.rest_after_failures):
+    if len(agent.failures) < max(2, settings.rest_after_failures):
         return
     agent.failures = None
-    if sum(other.resting for other in agents.values()) + 1 <= policy.rest_max_share * len(agents):
-        agent.resting = True
-        s.deadlines.set((Alarm.RESTED, agent.id), s.now + policy.rest_duration)
+    if sum(other.resting for other in agents.values()) + 1 <= settings.rest_max_share * len(agents):
+        s.agents.set_resting(agent, True)
+        rest_over.set(s, s.now + settings.rest_duration, agent.id)
         inventory.review(s, [agent])
 
 
 def _cordon(s: State, hostname: str, drain_by: int) -> None:
     agents = _agents(s, hostname)
-    cordon = s.fleet.cordons.setdefault(hostname, Cordon(hostname, s.now))
-    cordon.drain_by = drain_by
-    s.save(cordon)
+    s.agents.cordon(hostname, drain_by)
     inventory.review(s, agents)
 
 
 def _reopen(s: State, agents: list[Agent]) -> None:
     inventory.review(s, agents)
-    if s.queue:
+    if s.of(Queue):
         revives.request(s)  # We declined these agents for a long time.
 
 
 def _agents(s: State, hostname: str) -> list[Agent]:
-    fleet = s.fleet
-    if fleet.trusted and hostname not in fleet.by_hostname and hostname not in fleet.cordons:
+    agents = s.agents
+    if agents.trusted and hostname not in agents.by_hostname and hostname not in agents.cordons:
         raise NotFound(f"Agent '{hostname}' not found")
-    return list(fleet.by_hostname.get(hostname, {}).values())
+    return list(agents.by_hostname.get(hostname, {}).values())
 
 
 def _tasks_on(s: State, hostname: str) -> list[Run]:
-    known = s.fleet.by_hostname.get(hostname)
-    places = [s.on_agent.get(agent_id, {}) for agent_id in known] if known else s.on_agent.values()
+    known = s.agents.by_hostname.get(hostname)
+    places = (
+        [s.runs.on_agent.get(agent_id, {}) for agent_id in known]
+        if known
+        else s.runs.on_agent.values()
+    )
     return [run for tasks in places for run in tasks.values() if run.hostname == hostname]
 
 
 def _type(s: State, run: Run) -> JobType:
-    job = s.job_of(run)
+    job = s.jobs.of(run)
     return job.spec.type if job else JobType.BATCH

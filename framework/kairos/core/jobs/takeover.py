@@ -4,45 +4,39 @@ import re
 from collections.abc import Iterable
 
 from kairos.core.ports.events import TaskState, Update
-from kairos.core.runs import admission
+from kairos.core.runs import admission, task_status
+from kairos.core.runs.kills import Kills
 from kairos.core.runs.reconciliation import LAST_WORD
+from kairos.core.runs.task_ids import TASK_ID
 from kairos.core.state.tables import State
 from kairos.core.triggers import schedules
 from kairos.model.jobs.spec import Submission
 from kairos.model.run import Run, Trigger
 
-from . import submission
+from . import versions
 
-_TASK_ID = re.compile(r"ct:(\d{1,15}):(\d{1,9}):([^:]+):?(.*)", re.DOTALL)
 _OURS = re.compile(r"k\d+")
 _NO_SIGN_OF_LIFE = frozenset({TaskState.UNKNOWN, TaskState.GONE, TaskState.UNREACHABLE})
 
 
 def begin(s: State, framework_id: str, jobs: Iterable[Submission], unread: dict[str, str]) -> None:
     """Parents are not checked: a child whose parent is missing is kept, and says so."""
-    framework = s.framework
+    framework = s.edit_framework()
     framework.id, framework.taken_over, framework.adopting = framework_id, s.now, True
     framework.not_imported = unread or None
-    s.save(framework)
     for each in jobs:
-        job = submission.create(s, each)
+        job = versions.create(s, each)
         schedule = job.spec.schedule
         if schedule and schedule.start is not None:
             # Chronos keeps the next due slot as the start, so the gap is downtime like any other.
-            job.status.next_slot = schedule.start
+            s.jobs.edit(job).next_slot = schedule.start
             schedules.prepare(s, job)
-
-
-def job_name(task_id: str) -> str:
-    parts = _TASK_ID.fullmatch(task_id)
-    return parts[3] if parts else ""
 
 
 def adopt(s: State, update: Update) -> Run | None:
     """Makes a run for a task that Chronos launched."""
     if update.task_id == LAST_WORD and s.framework.adopting:
-        s.framework.adopting = False
-        s.save(s.framework)
+        s.edit_framework().adopting = False
         for each in s.jobs.values():
             schedules.arm(s, each)
     parts = _chronos_task(s, update.task_id)
@@ -53,17 +47,17 @@ def adopt(s: State, update: Update) -> Run | None:
         return None
     run = admission.make(s, job, Trigger.ADOPTED, int(parts[1]))
     run.id, run.attempt = update.task_id, int(parts[2])
-    s.enter(run)
-    s.assume_launched(run, update.agent_id)
+    s.runs.enter(run)
+    task_status.assume_launched(s, run, update.agent_id)
     return run
 
 
 def spares(s: State, update: Update) -> bool:
     """A task of a job that could not be imported is left to finish."""
     parts = _chronos_task(s, update.task_id)
-    return bool(parts and parts[3] not in s.jobs and update.task_id not in s.kills)
+    return bool(parts and parts[3] not in s.jobs and update.task_id not in s.of(Kills).pending)
 
 
 def _chronos_task(s: State, task_id: str) -> re.Match[str] | None:
-    parts = _TASK_ID.fullmatch(task_id) if s.framework.taken_over else None
+    parts = TASK_ID.fullmatch(task_id) if s.framework.taken_over else None
     return parts if parts and not _OURS.fullmatch(parts[4]) else None

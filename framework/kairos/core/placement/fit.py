@@ -6,12 +6,12 @@ from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
-from kairos.core.state.tables import State
-from kairos.model.jobs.fields import setting
+from kairos.core.state.tables import View
 from kairos.model.jobs.spec import JobType, Shape, Spec
 from kairos.model.resources import NodeSize, Size
 
 from . import spread
+from .homes import Homes
 
 
 class Limit(StrEnum):
@@ -27,21 +27,13 @@ class Misfit(NamedTuple):
     certain: bool  # Waiting for more agents cannot change it.
 
 
-def instances(spec: Spec) -> int:
-    return int(setting(spec.message, "instances")) if spec.type is JobType.SERVICE else 1
+def judge(s: View, spec: Spec, instances: int) -> Misfit | None:
+    """Only a service needs room for all of its instances at once."""
+    count = instances if spec.type is JobType.SERVICE and s.settings.limits_nodes else 1
+    return s.of(Homes).remembered(_judge, spec.shape, count, s.agents.trusted)
 
 
-def judge(s: State, spec: Spec) -> Misfit | None:
-    policy = s.settings
-    limited = policy.max_nodes is not None or policy.max_price is not None
-    key = (spec.shape, instances(spec) if limited else 1, s.fleet.trusted)
-    if key in s.fleet.memo:
-        known: Misfit | None = s.fleet.memo[key]
-        return known
-    return s.fleet.remember(key, _judge(s, key[0], key[1]))
-
-
-def purchasable(s: State, shape: Shape) -> Iterator[NodeSize]:
+def purchasable(s: View, shape: Shape) -> Iterator[NodeSize]:
     """A machine that is yet to be bought has no hostname to test."""
     for node in s.settings.node_sizes:
         if node.size.holds(shape.size) and all(
@@ -51,20 +43,20 @@ def purchasable(s: State, shape: Shape) -> Iterator[NodeSize]:
             yield node
 
 
-def _judge(s: State, shape: Shape, count: int) -> Misfit | None:
-    policy, fleet = s.settings, s.fleet
+def _judge(s: View, shape: Shape, count: int, trusted: bool) -> Misfit | None:
+    settings, homes = s.settings, s.of(Homes)
     nodes = list(purchasable(s, shape))
-    homeless = fleet.trusted and not fleet.has_holder(shape)
+    homeless = trusted and not homes.has_holder(shape)
     if homeless and not nodes:
-        return Misfit(Limit.SIZE, _too_big(s, shape), certain=bool(policy.node_sizes))
-    if policy.max_nodes is not None or policy.max_price is not None:
+        return Misfit(Limit.SIZE, _too_big(s, shape), certain=bool(settings.node_sizes))
+    if settings.limits_nodes:
         # An agent for each task settles both limits, unless that many are too many.
-        enough = count if policy.max_nodes is None or count <= policy.max_nodes else None
-        holders = islice(fleet.holders(shape), enough)
+        enough = count if settings.max_nodes is None or count <= settings.max_nodes else None
+        holders = islice(homes.holders(shape), enough)
         rooms = [copies(agent.total, shape) for agent in holders if agent.total]
         if over := _over_max_nodes(s, shape, count, rooms, nodes):
             return over
-        if fleet.trusted and (over := _over_max_price(s, shape, count - sum(rooms), nodes)):
+        if trusted and (over := _over_max_price(s, shape, count - sum(rooms), nodes)):
             return over
     if homeless:
         cheapest = min(nodes, key=lambda node: node.price)
@@ -80,9 +72,9 @@ def copies(total: Size, shape: Shape) -> int:
 
 
 def _over_max_nodes(
-    s: State, shape: Shape, count: int, rooms: list[int], nodes: list[NodeSize]
+    s: View, shape: Shape, count: int, rooms: list[int], nodes: list[NodeSize]
 ) -> Misfit | None:
-    sizes = rooms + [copies(node.size, shape) for node in nodes] if s.fleet.trusted else []
+    sizes = rooms + [copies(node.size, shape) for node in nodes] if s.agents.trusted else []
     most = max(sizes, default=spread.per_node(shape) or count or 1)
     needed, limit = ceil(count / most), s.settings.max_nodes
     if limit is None or needed <= limit:
@@ -94,7 +86,7 @@ def _over_max_nodes(
     return Misfit(Limit.MAX_NODES, message, certain=True)
 
 
-def _over_max_price(s: State, shape: Shape, unhoused: int, nodes: list[NodeSize]) -> Misfit | None:
+def _over_max_price(s: View, shape: Shape, unhoused: int, nodes: list[NodeSize]) -> Misfit | None:
     """Agents that are already here cost nothing more."""
     limit = s.settings.max_price
     if limit is None or unhoused <= 0 or not nodes:
@@ -111,14 +103,14 @@ def _over_max_price(s: State, shape: Shape, unhoused: int, nodes: list[NodeSize]
     return Misfit(Limit.MAX_PRICE, message, certain=True)
 
 
-def _too_big(s: State, shape: Shape) -> str:
+def _too_big(s: View, shape: Shape) -> str:
     nothing = shape._replace(size=Size(), ports=())
-    totals = dict.fromkeys(agent.total for agent in s.fleet.holders(nothing))
+    totals = dict.fromkeys(agent.total for agent in s.of(Homes).holders(nothing))
     sizes = [total for total in totals if total] + [node.size for node in purchasable(s, nothing)]
     what = "agent or node size" if s.settings.node_sizes else "agent"
     if not sizes:
         rules = " and ".join(map(str, shape.constraints))
-        return f"No {what} meets the constraints {rules} (of {len(s.fleet.agents)} registered)."
+        return f"No {what} meets the constraints {rules} (of {len(s.agents)} registered)."
 
     def shortfall(total: Size) -> float:
         return min(have / want for have, want in zip(total, shape.size, strict=True) if want)

@@ -14,10 +14,13 @@ from collections.abc import Hashable, Iterator
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 
+from kairos.core.state.job_table import Job
+from kairos.core.state.parts import RunIndex
+from kairos.core.state.tables import State
 from kairos.model.jobs.constraints import Attributes, spellings
 from kairos.model.jobs.spec import Shape
 from kairos.model.resources import Size
-from kairos.model.run import Run
+from kairos.model.run import Phase, Run
 
 # A pinned run has nowhere else to go, so it comes before even high-priority ones.
 _PINNED, _HIGH = -(1 << 61), -(1 << 60)
@@ -27,7 +30,7 @@ _SHALLOW, _DEEP = 8, 1 << 60
 _rank = attrgetter("rank")
 
 
-class Room(Protocol):
+class Space(Protocol):
     agent_id: str
     attributes: Attributes
     size: Size
@@ -69,8 +72,11 @@ _Lane = _Line[_Group]
 _Shelf = _Line[_Lane]
 
 
-class Queue:
-    def __init__(self) -> None:
+class Queue(RunIndex):
+    phases = frozenset({Phase.QUEUED})
+
+    def __init__(self, s: State) -> None:
+        super().__init__(s)
         self._shelves: dict[Hashable, _Shelf] = {}
         self._lanes: dict[Hashable, _Lane] = {}
         self._groups: dict[tuple[Shape, str], _Group] = {}
@@ -85,7 +91,8 @@ class Queue:
         for group in self._groups.values():
             yield group.shape, (run for _, run in group.runs.values())
 
-    def add(self, run: Run, shape: Shape) -> None:
+    def entered(self, job: Job, run: Run) -> None:
+        shape = job.spec_of(run).shape
         self._tickets += 1
         rank = self._tickets + (_PINNED if run.pin else _HIGH if shape.high_priority else 0)
         group = self._groups.get((shape, run.pin)) or self._open(shape, run.pin, rank)
@@ -93,7 +100,7 @@ class Queue:
         self._homes[run.id] = group
         self.high += shape.high_priority
 
-    def remove(self, run: Run) -> None:
+    def left(self, job: Job, run: Run) -> None:
         group = self._homes.pop(run.id)
         self.high -= group.shape.high_priority
         if group.runs.pop(run.id)[0] != group.rank:
@@ -115,7 +122,7 @@ class Queue:
             if not shelf.children:
                 del self._shelves[shelf.key]
 
-    def fitting(self, room: Room) -> Iterator[Run]:
+    def fitting(self, room: Space) -> Iterator[Run]:
         """Runs that suit the room, by priority and then age.
 
         The caller removes each one, and shrinks the room, before it asks for the next.
@@ -155,7 +162,7 @@ class Queue:
         return group
 
 
-def _search(shelf: _Shelf, room: Room, passed: dict[object, int], depth: int) -> _Group | None:
+def _search(shelf: _Shelf, room: Space, passed: dict[object, int], depth: int) -> _Group | None:
     """`passed` counts the children that each line has had refused. A room only ever shrinks."""
     cpus, mem, disk, gpus = size = room.size
     lanes = shelf.children

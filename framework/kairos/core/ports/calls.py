@@ -3,12 +3,9 @@
 There is no call that tears the framework down, so no bug can send one.
 """
 
-from enum import StrEnum
-
 from msgspec import Struct
 
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import JobStatus
 from kairos.model.run import Run
 
 from .events import Offer
@@ -63,27 +60,3 @@ class AnswerInverseOffer(Struct):
 
 
 Call = Accept | Decline | Suppress | Revive | Kill | Acknowledge | Reconcile | AnswerInverseOffer
-
-
-class NoticeKind(StrEnum):
-    """What a job's owners are told."""
-
-    FAILED = "failed"
-    DISABLED = "disabled"  # By --disable_after_failures. It replaces FAILED.
-    SPENT = "spent"
-    DELETED = "deleted"
-    RECOVERED = "recovered"
-    MISSED = "missed"
-    ORPHANED = "orphaned"  # A parent was deleted.
-    UNSATISFIABLE = "unsatisfiable"
-    CRASH_LOOPING = "crash-looping"
-    ROLLOUT_FAILED = "rollout-failed"
-
-
-class Notice(Struct):
-    kind: NoticeKind
-    spec: Spec
-    status: JobStatus  # A copy, taken after the event was counted.
-    time: int
-    detail: str = ""  # Mesos's message, or a sentence of ours.
-    task_id: str = ""

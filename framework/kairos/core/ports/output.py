@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from .calls import Call, Notice
+from .calls import Call
+from .notices import Notice
 
 
 class Count(StrEnum):
@@ -18,6 +19,7 @@ class Count(StrEnum):
     OFFERS_RESCINDED = "offers_rescinded"
     LAUNCHES = "launches"
     SLOTS_MISSED = "slots_missed"
+    SLOTS_SKIPPED = "slots_skipped"
     STRAYS = "strays"  # Tasks that we had no record of.
 
 

@@ -1,15 +1,19 @@
-"""Shows where a run loses its agents: each test in turn, and how many are left after it."""
+"""Shows where a run loses its agents: each filter in turn, and how many are left after it."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
-from kairos.core.placement import spread
+from kairos.core.placement.filters import SUITS, Room, Step
+from kairos.core.placement.revives import Revives
+from kairos.core.placement.room import HAS_ROOM
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
-from kairos.model.jobs.constraints import Constraint
-from kairos.model.resources import Size, pick_ports
+from kairos.core.state.tables import View
+from kairos.model.resources import Size
 from kairos.model.run import Phase, Run
+
+Candidate = TypeVar("Candidate", Agent, Room)
 
 _OFFERS_ARRIVE = 2_000  # After a revive.
 
@@ -20,72 +24,59 @@ class Stage(NamedTuple):
     detail: str = ""  # Asked against available.
 
 
-def funnel(s: State, job: Job, run: Run | None) -> list[Stage]:
-    shape = (job.spec_of(run) if run else job.spec).shape
-    agents = list(s.fleet.agents.values())
-    unlisted = f"known only from offers: {s.fleet.closed}" if s.fleet.closed else ""
+def funnel(s: View, job: Job, run: Run | None) -> list[Stage]:
+    shape, pin = (job.spec_of(run) if run else job.spec).shape, run.pin if run else ""
+    agents = list(s.agents.values())
+    unlisted = f"known only from offers: {s.agents.closed}" if s.agents.closed else ""
     stages = [Stage("registered", len(agents), unlisted)]
 
-    def keep(test: str, passes: Callable[[Agent], object], detail: str = "") -> None:
-        if agents:
-            agents[:] = filter(passes, agents)
-            stages.append(Stage(test, len(agents), detail))
+    def keep(before: list[Candidate], step: Step, passes: Iterable[object]) -> list[Candidate]:
+        after = [each for each, passed in zip(before, passes, strict=True) if passed]
+        if before and (len(after) < len(before) or not step.optional):
+            stages.append(Stage(step.label, len(after), _compared(step, before)))
+        return after
 
-    def compare(label: str, size_of: Callable[[Agent], Size]) -> None:
-        sizes = {agent: size_of(agent) for agent in agents}
-        for index, (name, asked) in enumerate(zip(Size._fields, shape.size, strict=True)):
-            if asked and agents:
-                most = max(sizes[agent][index] for agent in agents)
-                unit = " MB" if name in ("mem", "disk") else ""
-                detail = f"asked {asked / 1000:.15g}{unit}, {label} {most / 1000:.15g}{unit}"
-                test = f"{name} {'in total' if label == 'largest' else 'free'}"
-                agents[:] = [agent for agent in agents if sizes[agent][index] >= asked]
-                stages.append(Stage(test, len(agents), detail))
-
-    if run and run.pin:
-        keep("its own agent", lambda agent: agent.id == run.pin)
-    keep("eligible", lambda agent: not s.fleet.barred(agent))
-    for each in shape.constraints:
-
-        def meets(agent: Agent, each: Constraint = each) -> bool:
-            return each.admits(agent.attributes) and spread.allows(job, each, agent.attributes)
-
-        keep(str(each), meets)
-    if all(agent.total for agent in agents):
-        compare("largest", lambda agent: agent.total or Size())
-        if shape.ports:
-            keep(
-                "ports",
-                lambda agent: pick_ports(shape.ports, agent.ports),
-                f"asked {[*shape.ports]}",
-            )
-    if run is None or run.phase is not Phase.QUEUED:
-        return stages
-    plain = not (shape.size.gpus or run.pin)
-    if plain and any(map(_has_gpus, agents)) and s.fleet.has_plain_home(shape):
-        keep("not kept for GPU jobs", lambda agent: not _has_gpus(agent))
-    if any(agent.window for agent in agents):
-        keep("clear of maintenance", lambda agent: not s.in_maintenance(agent.window, shape))
-    compare("available", lambda agent: _available(s, agent))
-    if any(shape.ports):
-        keep("ports free", lambda agent: _ports_free(s, agent, shape.ports))
+    if pin:
+        agents = keep(agents, Step("its own agent", shape), (each.id == pin for each in agents))
+    if agents:
+        excluded = Counter(each.excluded for each in agents if each.excluded)
+        agents = [agent for agent in agents if not s.agents.barred(agent)]
+        detail = ", ".join(f"{count} {why}" for why, count in excluded.items())
+        stages.append(Stage("eligible", len(agents), detail))
+    for suits, steps in SUITS:
+        for step in steps(shape):
+            agents = keep(agents, step, (suits(agent, step.shape) for agent in agents))
+    if run and run.phase is Phase.QUEUED:
+        rooms = [_room(s, agent) for agent in agents]
+        for takes, steps in HAS_ROOM:
+            for step in steps(shape):
+                rooms = keep(rooms, step, (takes(s, room, step.shape, bool(pin)) for room in rooms))
     return stages
 
 
-def _available(s: State, agent: Agent) -> Size:
+def _compared(step: Step, candidates: list[Candidate]) -> str:
+    place = step.resource
+    sizes = [each.size if isinstance(each, Room) else each.total for each in candidates]
+    if place is None or not any(sizes):
+        return ""
+    most = max(size[place] for size in sizes if size)
+    unit = " MB" if Size._fields[place] in ("mem", "disk") else ""
+    label = "available" if isinstance(candidates[0], Room) else "largest"
+    return f"asked {step.shape.size[place] / 1000:.15g}{unit}, {label} {most / 1000:.15g}{unit}"
+
+
+def _room(s: View, agent: Agent) -> Room:
+    held = {port for run in s.runs.on_agent.get(agent.id, {}).values() for port in run.ports}
+    ports = agent.ports if agent.total else ((1, 65535),)  # Unknown, so taken to be there.
+    gpus = bool(agent.total and agent.total.gpus)
+    return Room(agent.id, agent.attributes, _available(s, agent), ports, agent.window, gpus, held)
+
+
+def _available(s: View, agent: Agent) -> Size:
     """Only an offer shows what other frameworks hold. Until one is due, we know just our part."""
-    pace = s.pace
+    pace = s.of(Revives)
     if agent.offered >= pace.sent and not pace.suppressed:
         return agent.spare
     if pace.suppressed or s.now - pace.sent < _OFFERS_ARRIVE:
-        return agent.total.minus(s.used(agent.id)) if agent.total else agent.spare
+        return agent.total.minus(s.runs.used(agent.id)) if agent.total else agent.spare
     return Size()  # It is full, or other frameworks got to it first.
-
-
-def _ports_free(s: State, agent: Agent, wanted: tuple[int, ...]) -> bool:
-    held = {port for run in s.on_agent.get(agent.id, {}).values() for port in run.ports}
-    return held.isdisjoint(wanted)
-
-
-def _has_gpus(agent: Agent) -> bool:
-    return bool(agent.total and agent.total.gpus)

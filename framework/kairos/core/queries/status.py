@@ -6,9 +6,9 @@ from enum import StrEnum
 from kairos.core.services import keepalive
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
-from kairos.model.records import Halt
-from kairos.model.run import Phase
+from kairos.core.state.tables import View
+from kairos.model.job_status import Halt
+from kairos.model.run import Phase, Timer
 
 
 class Activity(StrEnum):
@@ -21,7 +21,7 @@ class Activity(StrEnum):
     RETRYING = "retrying"
     DISABLED = "disabled"
     FINISHED = "finished"  # Its schedule is used up.
-    BLOCKED = "blocked"  # A parent has been deleted.
+    BLOCKED = "blocked"  # A parent has been deleted, or the job is set aside.
     IDLE = "idle"
 
 
@@ -42,26 +42,23 @@ class Use(StrEnum):
     DISABLED = "disabled"  # It gets no new tasks, whatever it still runs.
 
 
-_WAITS = {
-    Phase.UNFIT: Activity.UNSATISFIABLE,
-    Phase.QUEUED: Activity.QUEUED,
-    Phase.DELAYED: Activity.RETRYING,
-}
+_WAITS = {Timer.UNFIT_GRACE: Activity.UNSATISFIABLE, Timer.DELAY: Activity.RETRYING}
 
 
-def activity(s: State, job: Job) -> Activity:
+def activity(s: View, job: Job) -> Activity:
+    if job.spec.name in s.jobs.aside:
+        return Activity.BLOCKED
     if job.runs:
         if job.status.failing and keepalive.crash_looping(job):
             return Activity.CRASH_LOOPING
         if job.placed:
             return Activity.RUNNING
-        # An unfit run with no deadline only waits for an agent.
-        phases = {
-            run.phase if run.deadline else Phase.QUEUED
+        words = {
+            _WAITS.get(run.timer, Activity.QUEUED)
             for run in job.runs.values()
-            if run.phase in _WAITS
+            if run.phase is not Phase.BLOCKED
         }
-        return next((word for phase, word in _WAITS.items() if phase in phases), Activity.QUEUED)
+        return next((word for word in Activity if word in words), Activity.QUEUED)
     status = job.status
     if status.unsatisfiable:
         return Activity.UNSATISFIABLE
@@ -81,18 +78,18 @@ def verdict(job: Job) -> Verdict:
     return Verdict.FAILURE if status.last_error else Verdict.FRESH
 
 
-def next_run(s: State, job: Job) -> int | None:
-    return s.slots.times.get(job.name)
+def next_run(s: View, job: Job) -> int | None:
+    return s.jobs.slots.times.get(job.name)
 
 
-def use(s: State, agent: Agent) -> Use:
-    tasks = s.on_agent.get(agent.id)
-    if s.fleet.barred(agent):
+def use(s: View, agent: Agent) -> Use:
+    tasks = s.runs.on_agent.get(agent.id)
+    if s.agents.barred(agent):
         return Use.DISABLED
     if not tasks:
         return Use.AVAILABLE
-    return Use.ASSIGNED if tasks.keys() <= s.launching.keys() else Use.OCCUPIED
+    return Use.ASSIGNED if tasks.keys() <= s.runs.launching.keys() else Use.OCCUPIED
 
 
-def census(s: State) -> Counter[Use]:
-    return Counter(use(s, agent) for agent in s.fleet.agents.values())
+def census(s: View) -> Counter[Use]:
+    return Counter(use(s, agent) for agent in s.agents.values())

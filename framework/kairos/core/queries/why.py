@@ -2,53 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from enum import StrEnum
 from typing import NamedTuple
 
-from kairos.core.placement import fit
-from kairos.core.runs import backoff
-from kairos.core.services import keepalive
+from kairos.core.placement.revives import Revives
+from kairos.core.ports.reasons import Reason, Why
+from kairos.core.runs import backoff, gates
+from kairos.core.services import keepalive, rollouts
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
+from kairos.core.state.tables import View
 from kairos.core.triggers import dependencies
-from kairos.model.records import Halt
-from kairos.model.run import Outcome, Phase, Run
+from kairos.model.job_status import Halt
+from kairos.model.run import Outcome, Phase, Run, Timer
 from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
 from .funnel import Stage, funnel
-
-
-class Why(StrEnum):
-    RUNNING = "running"
-    LAUNCHING = "launching"
-    STOPPING = "stopping"
-    UNREACHABLE = "unreachable"
-    OUTDATED = "outdated"
-    NOT_DUE = "not_due"
-    ON_DEMAND = "on_demand"
-    FINISHED = "finished"
-    PARENTS = "waiting_for_parents"
-    PARENT_DELETED = "parent_deleted"
-    DISABLED = "disabled"
-    NO_INSTANCES = "no_instances"
-    OVERLAP = "overlap"
-    RETRY = "retry"
-    BACKOFF = "backoff"
-    CRASH_LOOPING = "crash_looping"
-    UNSATISFIABLE = "unsatisfiable"
-    NO_AGENT = "no_agent"
-    REVIVE_INTERVAL = "revive_interval"
-    NO_OFFER = "no_offer"
-    DISCONNECTED = "disconnected"
-    TAKEOVER = "takeover"
-    LAST_RUN_FAILED = "last_run_failed"
-
-
-class Reason(NamedTuple):
-    code: Why
-    message: str
-    until: int = 0  # When it ends by itself, if that is known.
 
 
 class Explanation(NamedTuple):
@@ -56,7 +24,7 @@ class Explanation(NamedTuple):
     funnel: list[Stage]  # For a run that waits for an agent.
 
 
-def explain(s: State, job: Job) -> Explanation:
+def explain(s: View, job: Job) -> Explanation:
     phases: dict[Phase, list[Run]] = defaultdict(list)
     for run in job.runs.values():
         phases[run.phase].append(run)
@@ -75,6 +43,9 @@ def explain(s: State, job: Job) -> Explanation:
             reasons += tell(s, job, phases[phase], stages)
     if job.enabled and not job.runs:
         reasons += _idleness(s, job)
+    if awaited := s.history.unreported.get(job.name):
+        message = f"{_count(list(awaited.values()), 'run')} finished, but yet to report a result"
+        reasons.insert(0, Reason(Why.UNREPORTED, f"{message} through the API. Its children wait."))
     status = job.status
     if status.last_error > status.last_success and not job.spec.type.kept_alive:
         last = next((run for run in reversed(job.history) if run.ended <= status.last_error), None)
@@ -87,25 +58,27 @@ def explain(s: State, job: Job) -> Explanation:
     return Explanation(reasons, stages)
 
 
-def _hindrances(s: State, job: Job) -> Iterator[Reason]:
+def _hindrances(s: View, job: Job) -> Iterator[Reason]:
     status = job.status
-    if job.spec.disabled:
+    if bug := s.jobs.aside.get(job.name):
+        yield Reason(Why.SET_ASIDE, bug)
+    if job.disabled:
         yield Reason(Why.DISABLED, "It is disabled.")
     elif status.halt is Halt.FAILURES:
         count = status.errors_since_last_success
         yield Reason(Why.DISABLED, f"It was disabled after {count} failed runs in a row.")
-    if not s.subscribed:
-        yield Reason(Why.DISCONNECTED, f"Kairos is disconnected from Mesos: {s.trouble}")
+    if not s.link.subscribed:
+        yield Reason(Why.DISCONNECTED, f"Kairos is disconnected from Mesos: {s.link.trouble}")
     if s.framework.adopting:
         yield Reason(Why.TAKEOVER, "Kairos is still listing the tasks that Chronos left running.")
     if status.unsatisfiable:
         yield Reason(Why.UNSATISFIABLE, f"{status.unsatisfiable} It resumes when it can fit.")
 
 
-def _idleness(s: State, job: Job) -> Iterator[Reason]:
-    due = s.slots.times.get(job.name)
+def _idleness(s: View, job: Job) -> Iterator[Reason]:
+    due = s.jobs.slots.times.get(job.name)
     if job.spec.type.kept_alive:
-        if not fit.instances(job.spec):
+        if not job.instances:
             yield Reason(Why.NO_INSTANCES, "It asks for no instances.")
         elif not job.status.unsatisfiable:
             yield Reason(Why.NO_AGENT, "No eligible agent matches it.")
@@ -113,7 +86,7 @@ def _idleness(s: State, job: Job) -> Iterator[Reason]:
         message = f"It is blocked until a deleted parent exists again: {_some(deleted)}."
         yield Reason(Why.PARENT_DELETED, message)
     elif job.spec.parents:
-        names = dependencies.awaited(job) or list(job.spec.parents)
+        names = dependencies.awaited(s, job) or list(job.spec.parents)
         yield Reason(Why.PARENTS, f"It waits for a success of {_some(names)}.")
     elif due is not None:
         yield Reason(Why.NOT_DUE, f"It is not due until {_when(s, due)}.", due)
@@ -123,17 +96,17 @@ def _idleness(s: State, job: Job) -> Iterator[Reason]:
         yield Reason(Why.ON_DEMAND, "Its schedule has no slots, so it runs only on request.")
 
 
-def _delayed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
-    run = min(runs, key=lambda each: each.deadline)
-    when = _when(s, run.deadline)
+def _delayed(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    run = min(runs, key=lambda each: each.timer_at)
+    when = _when(s, run.timer_at)
     error = next((each.message for each in reversed(job.history) if each.launched), "")
     if run.drops:
         message = f"Mesos dropped {run.drops} launches in a row. The next is at {when}. "
-        yield Reason(Why.RETRY, f"{message}The last one ended: {error}", run.deadline)
+        yield Reason(Why.RETRY, f"{message}The last one ended: {error}", run.timer_at)
         return
     if not job.spec.type.kept_alive:
         message = f"Attempt {run.attempt + 1} starts at {when}. The last one ended: {error}"
-        yield Reason(Why.RETRY, message, run.deadline)
+        yield Reason(Why.RETRY, message, run.timer_at)
         return
     looping = max(each.attempt for each in runs) >= backoff.CRASH_LOOP
     message = (
@@ -141,22 +114,22 @@ def _delayed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Re
         f"after {run.attempt} failures in a row. The next attempt is at {when}. "
         f"Last error: {run.message or error}"
     )
-    yield Reason(Why.CRASH_LOOPING if looping else Why.BACKOFF, message, run.deadline)
+    yield Reason(Why.CRASH_LOOPING if looping else Why.BACKOFF, message, run.timer_at)
 
 
-def _unfit(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+def _unfit(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
     run = runs[0]
-    if run.deadline:
-        message = f"{run.message} Unless that changes, it is cancelled at {_when(s, run.deadline)}."
-        yield Reason(Why.UNSATISFIABLE, message, run.deadline)
+    if run.timer is Timer.UNFIT_GRACE:
+        message = f"{run.message} Unless that changes, it is cancelled at {_when(s, run.timer_at)}."
+        yield Reason(Why.UNSATISFIABLE, message, run.timer_at)
     else:
         yield Reason(Why.NO_AGENT, run.message)
 
 
-def _queued(s: State, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator[Reason]:
-    if not s.subscribed:
+def _queued(s: View, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator[Reason]:
+    if not s.link.subscribed:
         return
-    pace = s.pace
+    pace = s.of(Revives)
     waited = (s.now - runs[0].queued) // 1000 * 1000
     start = f"{_count(runs, 'run')} queued" + (f" for {format_duration(waited)}" if waited else "")
     if last := next((stage for stage in stages if not stage.agents), None):
@@ -169,18 +142,19 @@ def _queued(s: State, job: Job, runs: list[Run], stages: list[Stage]) -> Iterato
         yield Reason(Why.NO_OFFER, f"{start}, and Mesos has yet to offer an agent that suits.")
 
 
-def _blocked(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
-    message = f"A run waits for the previous one to end, since overlap is '{job.spec.overlap}'."
-    yield Reason(Why.OVERLAP, message)
+def _blocked(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    closed = gates.first_closed(s, job, runs[0])
+    if closed and closed.code is not Why.SET_ASIDE:  # That is said of the whole job.
+        yield Reason(closed.code, closed.message)
 
 
-def _unreachable(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
-    until = min(run.deadline for run in runs)
+def _unreachable(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+    until = min(run.timer_at for run in runs)
     message = f"{_count(runs, 'task')} unreachable on {_hosts(runs)}, and taken to be alive"
     yield Reason(Why.UNREACHABLE, f"{message} until {_when(s, until)}.", until)
 
 
-def _placed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
+def _placed(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
     if stopping := [run for run in runs if run.stop]:
         yield Reason(
             Why.STOPPING, f"{_count(stopping, 'task')} being killed on {_hosts(stopping)}."
@@ -190,12 +164,12 @@ def _placed(s: State, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Rea
         yield Reason(code, f"{_count(going, 'task')} {code} on {_hosts(going)}.")
     if outdated := [run for run in going if job.outdated(run)]:
         message = f"{_count(outdated, 'task')} on an outdated version, on {_hosts(outdated)}."
-        if job.update_stopped and job.rollout:
-            message += f" The rollout stopped: {job.rollout.message}"
+        if rollouts.update_stopped(s, job) and (rollout := rollouts.latest(s, job)):
+            message += f" The rollout stopped: {rollout.message}"
         yield Reason(Why.OUTDATED, message)
 
 
-_PHASES: dict[Phase, Callable[[State, Job, list[Run], list[Stage]], Iterator[Reason]]] = {
+_PHASES: dict[Phase, Callable[[View, Job, list[Run], list[Stage]], Iterator[Reason]]] = {
     Phase.UNFIT: _unfit,
     Phase.DELAYED: _delayed,
     Phase.QUEUED: _queued,
@@ -206,7 +180,7 @@ _PHASES: dict[Phase, Callable[[State, Job, list[Run], list[Stage]], Iterator[Rea
 }
 
 
-def _when(s: State, time: int) -> str:
+def _when(s: View, time: int) -> str:
     seconds = max(0, -((s.now - time) // 1000))
     return f"{format_time(time)} (in {format_duration(seconds * 1000)})"
 

@@ -11,7 +11,8 @@ from math import ceil
 from typing import NamedTuple
 
 from kairos.core.placement import fit
-from kairos.core.state.tables import State
+from kairos.core.placement.queue import Queue
+from kairos.core.state.tables import View
 from kairos.model.jobs.spec import Shape
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Run
@@ -37,10 +38,12 @@ class _Node:
     load: Size
 
 
-def wishlist(s: State) -> Wishlist:
-    waiting: list[Run] = [run for _, members in s.queue.groups() for run in members]
+def wishlist(s: View) -> Wishlist:
+    waiting: list[Run] = [run for _, members in s.of(Queue).groups() for run in members]
     demand = Counter(
-        s.jobs[run.job].spec_of(run).shape for run in (*waiting, *s.unfit.values()) if not run.pin
+        s.jobs[run.job].spec_of(run).shape
+        for run in (*waiting, *s.runs.unfit.values())
+        if not run.pin
     )
     options = {shape: list(fit.purchasable(s, shape)) for shape in demand}
     shapes = sorted((shape for shape in demand if options[shape]), key=lambda shape: shape.size)

@@ -1,48 +1,75 @@
 """Killing. Mesos may lose a KILL, so each is repeated until the task is known to have ended."""
 
 from kairos.core.ports.calls import Kill
+from kairos.core.state.parts import Part, Stored
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm, doubled
-from kairos.model.run import Phase, Run, Stop
-from kairos.model.time.durations import duration_or
+from kairos.model.run import Phase, Run, Stop, Timer
 
 _FIRST_REPEAT = 2_000
 _LONGEST_REPEAT = 30_000
+_EXECUTORS_GRACE = 5_000  # What Mesos gives a task whose job sets none, at most.
 # These bring the task back, so a later wish to be rid of it overrides them.
-_COMES_BACK = frozenset({Stop.STUCK, Stop.DRAIN, Stop.RESTART, Stop.RESCHEDULE})
+_COMES_BACK = frozenset({Stop.STUCK, Stop.TIMEOUT, Stop.DRAIN, Stop.RESTART, Stop.RESCHEDULE})
+
+
+class Kills(Part):
+    def __init__(self, s: State) -> None:
+        super().__init__(s)
+        self.pending: dict[str, tuple[str, int]] = {}  # Task id to agent id and KILLs sent.
+
+    def restore(self, stored: Stored) -> None:
+        self.pending = {run.id: (run.agent_id, 0) for run in self._s.runs.values() if run.stop}
 
 
 def stop(s: State, run: Run, why: Stop) -> None:
     if not run.stop:
-        run.stop = why
-        unreachable = run.phase is Phase.UNREACHABLE
-        s.set_deadline(run, run.deadline if unreachable else deadline(s, run))
+        s.runs.edit(run).stop = why
+        if run.phase is not Phase.UNREACHABLE:  # Such a task is given up at the end of its grace.
+            s.runs.set_timer(run, Timer.KILL, give_up_at(s, run))
         begin(s, run.id, run.agent_id)
     elif run.stop in _COMES_BACK and why not in _COMES_BACK:
-        run.stop = why
-        s.save(run)
+        s.runs.edit(run).stop = why
 
 
-def deadline(s: State, run: Run) -> int:
-    job = s.job_of(run)
-    grace = job.spec_of(run).message.kill_grace if job else ""
-    return s.now + s.settings.kill_timeout + duration_or(grace, 0)
+def give_up_at(s: State, run: Run) -> int:
+    return s.now + s.settings.kill_timeout + _grace(s, run)
 
 
 def begin(s: State, task_id: str, agent_id: str) -> None:
-    s.kills[task_id] = agent_id, 0
-    send(s, task_id)
+    s.of(Kills).pending[task_id] = agent_id, 0
+    _send(s, task_id)
 
 
-def send(s: State, task_id: str) -> None:
-    if s.subscribed:
-        agent_id, sent = s.kills[task_id]
-        s.kills[task_id] = agent_id, sent + 1
-        s.out.calls.append(Kill(task_id, agent_id))
-        wait = doubled(_FIRST_REPEAT, sent, _LONGEST_REPEAT)
-        s.deadlines.set((Alarm.KILL, task_id), s.now + wait)
+def on_subscribed(s: State) -> None:
+    for task_id in s.of(Kills).pending:
+        _send(s, task_id)
 
 
 def finish(s: State, task_id: str) -> None:
-    if s.kills.pop(task_id, None):
-        s.deadlines.cancel((Alarm.KILL, task_id))
+    if s.of(Kills).pending.pop(task_id, None):
+        _repeat.cancel(s, task_id)
+
+
+def _send(s: State, task_id: str) -> None:
+    if not s.link.subscribed:
+        return
+    # Docker's executor starts `docker stop` anew for each KILL, which would stretch the grace.
+    if (run := s.runs.get(task_id)) and run.killing:
+        quiet_until = run.killing + (_grace(s, run) or _EXECUTORS_GRACE) + _FIRST_REPEAT
+        if run.killing <= s.now < quiet_until:
+            _repeat.set(s, quiet_until, task_id)
+            return
+    pending = s.of(Kills).pending
+    agent_id, sent = pending[task_id]
+    pending[task_id] = agent_id, sent + 1
+    s.out.calls.append(Kill(task_id, agent_id))
+    _repeat.set(s, s.now + doubled(_FIRST_REPEAT, sent, _LONGEST_REPEAT), task_id)
+
+
+_repeat = Alarm(_send)
+
+
+def _grace(s: State, run: Run) -> int:
+    job = s.jobs.of(run)
+    return (job.spec_of(run).fields.kill_grace or 0) if job else run.kill_grace

@@ -1,20 +1,47 @@
 """The agents that we know of, and which of them may take new tasks."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
 
-from kairos.core.ports.events import Window
+from kairos.core.ports.events import AgentFacts, Offer, Window
 from kairos.model.jobs.constraints import Attributes, spellings
-from kairos.model.jobs.spec import Shape
-from kairos.model.records import Cordon
-from kairos.model.resources import PortRanges, Size, pick_ports
-from kairos.model.run import Outcome, Run
+from kairos.model.records import Record
+from kairos.model.resources import PortRanges, Size
+
+from .indexes import file_under, unfile
+from .parts import Part, Stored
+
+if TYPE_CHECKING:
+    from .tables import State
 
 SMALL_CLUSTER = 10  # Agents.
 
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
+
+class Cordon(Record):
+    """An operator has made this host ineligible."""
+
+    prefix = "cordon"
+
+    hostname: str
+    since: int
+    drain_by: int = 0  # When a drain stops whatever still runs there. 0 is no drain.
+
+    @property
+    def identity(self) -> str:
+        return self.hostname
+
+
+class Bar(StrEnum):
+    """Why an agent gets no new tasks."""
+
+    NONE = ""
+    INELIGIBLE = "ineligible"
+    DRAINING = "draining"
+    RESTING = "resting"
+    DEACTIVATED = "deactivated"
+    EXCLUDED = "excluded"  # Mesos will not offer it to us, or it is too old to use.
 
 
 @dataclass(slots=True, eq=False)
@@ -27,6 +54,9 @@ class Agent:
     address: str = ""
     active: bool = True
     draining: bool = False  # By Mesos, not by us.
+    excluded: str = ""  # Why, as it follows "the agent is".
+    reserved: tuple[tuple[str, Size], ...] = ()  # For other roles.
+
     resting: bool = False
     failures: dict[str, int] | None = None  # When each job failed here, since the last success.
     shared: bool = False  # Its last offer showed that another framework has tasks on it.
@@ -34,38 +64,22 @@ class Agent:
     spare: Size = field(default_factory=Size)  # ...what we left of that offer...
     window: Window | None = None  # ...and the maintenance that it announced.
 
-    def could_hold(self, shape: Shape) -> bool:
-        """If it were empty. An agent of unknown size gets the benefit of the doubt."""
-        if self.total is not None and not (
-            self.total.holds(shape.size)
-            and (not shape.ports or pick_ports(shape.ports, self.ports))
-        ):
-            return False
-        return shape.admits(self.attributes)
 
+class Agents(Part, Mapping[str, Agent], abstract=True):
+    """By id."""
 
-def file_under(index: dict[Key, dict[str, Value]], key: Key, name: str, value: Value) -> None:
-    index.setdefault(key, {})[name] = value
-
-
-def unfile(index: dict[Key, dict[str, Value]], key: Key, name: str) -> None:
-    del index[key][name]
-    if not index[key]:
-        del index[key]
-
-
-class Fleet:
-    def __init__(self) -> None:
-        self.agents: dict[str, Agent] = {}
+    def __init__(self, s: "State") -> None:
+        super().__init__(s)
         self.cordons: dict[str, Cordon] = {}  # By hostname, which outlives an agent's id.
         self.by_hostname: dict[str, dict[str, Agent]] = {}
         self.by_total: dict[Size | None, dict[str, Agent]] = {}
-        self._by_attribute: dict[tuple[str, str], dict[str, Agent]] = {}
+        self.by_attribute: dict[tuple[str, str], dict[str, Agent]] = {}
         self.listed = False  # The master lists its agents for us.
         self.closed = ""  # Why it will not.
         self.current = False  # The list is whole, and comes from the present subscription.
         self.settling = False  # The master is new, and agents may still be finding it.
-        self.memo: dict[Hashable, Any] = {}  # Answers that hold until the fleet changes.
+        self.frameworks: int | None = None  # How many are active, if the master says.
+        self.revision = 0  # Rises whenever an answer about where a run could go may change.
 
     @property
     def whole(self) -> bool:
@@ -75,81 +89,86 @@ class Fleet:
     @property
     def trusted(self) -> bool:
         """Whether the lack of a suitable agent proves anything."""
-        return self.whole and bool(self.agents)
+        return self.whole and bool(self)
 
     @property
     def small(self) -> bool:
-        return len(self.agents) < SMALL_CLUSTER
+        return len(self) < SMALL_CLUSTER
 
-    def add(self, agent: Agent) -> None:
-        self.agents[agent.id] = agent
-        for index, key in self._entries(agent):
-            file_under(index, key, agent.id, agent)
-        self.memo.clear()
+    def barred(self, agent: Agent) -> Bar:
+        if cordon := self.cordons.get(agent.hostname):
+            return Bar.DRAINING if cordon.drain_by else Bar.INELIGIBLE
+        if agent.draining:
+            return Bar.DRAINING
+        if agent.excluded:
+            return Bar.EXCLUDED
+        return Bar.RESTING if agent.resting else Bar.NONE if agent.active else Bar.DEACTIVATED
+
+
+class AgentTable(dict[str, Agent], Agents):
+    stores = (Cordon,)
+
+    def __init__(self, s: "State") -> None:
+        Agents.__init__(self, s)
+
+    def restore(self, stored: Stored) -> None:
+        self.cordons.update((cordon.hostname, cordon) for cordon in stored[Cordon])
+
+    def shift(self, by: int) -> None:
+        for cordon in self.cordons.values():
+            if cordon.drain_by:
+                self.cordon(cordon.hostname, cordon.drain_by + by)
+
+    def put(self, facts: AgentFacts) -> Agent:
+        """An agent that is known already keeps what we have learnt of it ourselves."""
+        if agent := self.get(facts.id):
+            self.remove(agent)
+        else:
+            agent = Agent(facts.id, facts.hostname, facts.attributes, facts.total)
+        agent.hostname, agent.attributes, agent.total = (
+            facts.hostname,
+            facts.attributes,
+            facts.total,
+        )
+        agent.ports, agent.address, agent.reserved = facts.ports, facts.address, facts.reserved
+        agent.active, agent.draining, agent.excluded = facts.active, facts.draining, facts.excluded
+        return self._add(agent)
+
+    def learn(self, offer: Offer) -> Agent:
+        agent = Agent(offer.agent_id, offer.hostname, offer.attributes, None, address=offer.address)
+        return self._add(agent)
 
     def remove(self, agent: Agent) -> None:
-        del self.agents[agent.id]
+        del self[agent.id]
         for index, key in self._entries(agent):
             unfile(index, key, agent.id)
-        self.memo.clear()
+        self.revision += 1
 
-    def remember(self, key: Hashable, answer: Value) -> Value:
-        if len(self.memo) > 4096:
-            self.memo.clear()
-        self.memo[key] = answer
-        return answer
+    def cordon(self, hostname: str, drain_by: int) -> None:
+        cordon = self.cordons.setdefault(hostname, Cordon(hostname, self._s.now))
+        cordon.drain_by = drain_by
+        self._s.journal.save(cordon)
+        self.revision += 1
 
-    def barred(self, agent: Agent) -> str:
-        """Why the agent gets no new tasks, or nothing."""
-        if cordon := self.cordons.get(agent.hostname):
-            return "draining" if cordon.drain_by else "ineligible"
-        if agent.draining:
-            return "draining"
-        return "resting" if agent.resting else "" if agent.active else "deactivated"
+    def uncordon(self, hostname: str) -> None:
+        if cordon := self.cordons.pop(hostname, None):
+            self._s.journal.erase(cordon)
+            self.revision += 1
 
-    def takes(self, agent_id: str, shape: Shape) -> bool:
-        agent = self.agents.get(agent_id)
-        return bool(agent and not self.barred(agent) and agent.could_hold(shape))
+    def set_resting(self, agent: Agent, resting: bool) -> None:
+        agent.resting = resting
+        self.revision += 1
 
-    def takes_back(self, old: Run, shape: Shape) -> bool:
-        """Whether a run could follow `old` on its agent, which may be yet to be listed."""
-        agent_id = old.agent_id or old.pin
-        if agent_id in self.agents or self.whole or not old.launched:
-            return self.takes(agent_id, shape)
-        return not (old.hostname in self.cordons or (self.closed and old.outcome is Outcome.LOST))
-
-    def holders(self, shape: Shape) -> Iterator[Agent]:
-        """The agents that could hold this shape, busy or barred though they may be."""
-        pools: Iterable[dict[str, Agent]] = (
-            agents
-            for total, agents in self.by_total.items()
-            if total is None or total.holds(shape.size)
-        )
-        exact = next((each for each in shape.constraints if each.exact), None)
-        if exact and any(pools):
-            pools = [self._by_attribute.get((exact.attribute, exact.value), {})]
-        yield from (agent for pool in pools for agent in pool.values() if agent.could_hold(shape))
-
-    def usable(self, shape: Shape) -> Iterator[Agent]:
-        return (agent for agent in self.holders(shape) if not self.barred(agent))
-
-    def has_holder(self, shape: Shape) -> bool:
-        return self._any(("holder", shape), self.holders(shape))
-
-    def has_home(self, shape: Shape) -> bool:
-        return self._any(("home", shape), self.usable(shape))
-
-    def has_plain_home(self, shape: Shape) -> bool:
-        """Whether some usable agent without GPUs could hold this shape."""
-        plain = (agent for agent in self.usable(shape) if agent.total and not agent.total.gpus)
-        return self._any(("plain", shape), plain)
-
-    def _any(self, key: Hashable, agents: Iterator[Agent]) -> bool:
-        return bool(self.memo[key] if key in self.memo else self.remember(key, any(agents)))
+    def _add(self, agent: Agent) -> Agent:
+        self[agent.id] = agent
+        for index, key in self._entries(agent):
+            file_under(index, key, agent.id, agent)
+        self.revision += 1
+        return agent
 
     def _entries(self, agent: Agent) -> Iterator[tuple[dict[Any, dict[str, Agent]], Any]]:
         yield self.by_hostname, agent.hostname
         yield self.by_total, agent.total
         for name, value in agent.attributes.items():
             for text in spellings(value):
-                yield self._by_attribute, (name, text)
+                yield self.by_attribute, (name, text)

@@ -1,35 +1,27 @@
-"""A job as the core holds it: its records, and the indexes over them."""
+"""The jobs, with their versions and status."""
 
-from collections import Counter, deque
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
-from kairos.model.jobs.spec import Spec
-from kairos.model.records import (
-    Halt,
-    JobStatus,
-    ParentSuccess,
-    Rollout,
-    RolloutKind,
-    RolloutPhase,
-    Version,
-)
+from kairos.core.ports.output import Result
+from kairos.model.errors import NotFound
+from kairos.model.job_status import Halt, JobStatus
+from kairos.model.jobs.spec import JobType, Spec
+from kairos.model.records import Version
 from kairos.model.run import Run
 from kairos.model.time.schedule import Schedule
 
+from .indexes import file_under, unfile
+from .parts import Part, Stored
+from .timers import Timers
 
-@dataclass(slots=True)
-class Progress:
-    """The working state of a rollout. It is rebuilt from the runs after a restart."""
+if TYPE_CHECKING:
+    from .tables import State
 
-    todo: deque[Run]
-    pending: dict[str, None]  # Instances of this batch whose replacement is not yet up.
-
-
-class Tally(Counter[str]):
-    """Placed runs by the value of one attribute."""
-
-    def __init__(self) -> None:
-        self.levels: Counter[int] = Counter()  # How many values have each number of runs.
+KEPT_VERSIONS = 10
 
 
 @dataclass(slots=True, eq=False)
@@ -37,16 +29,12 @@ class Job:
     spec: Spec
     versions: list[Version]  # Oldest first. The last is `spec`.
     status: JobStatus
-    runs: dict[str, Run] = field(default_factory=dict)  # Not yet ended, by instance.
-    history: list[Run] = field(default_factory=list)  # Ended, oldest first.
-    marks: dict[str, ParentSuccess] = field(default_factory=dict)  # By parent.
-    rollout: Rollout | None = None
-    progress: Progress | None = None  # Set while the rollout runs.
+    history: list[Run] = field(default_factory=list)  # Ended, oldest first. `History` keeps it.
 
+    # `RunTable` keeps these.
+    runs: dict[str, Run] = field(default_factory=dict)  # Not yet ended, by id.
     placed: int = 0
-    blocked: tuple[Run, ...] = ()
-    spread: dict[str, Tally] | None = None  # By attribute.
-    origins: Counter[int] | None = None  # A sysbatch job's unfinished runs, by round.
+    blocked: OrderedDict[str, Run] | None = None  # By id, in the order of their arrival.
 
     @property
     def name(self) -> str:
@@ -57,34 +45,32 @@ class Job:
         return self.versions[-1].number
 
     @property
+    def disabled(self) -> bool:
+        """By an operator: with a command, or else in the job itself."""
+        override = self.status.disabled
+        return self.spec.disabled if override is None else override
+
+    @property
     def enabled(self) -> bool:
         """A spent job is enabled in this sense: it has no slots left, but may still run."""
-        return not self.spec.disabled and self.status.halt is not Halt.FAILURES
+        return not self.disabled and self.status.halt is not Halt.FAILURES
 
     @property
     def shown_disabled(self) -> bool:
         """As Chronos has it, which disables a job that has used up its count."""
-        return self.spec.disabled or self.status.halt is not Halt.NONE
+        return self.disabled or self.status.halt is not Halt.NONE
+
+    @property
+    def instances(self) -> int:
+        """How many copies are wanted, with an operator's override."""
+        override = self.status.instances
+        if override is None or self.spec.type is not JobType.SERVICE:
+            return self.spec.fields.instances
+        return override
 
     @property
     def active(self) -> int:
-        return len(self.runs) - len(self.blocked)
-
-    @property
-    def update_stopped(self) -> bool:
-        """Whether the present version was found bad, or an operator called its rollout off."""
-        rollout = self.rollout
-        return (
-            rollout is not None
-            and rollout.version >= self.status.task_version
-            and rollout.phase in (RolloutPhase.FAILED, RolloutPhase.CANCELLED)
-        )
-
-    def restarts_in_place(self, instance: str) -> bool:
-        """Whether a restart is waiting for this instance to come back on its own agent."""
-        rollout, progress = self.rollout, self.progress
-        in_place = rollout and rollout.kind is RolloutKind.RESTART
-        return bool(in_place and progress and instance in progress.pending)
+        return len(self.runs) - len(self.blocked or ())
 
     def remaining(self, schedule: Schedule) -> int | None:
         return None if schedule.repeats is None else max(0, schedule.repeats - self.status.fired)
@@ -102,3 +88,133 @@ class Job:
     def find(self, run_id: str) -> Run | None:
         """Among the ended runs."""
         return next((run for run in reversed(self.history) if run.id == run_id), None)
+
+
+class Jobs(Part, Mapping[str, Job], abstract=True):
+    """By name, oldest first."""
+
+    def __init__(self, s: "State") -> None:
+        super().__init__(s)
+        self.children: dict[str, dict[str, Job]] = {}  # By parent, which may have been deleted.
+        self.everywhere: dict[str, Job] = {}  # System and sysbatch jobs.
+        self.kept_alive: dict[str, Job] = {}
+        self.running_parents: set[str] = set()
+        self.slots: Timers[str] = Timers()  # When each schedule is next due.
+        self.aside: dict[str, str] = {}  # Jobs that nothing is decided about, and the bug why.
+
+    def newest_first(self) -> Iterator[Job]:
+        raise NotImplementedError
+
+    def named(self, name: str) -> Job:
+        if name not in self:
+            raise NotFound(f"Job '{name}' not found")
+        return self[name]
+
+    def of(self, run: Run) -> Job | None:
+        """None for a run that has outlived its job."""
+        job = self.get(run.job)
+        return job if job and run.serial > job.status.born else None
+
+
+class JobTable(dict[str, Job], Jobs):
+    stores = (Version, JobStatus)
+
+    def __init__(self, s: "State") -> None:
+        Jobs.__init__(self, s)
+
+    def restore(self, stored: Stored) -> None:
+        versions: dict[str, list[Version]] = defaultdict(list)
+        for version in sorted(stored[Version], key=attrgetter("number")):
+            versions[version.job].append(version)
+        for status in sorted(stored[JobStatus], key=attrgetter("born")):
+            own = versions[status.job]
+            self._index(Job(Spec(own[-1].encoded), own, status))
+
+    def newest_first(self) -> Iterator[Job]:
+        return reversed(self.values())
+
+    def create(self, spec: Spec) -> Job:
+        s = self._s
+        version = Version(spec.name, 1, s.now, spec.encoded)
+        job = Job(spec, [version], JobStatus(spec.name, s.next_serial()))
+        s.journal.save(version)
+        s.journal.save(job.status)
+        self._index(job)
+        return job
+
+    def edit(self, job: Job) -> JobStatus:
+        """For changing its status, which is stored as it stands when the output is taken."""
+        self._s.journal.save(job.status)
+        return job.status
+
+    def add_version(self, job: Job, spec: Spec) -> None:
+        s, new_task = self._s, spec.task != job.spec.task
+        self._unindex(job)
+        job.spec = spec
+        self._index(job)
+        job.versions.append(Version(job.name, job.version + 1, s.now, spec.encoded))
+        s.journal.save(job.versions[-1])
+        if new_task:
+            self.edit(job).task_version = job.version
+        in_use = {run.version for run in job.runs.values()}
+        for version in job.versions[:-KEPT_VERSIONS]:
+            if version.number not in in_use:
+                job.versions.remove(version)
+                s.journal.erase(version)
+
+    def remove(self, job: Job) -> None:
+        """Its waiting runs must have ended. Every part forgets it."""
+        for part in self._s.parts:
+            part.forget(job)
+        for record in (job.status, *job.versions):
+            self._s.journal.erase(record)
+        self._unindex(job)
+        self.slots.cancel(job.name)
+        self.running_parents.discard(job.name)
+        self.aside.pop(job.name, None)
+        del self[job.name]
+
+    # The later of `last_success` and `last_error` says how the job last ended, so they never tie.
+
+    def count_success(self, job: Job, took: int | None) -> None:
+        self.clear_errors(job).success_count += 1
+        self._s.out.results.append(Result(job.name, True, took))
+
+    def clear_errors(self, job: Job) -> JobStatus:
+        status = self.edit(job)
+        status.errors_since_last_success = 0
+        status.last_success = max(self._s.now, status.last_error + 1)
+        return status
+
+    def count_error(self, job: Job, message: str) -> None:
+        status = self.edit(job)
+        status.error_count += 1
+        status.errors_since_last_success += 1
+        status.last_error = max(self._s.now, status.last_success + 1)
+        status.last_message = message
+        self._s.out.results.append(Result(job.name, False, None))
+
+    def note_parent(self, name: str) -> None:
+        """After a change in whether the job has children, or tasks."""
+        if name in self.children and name in self and self[name].placed:
+            self.running_parents.add(name)
+        else:
+            self.running_parents.discard(name)
+
+    def _index(self, job: Job) -> None:
+        spec = job.spec
+        self[spec.name] = job
+        for parent in spec.parents:
+            file_under(self.children, parent, spec.name, job)
+            self.note_parent(parent)
+        if spec.type.on_every_agent:
+            self.everywhere[spec.name] = job
+        if spec.type.kept_alive:
+            self.kept_alive[spec.name] = job
+
+    def _unindex(self, job: Job) -> None:
+        for parent in job.spec.parents:
+            unfile(self.children, parent, job.name)
+            self.note_parent(parent)
+        self.everywhere.pop(job.name, None)
+        self.kept_alive.pop(job.name, None)

@@ -1,46 +1,49 @@
-"""Where each record is stored. With the records' field names, this is the state's format."""
+"""Turns records into keys and bytes, and notes which of them a step has changed."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import cache
 
 from msgspec.msgpack import Decoder, Encoder
 
-from kairos.model.records import (
-    Cordon,
-    Framework,
-    IdempotencyRecord,
-    JobStatus,
-    ParentSuccess,
-    Rollout,
-    Version,
-)
-from kairos.model.run import Run
+from kairos.model.records import Record
 
-Record = (
-    Run | JobStatus | Version | ParentSuccess | Rollout | Cordon | IdempotencyRecord | Framework
-)
-
-_KEYS: dict[type[Record], Callable[[Any], str]] = {
-    Run: lambda run: f"run/{run.serial:012}",
-    JobStatus: lambda standing: f"standing/{standing.job}",
-    Version: lambda version: f"version/{version.job}/{version.number}",
-    ParentSuccess: lambda mark: f"mark/{mark.child}/{mark.parent}",
-    Rollout: lambda rollout: f"rollout/{rollout.job}",
-    Cordon: lambda cordon: f"cordon/{cordon.hostname}",
-    IdempotencyRecord: lambda receipt: f"receipt/{receipt.serial:012}",
-    Framework: lambda _: "framework/",
-}
-_FORMER_NAMES = {JobStatus: "standing", ParentSuccess: "mark", IdempotencyRecord: "receipt"}
-_DECODERS: dict[str, Decoder[Record]] = {
-    _FORMER_NAMES.get(kind, kind.__name__.lower()): Decoder(kind) for kind in _KEYS
-}
+from .parts import PARTS
 
 encode = Encoder().encode
 
 
+def record_classes() -> list[type[Record]]:
+    return [kind for part in PARTS for kind in part.stores]
+
+
 def key_of(record: Record) -> str:
-    return _KEYS[type(record)](record)
+    return f"{record.prefix}/{record.identity}"
 
 
 def decode(key: str, value: bytes) -> Record:
-    return _DECODERS[key.partition("/")[0]].decode(value)
+    return _decoder(key.partition("/")[0]).decode(value)
+
+
+@cache
+def _decoder(prefix: str) -> Decoder[Record]:
+    return Decoder({kind.prefix: kind for kind in record_classes()}[prefix])
+
+
+class Journal:
+    """Only the owners of tables write here."""
+
+    def __init__(self) -> None:
+        self.writable = False  # Only while the core decides, so that no query can change anything.
+        self._changed: dict[int, tuple[Record, bool]] = {}
+
+    def save(self, record: Record) -> None:
+        assert self.writable, "a query tried to change the state"
+        self._changed[id(record)] = record, True
+
+    def erase(self, record: Record) -> None:
+        assert self.writable, "a query tried to change the state"
+        self._changed[id(record)] = record, False
+
+    def take(self) -> dict[str, bytes | None]:
+        """A record that takes another's key is touched after it, and so has the last word."""
+        changed, self._changed = self._changed, {}
+        return {key_of(row): encode(row) if kept else None for row, kept in changed.values()}

@@ -1,25 +1,43 @@
 """Deadlines in a heap, so that finding the next one never scans the jobs."""
 
-from enum import IntEnum
+from collections.abc import Callable
 from heapq import heapify, heappop, heappush
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from zlib import crc32
+
+if TYPE_CHECKING:
+    from .tables import State, View
 
 Key = TypeVar("Key", str, tuple["Alarm", str])
 
 
-class Alarm(IntEnum):
-    """What a deadline is for. The second half of its key names the subject."""
+class Alarm(str):
+    """Decorates a function that is to be called later, with a subject such as a task id.
 
-    RUN = 0  # A run's own `deadline`.
-    KILL = 1
-    STEADY = 2  # A replacement has been healthy for long enough.
-    ROLLOUT = 3
-    DRAIN = 4
-    RESTED = 5
-    RECONCILE = 6
-    UNHEARD = 7
-    SILENT = 8
-    SETTLED = 9
+    Alarms are not stored, so whoever sets one sets it again at a start. It is a string, the
+    function's name, so that alarms for the same moment always ring in the same order.
+    """
+
+    ring: Callable[["State", str], object]
+
+    def __new__(cls, ring: Callable[["State", str], object]) -> Self:
+        self = super().__new__(cls, f"{ring.__module__}.{ring.__name__}")
+        self.ring = ring
+        return self
+
+    def set(self, s: "State", time: int, subject: str = "") -> None:
+        s.alarms.set((self, subject), time)
+
+    def cancel(self, s: "State", subject: str = "") -> None:
+        s.alarms.cancel((self, subject))
+
+    def due(self, s: "View", subject: str = "") -> int | None:
+        return s.alarms.times.get((self, subject))
+
+
+def scatter(*seed: object) -> float:
+    """A number in [0, 1) that differs from job to job, yet is the same after a restart."""
+    return crc32(repr(seed).encode()) * 2654435761 % 2**32 / 2**32
 
 
 def doubled(first: int, times: int, longest: int) -> int:

@@ -1,149 +1,155 @@
 """Runs a job when its parents have succeeded.
 
-Each run carries a cycle: which run of every branching ancestor it descends from. A parent's
-success leaves that cycle as a mark on each child, and a child runs once it has a mark from every
-parent and they agree wherever they name the same ancestor. Only an ancestor with several
-children can be shared, so a plain chain carries nothing.
+Each run carries a lineage: which run of every branching ancestor it descends from. A parent's
+success is noted on each child with that lineage, and a child runs once it has a success of every
+parent and they agree wherever they name the same ancestor. Only an ancestor with several children
+can be shared, so a plain chain carries nothing.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from heapq import nlargest
 
+from msgspec import field
+
 from kairos.core.runs import admission
+from kairos.core.state.indexes import file_under, unfile
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
-from kairos.model.errors import Invalid
-from kairos.model.jobs.spec import Spec
-from kairos.model.records import ParentSuccess
+from kairos.core.state.parts import Part, Stored
+from kairos.core.state.tables import State, View
+from kairos.model.records import Record
 from kairos.model.run import Run, Trigger
 
-Cycle = dict[str, int]
+from . import overlap
 
-MAX_ANCESTORS = 200  # In a cycle. The most distant are dropped.
-MAX_LEAD = 16  # How many cycles one branch may run ahead of another and still be joined.
+Lineage = dict[str, int]
+
+MAX_ANCESTORS = 200  # In a lineage. The most distant are dropped.
+MAX_LEAD = 16  # How many runs one branch may be ahead of another and still be joined.
+
+
+class ParentSuccess(Record):
+    """Successes of a parent that its child has yet to use, oldest first."""
+
+    prefix = "mark"
+
+    child: str
+    parent: str
+    lineages: list[dict[str, int]] = field(name="cycles")
+
+    @property
+    def identity(self) -> str:
+        return f"{self.child}/{self.parent}"
+
+
+class Successes(Part):
+    stores = (ParentSuccess,)
+
+    def __init__(self, s: State) -> None:
+        super().__init__(s)
+        self.by_child: dict[str, dict[str, ParentSuccess]] = {}  # And then by parent.
+
+    def restore(self, stored: Stored) -> None:
+        for success in stored[ParentSuccess]:
+            file_under(self.by_child, success.child, success.parent, success)
+
+    def forget(self, job: Job) -> None:
+        for parent in list(self.of(job.name)):
+            self.set(job.name, parent, [])
+        for child in self._s.jobs.children.get(job.name, ()):
+            self.set(child, job.name, [])
+
+    def of(self, child: str) -> dict[str, ParentSuccess]:
+        return self.by_child.get(child, {})
+
+    def set(self, child: str, parent: str, lineages: list[Lineage]) -> None:
+        if old := self.of(child).get(parent):
+            unfile(self.by_child, child, parent)
+            self._s.journal.erase(old)
+        if lineages:
+            new = ParentSuccess(child, parent, lineages)
+            file_under(self.by_child, child, parent, new)
+            self._s.journal.save(new)
 
 
 def launch(s: State, job: Job, run: Run) -> Run:
-    """Triggers a run. One started by hand belongs to the cycle that the job last ran in."""
-    run.cycle = job.status.cycle if job.spec.parents else None
-    return admission.trigger(s, job, run)
+    """Triggers a run. One started by hand has the lineage that the job last ran with."""
+    run.lineage = job.status.lineage if job.spec.parents else None
+    return overlap.trigger(s, job, run)
 
 
-def on_success(s: State, job: Job, inherited: Cycle | None, serial: int) -> None:
-    children = s.children.get(job.name)
+def on_success(s: State, job: Job, inherited: Lineage | None, serial: int) -> None:
+    children = s.jobs.children.get(job.name)
     if not children:
         return
-    cycle = inherited or {}
+    lineage = inherited or {}
     if len(children) > 1:
-        cycle = {**cycle, job.name: serial}
-    if len(cycle) > MAX_ANCESTORS:
-        cycle = dict(nlargest(MAX_ANCESTORS, cycle.items(), key=lambda entry: entry[1]))
+        lineage = {**lineage, job.name: serial}
+    if len(lineage) > MAX_ANCESTORS:
+        lineage = dict(nlargest(MAX_ANCESTORS, lineage.items(), key=lambda entry: entry[1]))
     for child in children.values():
-        if child.enabled and (joined := _join(s, child, job.name, cycle)) is not None:
-            if (joined or None) != child.status.cycle:
-                child.status.cycle = joined or None
-                s.save(child.status)
+        s.subject = child.name
+        if (joined := _join(s, child, job.name, lineage)) is not None:
+            if (joined or None) != child.status.lineage:
+                s.jobs.edit(child).lineage = joined or None
             launch(s, child, admission.make(s, child, Trigger.PARENTS, s.now))
+    s.subject = job.name
 
 
 def on_started(s: State, job: Job) -> None:
-    """Unrelated parents must succeed anew. A mark from a cycle still under way is kept."""
+    """Unrelated parents must succeed anew. A success whose join is still under way is kept."""
+    successes = s.of(Successes)
+    if not successes.of(job.name):
+        return
     lines: Counter[str] = Counter()
     for name in job.spec.parents:
-        lines.update([name, *((name in s.jobs and s.jobs[name].status.cycle) or ())])
-    for mark in list(job.marks.values()):
-        if all(lines[ancestor] < 2 for ancestor in mark.cycles[-1]):
-            unmark(s, job, mark.parent)
+        lines.update([name, *((name in s.jobs and s.jobs[name].status.lineage) or ())])
+    for success in list(successes.of(job.name).values()):
+        if all(lines[ancestor] < 2 for ancestor in success.lineages[-1]):
+            successes.set(job.name, success.parent, [])
 
 
-def unmark(s: State, child: Job, parent: str) -> None:
-    if mark := child.marks.pop(parent, None):
-        s.erase(mark)
+def on_edited(s: State, job: Job) -> None:
+    successes, parents = s.of(Successes), job.spec.parents
+    for parent in set(successes.of(job.name)).difference(parents if len(parents) > 1 else ()):
+        successes.set(job.name, parent, [])
 
 
-def awaited(child: Job) -> list[str]:
+def awaited(s: View, child: Job) -> list[str]:
     """The parents whose success the child still needs."""
-    marks = [(name, mark.cycles[-1]) for name, mark in child.marks.items()]
-    newest = dict(child.status.cycle or {})
-    for _, cycle in marks:
-        newest |= {name: max(serial, newest.get(name, 0)) for name, serial in cycle.items()}
-    ready = {name for name, cycle in marks if _agree(newest, cycle)}
+    latest = {name: each.lineages[-1] for name, each in s.of(Successes).of(child.name).items()}
+    newest = dict(child.status.lineage or {})
+    for lineage in latest.values():
+        newest |= {name: max(serial, newest.get(name, 0)) for name, serial in lineage.items()}
+    ready = {name for name, lineage in latest.items() if _agree(newest, lineage)}
     return [name for name in child.spec.parents if name not in ready]
 
 
-def check(s: State, specs: Mapping[str, Spec], doomed: Iterable[str]) -> None:
-    """Refuses unknown parents and cycles, as things would stand with these jobs stored."""
-    gone = set(doomed)
-    gained: dict[str, list[str]] = {}
-    for name, spec in specs.items():
-        if spec.type.kept_alive and name in s.children:
-            raise Invalid(f"'{name}' has children, and a {spec.type} job never finishes", "type")
-        had = frozenset(s.jobs[name].spec.parents) if spec.parents and name in s.jobs else ()
-        for parent in spec.parents:
-            stored = s.jobs[parent].spec if parent in s.jobs and parent not in gone else None
-            known = specs.get(parent, stored)
-            # A child may go on waiting for a parent that was deleted before.
-            if known is None and (parent not in had or parent in gone):
-                raise Invalid(f"'{name}' names the parent '{parent}', which is unknown", "parents")
-            if known and known.type.kept_alive:
-                message = f"'{parent}', a parent of '{name}', is a {known.type} job and never ends"
-                raise Invalid(message, "parents")
-            if parent not in had:
-                gained.setdefault(parent, []).append(name)
+def _join(s: State, child: Job, parent: str, lineage: Lineage) -> Lineage | None:
+    """The lineage that this success completes. If it completes none, it is kept for later.
 
-    if not gained:
-        return
-
-    def children(name: str) -> list[str]:
-        kept = [
-            child
-            for child in s.children.get(name, ())
-            if child not in gone and (child not in specs or name in specs[child].parents)
-        ]
-        return kept + gained.get(name, [])
-
-    # Any new cycle passes through a job that has gained a parent.
-    done: set[str] = set()
-    for root in dict.fromkeys(name for names in gained.values() for name in names):
-        path = {} if root in done else {root: children(root)}
-        while path:
-            name = next(reversed(path))
-            if not path[name]:
-                done.add(path.popitem()[0])
-            elif (child := path[name].pop()) in path:
-                loop = [*list(path)[list(path).index(child) :], child]
-                shown = loop if len(loop) <= 12 else [*loop[:6], "...", *loop[-5:]]
-                raise Invalid("the jobs would form a cycle: " + " -> ".join(shown), "parents")
-            elif child not in done:
-                path[child] = children(child)
-
-
-def _join(s: State, child: Job, parent: str, cycle: Cycle) -> Cycle | None:
-    """The cycle that this success completes. If it completes none, it is kept as a mark."""
+    A disabled child keeps it too, so that it counts once the child is enabled again.
+    """
+    ready = child.enabled and child.name not in s.jobs.aside
     if len(child.spec.parents) == 1:
-        return cycle
-    mark = child.marks.setdefault(parent, ParentSuccess(child.name, parent, []))
-    mark.cycles = [*(old for old in mark.cycles if old != cycle), cycle][-MAX_LEAD:]
-    s.save(mark)
-    if len(child.marks) < len(child.spec.parents):
+        return lineage if ready else None
+    table, name = s.of(Successes), child.name
+    own = table.of(name).get(parent)
+    earlier = [old for old in own.lineages if old != lineage] if own else []
+    table.set(name, parent, [*earlier, lineage][-MAX_LEAD:])
+    if len(table.of(name)) < len(child.spec.parents) or not ready:
         return None
-    joined, used = dict(cycle), []
-    for other in child.marks.values():
-        fitting = [at for at, old in enumerate(other.cycles) if _agree(joined, old)]
+    joined, unused = dict(lineage), {}
+    for other in table.of(name).values():
+        fitting = [old for old in other.lineages if _agree(joined, old)]
         if not fitting:
             return None
-        joined |= other.cycles[fitting[-1]]
-        used.append((other, fitting))
-    # Marks of other cycles stay: rerunning the parent that failed in one may yet complete it.
-    for other, fitting in used:
-        other.cycles = [old for at, old in enumerate(other.cycles) if at not in fitting]
-        if other.cycles:
-            s.save(other)
-        else:
-            unmark(s, child, other.parent)
+        joined |= fitting[-1]
+        # The others stay: rerunning the parent that failed in one may yet complete it.
+        unused[other.parent] = [old for old in other.lineages if old not in fitting]
+    for each, rest in unused.items():
+        table.set(name, each, rest)
     return joined
 
 
-def _agree(one: Cycle, other: Cycle) -> bool:
+def _agree(one: Lineage, other: Lineage) -> bool:
     return all(one.get(name, serial) == serial for name, serial in other.items())

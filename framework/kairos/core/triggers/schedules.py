@@ -1,60 +1,76 @@
 """Turns a job's schedule into runs, and accounts for the slots that cannot have one."""
 
-from kairos.core.ports.calls import NoticeKind
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.runs import admission
+from kairos.core.settings import Settings
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
+from kairos.core.state.timers import scatter
+from kairos.model.job_status import JobStatus
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import JobStatus
 from kairos.model.run import Outcome, Trigger
-from kairos.model.time.durations import duration_or, parse_duration
 from kairos.model.time.schedule import Schedule
 from kairos.model.time.times import format_time
 
 from . import dependencies
 
+_NOTE_TIME_EVERY = 60_000
 
-def begin(s: State, spec: Spec, status: JobStatus) -> None:
+
+def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
     """Finds the first slot of a schedule that is new, or has just been enabled again."""
     schedule = spec.schedule
     if schedule is None:
         status.next_slot = None
-    elif not status.fired and _starts_at_once(s, schedule):
-        status.anchor = status.next_slot = s.now
+    elif not status.fired and _starts_at_once(now, schedule):
+        status.anchor = status.next_slot = now
     else:
-        latest = schedule.latest(s.now, status.anchor)
+        latest = schedule.latest(now, status.anchor)
         if (
             latest is not None
             and latest > status.last_slot
-            and s.now - latest <= duration_or(spec.message.epsilon, s.settings.task_epsilon)
+            and _within_epsilon(settings, now, spec, latest)
         ):
             status.next_slot = latest
         else:
-            status.next_slot = schedule.after(max(s.now, status.last_slot), status.anchor)
+            status.next_slot = schedule.after(max(now, status.last_slot), status.anchor)
+
+
+def carry_on(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
+    """Finds the first slot of a schedule that replaces one with slots to come.
+
+    That is always in the future, since whoever edits a schedule is not asking for a run. An empty
+    start counts from the last slot. Only "once, with no start" can mean nothing but now.
+    """
+    schedule = spec.schedule
+    if schedule is None or (schedule.anchored and schedule.repeats == 1):
+        return begin(settings, now, spec, status)
+    status.anchor = status.last_slot or now
+    status.next_slot = schedule.after(max(now, status.last_slot), status.anchor)
+    return None
 
 
 def arm(s: State, job: Job) -> None:
     status = job.status
     slot = status.next_slot
-    if slot is None or not job.enabled or s.framework.adopting or status.used_up:
-        s.slots.cancel(job.name)
+    idle = s.framework.adopting or job.spec.name in s.jobs.aside
+    if slot is None or idle or not job.enabled or status.used_up:
+        s.jobs.slots.cancel(job.name)
     else:
-        s.slots.set(job.name, slot + status.jitter)
+        s.jobs.slots.set(job.name, slot + status.jitter)
 
 
 def prepare(s: State, job: Job) -> None:
     """Works out what `arm` needs, so that a restart does not have to parse every schedule."""
-    status, schedule = job.status, job.spec.schedule
+    status, schedule = s.jobs.edit(job), job.spec.schedule
     status.used_up = used_up(schedule, status)
     status.jitter = 0
-    slot, jitter = status.next_slot, job.spec.message.jitter
-    if schedule and slot is not None and jitter:
-        most = parse_duration(jitter)
+    slot, most = status.next_slot, job.spec.fields.jitter
+    if schedule and slot is not None and most:
         if following := schedule.after(slot, status.anchor):
             most = min(most, (following - slot) * 9 // 10)  # Never into the next slot.
-        status.jitter = int(most * admission.scatter(job.name, slot))
-    s.save(status)
+        status.jitter = int(most * scatter(job.name, slot))
     arm(s, job)
 
 
@@ -64,17 +80,19 @@ def used_up(schedule: Schedule | None, status: JobStatus) -> bool:
 
 
 def fire(s: State, job: Job) -> None:
-    status, schedule = job.status, job.spec.schedule
+    status, schedule = s.jobs.edit(job), job.spec.schedule
+    if s.now - s.framework.clock > _NOTE_TIME_EVERY:
+        s.edit_framework().clock = s.now
     first = status.next_slot
     assert schedule is not None and first is not None
-    anchor, epsilon = status.anchor, job.spec.message.epsilon
+    anchor, epsilon = status.anchor, job.spec.fields.epsilon
     status.next_slot = schedule.after(first, anchor)
     slot, missed = first, 0
     if status.next_slot is not None and status.next_slot <= s.now:
         slot = schedule.latest(s.now, anchor) or first
         missed = 1 + schedule.count(first + 1, slot, anchor)
         status.next_slot = schedule.after(slot, anchor)
-    too_late = bool(epsilon) and s.now - slot - status.jitter > parse_duration(epsilon)
+    too_late = epsilon is not None and s.now - slot - status.jitter > epsilon
     if missed or too_late:
         _miss(s, job, first, missed + too_late)
     status.last_slot = slot
@@ -110,8 +128,13 @@ def continues(job: Job, text: str, new: Schedule) -> bool:
     return new.repeats - remaining == old.count(start, upcoming, status.anchor)
 
 
-def _starts_at_once(s: State, schedule: Schedule) -> bool:
-    past = schedule.start is not None and schedule.start <= s.now
+def _within_epsilon(settings: Settings, now: int, spec: Spec, slot: int) -> bool:
+    epsilon = spec.fields.epsilon
+    return now - slot <= (settings.task_epsilon if epsilon is None else epsilon)
+
+
+def _starts_at_once(now: int, schedule: Schedule) -> bool:
+    past = schedule.start is not None and schedule.start <= now
     return schedule.anchored or (past and schedule.repeats is not None)
 
 
@@ -120,6 +143,6 @@ def _miss(s: State, job: Job, first: int, count: int) -> None:
     run.slots = count
     which = "The slot at" if count == 1 else f"{count} slots from"
     message = f"{which} {format_time(first)} passed before Kairos could start a run."
-    admission.record(s, job, run, Outcome.MISSED, message)
+    s.history.record(job, run, Outcome.MISSED, message)
     s.out.counts[Count.SLOTS_MISSED] += count
     s.tell(NoticeKind.MISSED, job, message)

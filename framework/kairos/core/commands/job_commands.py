@@ -1,0 +1,64 @@
+"""Commands that create, change and delete jobs."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kairos.core.jobs import submission, takeover, versions
+from kairos.core.jobs.submission import Plan
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import State, View
+from kairos.model.jobs.spec import Submission
+
+from .command import Command, JobCommand
+
+
+class Submit(Command[list[Plan]], frozen=True):
+    submissions: Sequence[Submission]
+    as_chronos: bool = False
+    prune: bool = False
+    dry_run: bool = False
+
+    def jobs(self, s: View) -> Iterable[str]:
+        return (each.spec.name for each in self.submissions)
+
+    def apply(self, s: State) -> list[Plan]:
+        return submission.submit(
+            s, self.submissions, as_chronos=self.as_chronos, prune=self.prune, dry_run=self.dry_run
+        )
+
+
+class Deletion(NamedTuple):
+    stopped: int  # Runs that had not ended.
+    blocked: list[str]  # Its children, which wait until it exists again.
+
+
+class Delete(JobCommand[Deletion], frozen=True):
+    if_version: int | None = None
+    if_incarnation: int | None = None
+
+    def apply(self, s: State) -> Deletion:
+        stopped = len(s.jobs.named(self.name).runs)
+        submission.require_current(s, self.name, self.if_version, self.if_incarnation)
+        versions.delete(s, [self.name])
+        return Deletion(stopped, sorted(s.jobs.children.get(self.name, ())))
+
+
+class SetDisabled(JobCommand[Job], frozen=True):
+    disabled: bool
+    if_version: int | None = None
+    if_incarnation: int | None = None
+
+    def apply(self, s: State) -> Job:
+        job = s.jobs.named(self.name)
+        submission.require_current(s, self.name, self.if_version, self.if_incarnation)
+        versions.set_disabled(s, job, self.disabled)
+        return job
+
+
+class TakeOver(Command[None], frozen=True):
+    framework_id: str
+    submissions: Sequence[Submission]
+    unread: dict[str, str]  # Chronos's jobs that could not be read, and why.
+
+    def apply(self, s: State) -> None:
+        takeover.begin(s, self.framework_id, self.submissions, self.unread)

@@ -1,0 +1,119 @@
+"""Puts a job, a change to it or its deletion into effect."""
+
+from collections.abc import Sequence
+from copy import copy
+
+from kairos.core.placement import revives, spread
+from kairos.core.ports.notices import NoticeKind
+from kairos.core.runs import admission
+from kairos.core.services import keepalive, rollouts
+from kairos.core.services.rollout_record import RolloutPhase
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import State
+from kairos.core.triggers import dependencies, schedules
+from kairos.model.errors import NotNow
+from kairos.model.job_status import Halt, JobStatus
+from kairos.model.jobs.spec import Counters, JobType, Spec, Submission
+from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop, Trigger
+
+from . import set_aside
+
+
+def create(s: State, submission: Submission) -> Job:
+    job = s.jobs.create(submission.spec)
+    set_counters(job.status, submission.counters)
+    schedules.begin(s.settings, s.now, job.spec, job.status)
+    _activate(s, job)
+    return job
+
+
+def replace(s: State, job: Job, spec: Spec, status: JobStatus) -> None:
+    """`status` is an edited copy of the job's own. A spec that is the same makes no version."""
+    old, task_version = job.spec, job.status.task_version
+    job.status = status
+    s.jobs.edit(job).unsatisfiable = ""
+    set_aside.lift(s, job)
+    if spec.encoded != old.encoded:
+        s.jobs.add_version(job, spec)
+        dependencies.on_edited(s, job)
+    new_task = status.task_version != task_version
+    if new_task:
+        status.failing = False
+    if new_task or not job.enabled:
+        why = "A newer version took over." if job.enabled else "The job was disabled."
+        rollouts.finish(s, job, RolloutPhase.CANCELLED, why)
+    _refresh_runs(s, job, old, new_task)
+    _activate(s, job)
+
+
+def set_disabled(s: State, job: Job, disabled: bool) -> None:
+    """An override: it makes no version, and submitting the same file again does not undo it."""
+    status = copy(job.status)
+    status.disabled = None if disabled == job.spec.disabled else disabled
+    if not disabled and status.halt is Halt.FAILURES:
+        status.halt = Halt.NONE
+    if not (disabled or job.enabled):
+        schedules.begin(s.settings, s.now, job.spec, status)
+    replace(s, job, job.spec, status)
+
+
+def scale(s: State, job: Job, instances: int) -> None:
+    """An override too."""
+    if job.spec.type is not JobType.SERVICE:
+        raise NotNow(f"Job '{job.name}' is a {job.spec.type} job. Only a service can be scaled.")
+    status = copy(job.status)
+    status.instances = None if instances == job.spec.fields.instances else instances
+    replace(s, job, job.spec, status)
+
+
+def delete(s: State, names: Sequence[str]) -> None:
+    doomed = {name: s.jobs.named(name) for name in names}
+    for name, job in doomed.items():
+        for run in list(job.runs.values()):
+            admission.withdraw(s, run, Stop.UNWANTED, "The job was deleted.")
+        s.tell(NoticeKind.DELETED, job)
+        s.jobs.remove(job)
+        for child in s.jobs.children.get(name, {}).values():
+            if child.name not in doomed:
+                detail = f"Its parent '{name}' was deleted. It waits until that job exists again."
+                s.tell(NoticeKind.ORPHANED, child, detail)
+
+
+def set_counters(status: JobStatus, counters: Counters) -> None:
+    if counters.count(None) < len(counters):
+        for name, value in zip(counters._fields, counters, strict=True):
+            if value is not None:
+                setattr(status, name, value)
+
+
+def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
+    """Runs that have not launched take the new version. A new version also ends a back-off."""
+    shape = job.spec.shape
+    requeued = new_task or shape != old.shape or job.spec.fields != old.fields
+    for run in list(job.runs.values()):
+        if run.phase in PLACED:
+            if (shape.job or run.spread) and (agent := s.agents.get(run.agent_id)):
+                with s.runs.refiling(job, run):
+                    run.spread = spread.footprint(shape, agent.attributes)
+        elif run.phase in WAITING and not job.enabled:
+            s.runs.end(run, Outcome.CANCELLED, "The job was disabled.")
+            if run.trigger is Trigger.SCHEDULE and run.serial == run.origin:
+                s.jobs.edit(job).fired = max(0, job.status.fired - 1)  # That slot made no run.
+        elif run.phase in WAITING:
+            forgiven = new_task and job.spec.type.kept_alive
+            if new_task:
+                s.runs.edit(run).version, run.attempt = job.version, 0 if forgiven else run.attempt
+            if forgiven or (requeued and run.phase is Phase.QUEUED):
+                admission.readmit(s, job, run)
+            elif run.phase is Phase.UNFIT:
+                admission.admit(s, job, run)
+
+
+def _activate(s: State, job: Job) -> None:
+    schedules.prepare(s, job)
+    if job.spec.type.kept_alive:
+        keepalive.converge(s, job)
+        rollouts.update(s, job)
+    admission.release(s, job)
+    if job.spec.type.on_every_agent and s.agents.closed:
+        revives.request(s, forced=s.settings.revive_for_new_jobs)  # To learn of the agents.

@@ -1,0 +1,55 @@
+"""The filters that say whether an agent that suits a run can take it at this moment."""
+
+from kairos.core.state.tables import View
+from kairos.model.jobs.spec import Shape
+from kairos.model.resources import pick_ports
+
+from . import spread
+from .filters import Filter, Room, RoomTest, each_constraint, each_resource, one_step
+from .homes import Homes
+
+
+def _keeps_spread(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
+    return not shape.job or all(
+        spread.allows(s, shape.job, each, room.attributes) for each in shape.constraints
+    )
+
+
+def _leaves_gpus(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
+    """GPUs are scarce, and plain work on their agent could use up the cpus that they need."""
+    return (
+        not room.has_gpus or pinned or shape.size.gpus > 0 or not s.of(Homes).has_plain_home(shape)
+    )
+
+
+def _ends_before_maintenance(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
+    window = room.window
+    if window is None or (window.end is not None and s.now >= window.end):
+        return True
+    return s.now + (shape.time_limit or s.settings.maintenance_lead) <= window.start
+
+
+def _has_size(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
+    return room.size.holds(shape.size)
+
+
+def _has_ports(s: View, room: Room, shape: Shape, pinned: bool) -> object:
+    return not shape.ports or pick_ports(shape.ports, room.ports, room.taken)
+
+
+SPREAD: Filter[RoomTest] = Filter(_keeps_spread, each_constraint(spreading=True))
+HAS_ROOM: tuple[Filter[RoomTest], ...] = (
+    SPREAD,
+    Filter(_leaves_gpus, one_step("not kept for GPU jobs")),
+    Filter(_ends_before_maintenance, one_step("clear of maintenance")),
+    Filter(_has_size, each_resource("free")),
+    Filter(_has_ports, one_step("ports free")),
+)
+
+
+def refusal(s: View, room: Room, shape: Shape, pinned: bool) -> Filter[RoomTest] | None:
+    """The first filter that turns the run away."""
+    for each in HAS_ROOM:
+        if not each.passes(s, room, shape, pinned):
+            return each
+    return None

@@ -1,0 +1,68 @@
+"""What a run must pass to be queued. Each gate gives its reason, and `why` asks the same ones."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kairos.core.placement import fit
+from kairos.core.ports.reasons import Why
+from kairos.core.state.job_table import Job
+from kairos.core.state.tables import View
+from kairos.model.jobs.spec import JobType, Overlap
+from kairos.model.run import Phase, Run
+
+
+class Closed(NamedTuple):
+    code: Why
+    message: str
+    phase: Phase = Phase.BLOCKED  # Where the run waits, or ENDED if waiting cannot help.
+
+
+def _set_aside(s: View, job: Job, run: Run) -> Closed | None:
+    if bug := s.jobs.aside.get(run.job):
+        return Closed(Why.SET_ASIDE, bug)
+    return None
+
+
+def _overlap(s: View, job: Job, run: Run) -> Closed | None:
+    """The runs that one round of a sysbatch job has on its agents are not in each other's way."""
+    others = job.active - (run.phase is not Phase.BLOCKED)
+    if not others or job.spec.type.kept_alive or (run.pin and job.spec.type is JobType.SYSBATCH):
+        return None
+    if (overlap := job.spec.fields.overlap) is Overlap.ALLOW:
+        return None
+    return Closed(
+        Why.OVERLAP, f"A run waits for the previous one to end, since overlap is '{overlap}'."
+    )
+
+
+def _predecessor(s: View, job: Job, run: Run) -> Closed | None:
+    """To whatever its tasks write to, a job that is deleted and created again is the same job."""
+    if run.job not in s.runs.orphans:
+        return None
+    if job.spec.fields.overlap is Overlap.ALLOW:
+        return None
+    return Closed(Why.PREDECESSOR, "It waits for the tasks of a deleted job of this name to end.")
+
+
+def _fits(s: View, job: Job, run: Run) -> Closed | None:
+    misfit = None if run.pin else fit.judge(s, job.spec_of(run), job.instances)
+    if misfit is None:
+        return None
+    if misfit.limit is fit.Limit.AUTOSCALER:
+        return Closed(Why.NO_AGENT, misfit.message, Phase.UNFIT)
+    return Closed(Why.UNSATISFIABLE, misfit.message, Phase.ENDED if misfit.certain else Phase.UNFIT)
+
+
+GATES: tuple[Callable[[View, Job, Run], Closed | None], ...] = (
+    _set_aside,
+    _predecessor,
+    _overlap,
+    _fits,
+)
+
+
+def first_closed(s: View, job: Job, run: Run) -> Closed | None:
+    for gate in GATES:
+        if closed := gate(s, job, run):
+            return closed
+    return None
