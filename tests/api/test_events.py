@@ -14,6 +14,7 @@ from kairos.api.native import grpc_server, json_routes
 from kairos.api.operations import feed
 from kairos.model.errors import Invalid, Unavailable
 from kairos.v1 import api_pb2, api_pb2_grpc
+from tests.support.commands import do
 from tests.support.native import in_process, job
 
 
@@ -69,7 +70,7 @@ async def test_a_cursor_of_another_process_or_term_is_reset(operations, tmp_path
         foreign = (await anext(watch(other))).cursor
     ours = (await anext(watch(operations))).cursor
     with pytest.raises(Unavailable):
-        await operations.runtime.change(lambda _: 1 / 0)
+        await operations.runtime.execute(do(lambda _: 1 / 0))
     while operations.runtime.terms < 2:
         await asyncio.sleep(0.01)
     for cursor in (foreign, ours):

@@ -4,6 +4,7 @@ import pytest
 
 from kairos.api.messages import api as twins
 from kairos.model.jobs.rendering import job_document
+from tests.support.commands import do
 from tests.support.native import in_process, job, serving
 from tests.support.transports import TRANSPORTS, until
 
@@ -53,7 +54,7 @@ async def export_after_january(operations, schedule):
         status.fired, status.anchor = 1, 1_896_048_000_000  # 2030-01-31.
         status.next_slot = status.anchor + 28 * 86_400_000
 
-    await operations.runtime.change(run_in_january)
+    await operations.runtime.execute(do(run_in_january))
     return await operations.handlers["ExportJobs"](twins.ExportJobsRequest())
 
 

@@ -7,6 +7,7 @@ from kairos.core.agents import inventory
 from kairos.core.ports.events import AgentFacts, Inventory
 from kairos.model.errors import NotFound
 from tests.support.bench import AGENT
+from tests.support.commands import do
 from tests.support.native import in_process, job
 
 
@@ -65,8 +66,8 @@ async def test_suggestions_work_among_many_jobs(call, typed):
 async def test_agents_are_paged_though_they_share_hostnames(tmp_path, search, total):
     facts = [AgentFacts(f"id {n}", f"node-{n % 400}", {}, AGENT) for n in range(1_201)]
     async with in_process(tmp_path) as operations:
-        await operations.runtime.change(
-            lambda s: inventory.on_inventory(s, Inventory(facts, [], whole=True))
+        await operations.runtime.execute(
+            do(lambda s: inventory.on_inventory(s, Inventory(facts, [], whole=True)))
         )
         seen, token = [], ""
         for _ in range(0, total, 100):

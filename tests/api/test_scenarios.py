@@ -215,7 +215,7 @@ def test_a_graph_shows_ancestors_and_descendants(api, name):
     graph = api.call("GetGraph", name=b)
     nodes = [(node["name"], node["level"], node["activity"]) for node in graph["nodes"]]
     assert nodes == [(b, 0, "blocked"), (a, -1, "deleted"), (c, 1, "idle"), (d, 2, "idle")]
-    assert [tuple(edge.values()) for edge in graph["edges"]] == [(a, b), (b, c), (c, d)]
+    assert [(edge["parent"], edge["child"]) for edge in graph["edges"]] == [(a, b), (b, c), (c, d)]
     assert not graph["truncated"]
     for limit in ({"depth": 1}, {"maxNodes": 3}):
         near = api.call("GetGraph", name=b, **limit)

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from kairos.core.ports.calls import Notice, NoticeKind
+from kairos.core.ports.notices import Notice, NoticeKind
 from kairos.core.ports.output import Output
 from kairos.model.errors import Invalid
+from kairos.model.job_status import JobStatus
 from kairos.model.jobs.spec import Spec
-from kairos.model.records import JobStatus
 from kairos.report import notifier, outbox
 from kairos.report.channel import Undelivered
 from kairos.report.destinations import NotifySettings

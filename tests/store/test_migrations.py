@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from kairos.core.scheduler import Scheduler
 from kairos.core.settings import Settings
 from kairos.core.state import migrations
-from kairos.model.jobs.intake import JobDefaults
-from kairos.runtime.opening import open_core
+from kairos.runtime.opening import load_core
 from kairos.store.backup import backup, restore
 from kairos.store.base import FORMAT, Deposed, StoreUnusable
 from tests.support.stores import noise, until
@@ -58,15 +58,17 @@ async def test_only_a_commit_that_names_a_format_changes_it(place):
 async def test_the_leader_migrates_before_it_loads(place, monkeypatch):
     monkeypatch.setattr(migrations, "STEPS", {1: (lambda stored: stored.pop("obsolete/"),)})
     store = await in_format_1(place, {"obsolete/": b""})
-    await open_core(Settings(), JobDefaults(), store)
+    await load_core(Scheduler(Settings()), store, store.read_chronos, "")
     assert await read(place) == ({}, FORMAT)
-    await open_core(Settings(), JobDefaults(), store)  # The step would fail a second time.
+    await load_core(
+        Scheduler(Settings()), store, store.read_chronos, ""
+    )  # The step would fail a second time.
 
 
 async def test_state_that_will_not_load_is_not_migrated_nor_called_damaged(place):
     store = await in_format_1(place, {"unheard-of/": b""})
     with pytest.raises(StoreUnusable, match="Keep the state") as refusal:
-        await open_core(Settings(), JobDefaults(), store)
+        await load_core(Scheduler(Settings()), store, store.read_chronos, "")
     assert not re.search("backup|restore", str(refusal.value), re.IGNORECASE)
     assert await read(place) == ({"unheard-of/": b""}, 1)
 

@@ -4,9 +4,10 @@ import asyncio
 from contextlib import asynccontextmanager
 from copy import copy
 
-from kairos.core.jobs import submission
+from kairos.core.commands.job_commands import Submit
 from kairos.core.settings import Settings
 from kairos.core.state import storage
+from kairos.core.teams.callers import KAIROS
 from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
@@ -74,7 +75,7 @@ class Rig(Runtime):
 
     async def submit(self, name, command="true", **fields):
         job = read_job({"name": name, "command": command, **fields}, self.defaults)
-        await self.change(lambda s: submission.submit(s, [job]))
+        await self.execute(Submit(KAIROS, [job]))
 
     async def until(self, condition):
         """Waits for something to be true of the state in memory."""

@@ -245,6 +245,7 @@ class Run(Message):
     ports: Sequence[Int32] = ()
     healthy: bool | UnsetType = UNSET
     stop: str = ""
+    peak_memory: Int64 = 0
     slot: str = ""
     params: Mapping[str, str] = {}
     shard: Int32 | UnsetType = UNSET

@@ -2,27 +2,19 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
 
-from kairos.core.jobs import submission
+from kairos.core.commands.job_commands import Submit
 from kairos.core.jobs.submission import Plan
 from kairos.model.errors import Invalid
-from kairos.model.jobs.spec import Submission
 from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
 
 _AROUND_NAMES = re.compile("'|: | -> ")  # None of these can be part of a name.
 
 
-async def submit(
-    runtime: Runtime,
-    submissions: Sequence[Submission],
-    *,
-    afresh: bool = False,
-    prune: bool = False,
-    dry_run: bool = False,
-) -> list[Plan]:
-    """The plans are in the submissions' order. A job that fits nowhere gains a warning."""
+async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
+    """The plans are in the submissions' order, and the submissions gain their warnings."""
+    submissions = command.submissions
     for count, each in enumerate(submissions, 1):
         try:
             runtime.driver.check(each.spec)
@@ -31,17 +23,14 @@ async def submit(
         if not count % 500:
             await asyncio.sleep(0)
     try:
-        plans = await runtime.change(
-            lambda s: submission.submit(s, submissions, afresh=afresh, prune=prune, dry_run=dry_run)
-        )
+        plans = await runtime.execute(command)
     except Invalid as error:
         # The core names the jobs whose parents it refuses, but has no use for their files.
         named = _AROUND_NAMES.split(str(error))[1:] if error.field != "name" else ()
         origins = [each.origin for each in submissions if each.origin and each.spec.name in named]
         raise located(error, " and ".join(origins), None) from None
     for each, plan in zip(submissions, plans, strict=False):
-        if plan.misfit:
-            each.warnings.append(plan.misfit.message)
+        each.warnings += plan.warnings
     return plans
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from kairos.core.ports.calls import Notice
+from kairos.core.ports.notices import Notice
 
 from .letters import Letter
 

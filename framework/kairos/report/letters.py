@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from kairos.core.ports.calls import Notice, NoticeKind
+from kairos.core.ports.notices import Notice, NoticeKind
 from kairos.model.jobs.masking import scrub, shown
 from kairos.model.time.times import format_time
 from kairos.v1 import job_pb2
@@ -26,6 +26,9 @@ _WORDS = {
     NoticeKind.DELETED: ("Your job '{}' was deleted!", ""),
     NoticeKind.RECOVERED: ("job '{}' recovered", "It recovered at {time}."),
     NoticeKind.MISSED: ("job '{}' missed a run", ""),
+    NoticeKind.SKIPPED: ("job '{}' is skipping runs", ""),
+    NoticeKind.CLOCK_STEPPED: ("job '{}' was rescheduled", ""),
+    NoticeKind.SET_ASIDE: ("job '{}' was set aside", ""),
     NoticeKind.ORPHANED: ("job '{}' lost a parent", ""),
     NoticeKind.UNSATISFIABLE: ("job '{}' cannot be placed", "Its run was cancelled at {time}."),
     NoticeKind.CRASH_LOOPING: (

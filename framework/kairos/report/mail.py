@@ -9,7 +9,7 @@ from email.utils import formatdate, make_msgid, parseaddr
 
 import aiosmtplib
 
-from kairos.core.ports.calls import Notice
+from kairos.core.ports.notices import Notice
 
 from .channel import Undelivered
 from .destinations import NotifySettings, split_address

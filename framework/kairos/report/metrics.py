@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
 
-from kairos.core.ports.calls import NoticeKind
+from kairos.core.placement.queue import Queue
+from kairos.core.placement.revives import Revives
+from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count, Output
 from kairos.core.queries import status
 from kairos.core.queries.status import Activity, Use
@@ -28,6 +30,7 @@ _COUNTS = {
     Count.OFFERS_RESCINDED: "Offers that the master took back.",
     Count.LAUNCHES: "Tasks launched.",
     Count.SLOTS_MISSED: "Slots that passed without a run.",
+    Count.SLOTS_SKIPPED: "Slots and successes of parents that found an earlier run in the way.",
     Count.STRAYS: "Tasks found that Kairos had no record of.",
 }
 _CHRONOS_NAMES = {
@@ -114,23 +117,23 @@ class Metrics:
 
     async def _state_gauges(self) -> list[Figure]:
         view = self._runtime.view
-        agents = list(view().fleet.agents.values())
+        agents = list(view().agents.values())
         uses = Counter(await collect(status.use(view(), agent) for agent in agents))
-        kept = list(view().kept_alive.values())
+        kept = list(view().jobs.kept_alive.values())
         activities = await collect((job.name, status.activity(view(), job)) for job in kept)
-        unfit = set(await collect(run.job for run in list(view().unfit.values())))
+        unfit = set(await collect(run.job for run in list(view().runs.unfit.values())))
         unfit.update(name for name, word in activities if word is Activity.UNSATISFIABLE)
         looping = sum(word is Activity.CRASH_LOOPING for _, word in activities)
         s = view()
-        queued = {"normal": len(s.queue) - s.queue.high, "high": s.queue.high}
+        queued = {"normal": len(s.of(Queue)) - s.of(Queue).high, "high": s.of(Queue).high}
         return [
-            _single("subscribed", "Whether Kairos is subscribed to Mesos.", s.subscribed),
-            _single("suppressed", "Whether offers are suppressed.", s.pace.suppressed),
+            _single("subscribed", "Whether Kairos is subscribed to Mesos.", s.link.subscribed),
+            _single("suppressed", "Whether offers are suppressed.", s.of(Revives).suppressed),
             _single("jobs", "Jobs of every type.", len(s.jobs)),
             _single("jobs_crash_looping", "Jobs whose tasks keep failing.", looping),
             _single("jobs_unsatisfiable", "Jobs that no agent could hold.", len(unfit)),
             Figure("runs_queued", "Runs that wait for an offer.", queued, "priority"),
-            _single("tasks", "Tasks on agents.", sum(map(len, s.on_agent.values()))),
+            _single("tasks", "Tasks on agents.", sum(map(len, s.runs.on_agent.values()))),
             Figure("agents", "Agents by use.", {use.value: uses[use] for use in Use}, "use"),
         ]
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from kairos.core.ports.calls import Notice
+from kairos.core.ports.notices import Notice
 from kairos.core.ports.output import Output
 from kairos.runtime.runtime import Runtime
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from kairos.core.ports.calls import Notice, NoticeKind
+from kairos.core.ports.notices import Notice, NoticeKind
 
 from .channel import Channel, Undelivered
 from .letters import Letter

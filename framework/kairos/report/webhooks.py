@@ -13,7 +13,7 @@ import msgspec
 from yarl import URL
 
 from kairos import __version__
-from kairos.core.ports.calls import Notice
+from kairos.core.ports.notices import Notice
 from kairos.model.errors import Invalid
 
 from .channel import Undelivered

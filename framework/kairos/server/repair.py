@@ -5,7 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from kairos.core.state import migrations, storage
-from kairos.model.records import Framework
+from kairos.core.state.framework_table import Framework
 from kairos.store.backup import lead_unopposed
 from kairos.store.base import FORMAT, Store, not_understood
 

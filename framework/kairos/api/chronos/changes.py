@@ -6,9 +6,16 @@ from contextlib import suppress
 from aiohttp import web
 
 from kairos.api import submitting
-from kairos.core.jobs import submission
-from kairos.core.state.tables import State
-from kairos.core.triggers import requests
+from kairos.core.commands.job_commands import Delete, Submit
+from kairos.core.commands.run_commands import (
+    AddProgress,
+    ClearQueue,
+    Kill,
+    MarkSuccess,
+    Report,
+    RunJob,
+)
+from kairos.core.teams.callers import Caller
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.intake import read_job
@@ -32,44 +39,40 @@ class Changes:
         job = await self._read(request)
         if job.spec.parents:
             raise Invalid("a job with parents goes to /dependency, not to /iso8601", "parents")
-        return await self._submit(job)
+        return await self._submit(request, job)
 
     async def dependent(self, request: web.Request) -> web.Response:
         job = await self._read(request)
         if not job.spec.parents:
             raise Invalid("is required here; a job with a schedule goes to /iso8601", "parents")
-        return await self._submit(job)
+        return await self._submit(request, job)
 
     async def run(self, request: web.Request) -> web.Response:
         name, arguments = request.match_info["name"], request.query.get("arguments", "").strip()
         if "\0" in arguments:
             raise Invalid("must not contain a NUL character", "arguments")
         split_arguments(arguments)  # Refused now, rather than at the launch.
-
-        def run_unless_disabled(s: State) -> list[str]:
-            if s.job(name).shown_disabled:
-                return ["The job is disabled, so it was not run."]
-            requests.run_now(s, name, arguments or None)
-            return []
-
-        return done(await self._runtime.change(run_unless_disabled))
+        if self._runtime.view().jobs.named(name).shown_disabled:
+            return done(["The job is disabled, so it was not run."])
+        await self._runtime.execute(RunJob(_caller(request), name, arguments or None))
+        return done()
 
     async def delete(self, request: web.Request) -> web.Response:
-        await self._runtime.change(lambda s: submission.delete(s, [request.match_info["name"]]))
+        await self._runtime.execute(Delete(_caller(request), request.match_info["name"]))
         return done()
 
     async def kill(self, request: web.Request) -> web.Response:
-        await self._runtime.change(lambda s: requests.kill(s, request.match_info["name"]))
+        await self._runtime.execute(Kill(_caller(request), request.match_info["name"]))
         return done()
 
     async def clear_queue(self, request: web.Request) -> web.Response:
-        await self._runtime.change(requests.clear_queue)
+        await self._runtime.execute(ClearQueue(_caller(request)))
         return done()
 
     async def mark_success(self, request: web.Request) -> web.Response:
         name, marked = request.match_info["name"], "false"
         with suppress(NotFound):
-            await self._runtime.change(lambda s: requests.mark_success(s, name))
+            await self._runtime.execute(MarkSuccess(_caller(request), name))
             marked = "true"
         # It is not JSON, but that is what Chronos sends.
         text = f"marked job {name} as successful: {marked}"
@@ -78,7 +81,7 @@ class Changes:
     async def report(self, request: web.Request) -> web.Response:
         task, status = request.match_info["task"], await read_number(request, "statusCode", 32)
         try:
-            await self._runtime.change(lambda s: requests.report(s, task, status))
+            await self._runtime.execute(Report(_caller(request), task, status))
         except NotFound as error:
             return done([str(error)])
         return done()
@@ -86,7 +89,7 @@ class Changes:
     async def progress(self, request: web.Request) -> web.Response:
         name, task = request.match_info["name"], request.match_info["task"]
         elements = await read_number(request, "numAdditionalElementsProcessed", 64)
-        await self._runtime.change(lambda s: requests.add_progress(s, name, task, elements))
+        await self._runtime.execute(AddProgress(_caller(request), name, task, elements))
         return done()
 
     async def _read(self, request: web.Request) -> Submission:
@@ -95,13 +98,17 @@ class Changes:
             raise Invalid(f"Chronos's routes take no {job.spec.type} job; {_ELSEWHERE}", "type")
         return job
 
-    async def _submit(self, job: Submission) -> web.Response:
+    async def _submit(self, request: web.Request, job: Submission) -> web.Response:
         name = job.spec.name
         old = self._runtime.view().jobs.get(name)
         # A client must not overwrite a job that its listing never showed.
         if old and old.spec.type not in (JobType.BATCH, job.spec.type):
             raise Invalid(f"'{name}' is a {old.spec.type} job; to replace it, {_ELSEWHERE}", "name")
-        await submitting.submit(self._runtime, [job], afresh=True)
+        await submitting.submit(self._runtime, Submit(_caller(request), [job], as_chronos=True))
         for warning in job.warnings:
             log.warning("Job %r: %s", name, warning)
         return done(job.warnings)
+
+
+def _caller(request: web.Request) -> Caller:
+    return Caller("", request.remote or "")

@@ -67,7 +67,7 @@ class Readings:
         return await _text(request, graph_text.dot(await self._all(_IN_GRAPH)))
 
     def _named(self, request: web.Request) -> Job:
-        return self._runtime.view().job(request.match_info["name"])
+        return self._runtime.view().jobs.named(request.match_info["name"])
 
     async def _all(self, types: tuple[JobType, ...] = _LISTED) -> list[Job]:
         jobs = list(self._runtime.view().jobs.values())

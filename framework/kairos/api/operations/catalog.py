@@ -12,7 +12,8 @@ from kairos.core.ports.output import Output
 from kairos.core.queries import status
 from kairos.core.queries.status import Activity, Verdict
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
+from kairos.core.state.tables import View
+from kairos.core.teams.callers import Caller
 from kairos.model.errors import NotFound
 from kairos.model.jobs.spec import JobType
 from kairos.model.text.wording import quoted, suggestion
@@ -30,7 +31,7 @@ class Filter(NamedTuple):
     types: frozenset[str] = frozenset()
     verdicts: frozenset[str] = frozenset()
 
-    def apply(self, s: State, names: Iterable[str]) -> Iterable[Job]:
+    def apply(self, s: View, names: Iterable[str]) -> Iterable[Job]:
         jobs: Iterable[Job] = filter(None, map(s.jobs.get, names))
         if self.types:
             jobs = [job for job in jobs if job.spec.type in self.types]
@@ -64,7 +65,7 @@ class Catalog:
             self._term, self._tallies, self._names = self._runtime.terms, {}, sorted(jobs)
             self._newest = self._runtime.view().serial
         # A new job goes to the end of the table, so only the end has to be looked at.
-        born = list(takewhile(lambda job: job.status.born > self._newest, reversed(jobs.values())))
+        born = list(takewhile(lambda job: job.status.born > self._newest, jobs.newest_first()))
         if born or len(jobs) != len(self._names):
             kept, new = self._names, {job.name for job in born}
             if len(kept) + len(new) != len(jobs):
@@ -77,7 +78,7 @@ class Catalog:
         names = self.names()
         return names[bisect_right(names, token) :]
 
-    def find(self, s: State, name: str) -> Job:
+    def find(self, s: View, name: str) -> Job:
         if job := s.jobs.get(arguments.required(name, "name")):
             return job
         names = self.names()
@@ -102,7 +103,7 @@ class Catalog:
                 tallies[wanted] = counts
         return {activity.value: counts[activity] for activity in Activity}
 
-    async def list_jobs(self, request: api.ListJobsRequest) -> api.ListJobsResponse:
+    async def list_jobs(self, request: api.ListJobsRequest, caller: Caller) -> api.ListJobsResponse:
         size = arguments.page_size(request.page_size)
         activities = arguments.words(request.activity, Activity, "activity")
         wanted = Filter(

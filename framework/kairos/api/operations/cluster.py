@@ -6,14 +6,15 @@ from operator import attrgetter
 
 import kairos
 from kairos.api.messages import api
+from kairos.core.placement.revives import Revives
 from kairos.core.ports.output import Count
 from kairos.core.queries import status
 from kairos.core.queries.wishlist import wishlist
-from kairos.core.state.tables import State
+from kairos.core.teams.callers import Caller
 from kairos.core.triggers import schedules
+from kairos.model.job_status import JobStatus
 from kairos.model.jobs.spec import Spec
 from kairos.model.node_sizes import ANY_DISK
-from kairos.model.records import JobStatus
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
 from kairos.model.time.schedule import read_schedule
@@ -34,7 +35,7 @@ class Cluster:
         self._hostname = hostname
         self._runtime, self._catalog, self._timeline = runtime, catalog, timeline
 
-    async def get_cluster(self, _: api.GetClusterRequest) -> api.Cluster:
+    async def get_cluster(self, _: api.GetClusterRequest, caller: Caller) -> api.Cluster:
         activities = await self._catalog.tally(Filter())
         used, phases = Size(), Counter[Phase]()
         async for runs in in_slices(list(self._runtime.view().runs.values()), 5_000):
@@ -43,32 +44,34 @@ class Cluster:
             used = used.plus(_sum(sizes))
         s = self._runtime.view()
         census = status.census(s)
-        totals = {size: len(agents) for size, agents in s.fleet.by_total.items() if size}
+        totals = {size: len(agents) for size, agents in s.agents.by_total.items() if size}
         return api.Cluster(
             version=kairos.__version__,
             now=views.time(s.now),
             leader=self._hostname,
-            connected=s.subscribed,
+            connected=s.link.subscribed,
             trouble=self._runtime.health().reason,
-            master=s.master,
+            master=s.link.master,
             framework_id=s.framework.id,
             agents=api.AgentCounts(
-                registered=len(s.fleet.agents), **{use.value: n for use, n in census.items()}
+                registered=len(s.agents), **{use.value: n for use, n in census.items()}
             ),
             total=views.resources(_sum(Counter(totals))),
             used=views.resources(used),
             jobs=sum(activities.values()),
             jobs_by_activity=activities,
             runs_by_phase={each.value: phases[each] for each in Phase if each is not Phase.ENDED},
-            inventory_closed=s.fleet.closed,
+            inventory_closed=s.agents.closed,
             not_imported=s.framework.not_imported or {},
-            suppressed=s.pace.suppressed,
-            revive_requested=s.pace.requested,
-            next_revive_allowed=views.time(s.pace.allowed if s.pace.allowed > s.now else 0),
+            suppressed=s.of(Revives).suppressed,
+            revive_requested=s.of(Revives).requested,
+            next_revive_allowed=views.time(
+                s.of(Revives).allowed if s.of(Revives).allowed > s.now else 0
+            ),
             counters={count.value: self._timeline.totals[count] for count in Count},
         )
 
-    async def get_wishlist(self, _: api.GetWishlistRequest) -> api.Wishlist:
+    async def get_wishlist(self, _: api.GetWishlistRequest, caller: Caller) -> api.Wishlist:
         s = self._runtime.view()
         wishes, runs, unhelped = wishlist(s)
         return api.Wishlist(
@@ -83,7 +86,7 @@ class Cluster:
         )
 
     async def preview_schedule(
-        self, request: api.PreviewScheduleRequest
+        self, request: api.PreviewScheduleRequest, caller: Caller
     ) -> api.PreviewScheduleResponse:
         count = arguments.bounded(request.count, "count", 5, 1_000)
         schedule = read_schedule(arguments.required(request.schedule, "schedule"), request.zone)
@@ -93,7 +96,7 @@ class Cluster:
         times: list[str] = []
         spec = Spec.of(job_pb2.Job(schedule=request.schedule, schedule_time_zone=request.zone))
         past = JobStatus("", 0, last_slot=after)
-        schedules.begin(State(self._runtime.policy, after), spec, past)
+        schedules.begin(self._runtime.policy, after, spec, past)
         slot = past.next_slot
         async for turn in in_slices(range(count), 50):
             for _ in turn:

@@ -2,6 +2,7 @@
 
 from kairos.api.messages import api
 from kairos.core.state.job_table import Job
+from kairos.core.teams.callers import Caller
 from kairos.core.triggers import schedules
 from kairos.model.time.schedule import Schedule, parse_schedule
 from kairos.report.turns import in_slices
@@ -19,7 +20,9 @@ class Exports:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._catalog = runtime, catalog
 
-    async def export_jobs(self, request: api.ExportJobsRequest) -> api.ExportJobsResponse:
+    async def export_jobs(
+        self, request: api.ExportJobsRequest, caller: Caller
+    ) -> api.ExportJobsResponse:
         size, room = arguments.page_size(request.page_size), _PAGE_BYTES
         jobs: list[job_pb2.Job] = []
         async for some in in_slices(self._catalog.after(request.page_token)):

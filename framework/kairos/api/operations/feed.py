@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from kairos.api.messages import api, maybe
 from kairos.core.ports.output import Output
+from kairos.core.services.rollout_record import Rollout
 from kairos.core.state import storage
-from kairos.core.state.tables import State
+from kairos.core.state.agent_table import Cordon
+from kairos.core.state.tables import View
 from kairos.model.errors import Invalid, Unavailable
-from kairos.model.records import Cordon, Rollout
 from kairos.model.run import Run
 from kairos.runtime.runtime import Runtime
 
@@ -142,12 +143,12 @@ class Feed:
     def _cursor(self, position: int) -> str:
         return f"{self._epoch()}-{position}"
 
-    def _note(self, s: State, kind: str, position: int, message: str = "") -> api.Event:
+    def _note(self, s: View, kind: str, position: int, message: str = "") -> api.Event:
         cursor = self._cursor(position)
         return api.Event(kind=kind, cursor=cursor, time=views.time(s.now), message=message)
 
     def _events(
-        self, s: State, position: int, stop: int, only: str, encode: Encode
+        self, s: View, position: int, stop: int, only: str, encode: Encode
     ) -> Iterator[bytes]:
         number = bisect_right(self._batches, position, key=attrgetter("start")) - 1
         rendered, needle = self._rendered, only.encode()
@@ -166,7 +167,7 @@ class Feed:
                     yield event.encoded
             number += 1
 
-    def _render(self, s: State, batch: _Batch, index: int, encode: Encode) -> _Rendered:
+    def _render(self, s: View, batch: _Batch, index: int, encode: Encode) -> _Rendered:
         position, made = batch.start + index + 1, _Rendered("", b"")
         if event := _describe(s, batch.keys[index], batch.values[index]):
             event.cursor, event.time = self._cursor(position), views.time(batch.time)
@@ -179,7 +180,7 @@ class Feed:
         return made
 
 
-def _describe(s: State, key: str, value: bytes | None) -> api.Event | None:
+def _describe(s: View, key: str, value: bytes | None) -> api.Event | None:
     """Every edit of a job saves its status. A run is erased only to trim the history."""
     table, _, subject = key.partition("/")
     if table == "standing":

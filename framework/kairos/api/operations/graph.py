@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from kairos.api.messages import api
 from kairos.core.queries import status
-from kairos.core.state.tables import State
+from kairos.core.state.tables import View
+from kairos.core.teams.callers import Caller
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 
@@ -20,7 +21,7 @@ class Graphs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def get_graph(self, request: api.GetGraphRequest) -> api.Graph:
+    async def get_graph(self, request: api.GetGraphRequest, caller: Caller) -> api.Graph:
         most = arguments.bounded(request.max_nodes, "maxNodes", 100, arguments.MAX_PAGE_SIZE)
         depth = arguments.bounded(request.depth, "depth", most, most)
         s = self._runtime.view()
@@ -38,7 +39,7 @@ class Graphs:
         return api.Graph(nodes=nodes, edges=edges[:_MAX_EDGES], truncated=truncated)
 
 
-def _walk(s: State, start: str, depth: int, most: int) -> tuple[dict[str, int], bool]:
+def _walk(s: View, start: str, depth: int, most: int) -> tuple[dict[str, int], bool]:
     """Each job's level, and whether any was left out."""
     levels, truncated = {start: 0}, False
     todo = deque([(start, _UP), (start, _DOWN)])
@@ -57,13 +58,13 @@ def _walk(s: State, start: str, depth: int, most: int) -> tuple[dict[str, int], 
     return levels, truncated
 
 
-def _next_to(s: State, name: str, step: int) -> Iterable[str]:
+def _next_to(s: View, name: str, step: int) -> Iterable[str]:
     if step == _DOWN:
-        return s.children.get(name, ())
+        return s.jobs.children.get(name, ())
     return s.jobs[name].spec.parents if name in s.jobs else ()
 
 
-def _node(s: State, name: str, level: int) -> api.GraphNode:
+def _node(s: View, name: str, level: int) -> api.GraphNode:
     job = s.jobs.get(name)
     return api.GraphNode(
         name=name,

@@ -3,13 +3,13 @@
 from itertools import islice
 
 from kairos.api.messages import api, given, maybe
-from kairos.core.jobs import submission
+from kairos.core.commands.job_commands import Delete, SetDisabled
+from kairos.core.commands.run_commands import MarkSuccess
+from kairos.core.commands.service_commands import CancelRollout, Restart
 from kairos.core.queries.why import explain
 from kairos.core.services import rollouts
-from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
-from kairos.core.triggers import requests
-from kairos.model.errors import Conflict, Invalid, NotFound
+from kairos.core.teams.callers import Caller
+from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.batches import batch_size
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
@@ -24,11 +24,12 @@ class Jobs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def get_job(self, request: api.JobRequest) -> api.JobDetail:
+    async def get_job(self, request: api.JobRequest, caller: Caller) -> api.JobDetail:
         s = self._runtime.view()
         job = self._find(s, request.name)
         status, schedule = job.status, job.spec.schedule
-        children = s.children.get(job.name, {})
+        children = s.jobs.children.get(job.name, {})
+        rollout = rollouts.latest(s, job)
         return api.JobDetail(
             job=job.spec.message,
             summary=views.summary(s, job),
@@ -42,10 +43,12 @@ class Jobs:
             remaining_runs=maybe(job.remaining(schedule) if schedule else None),
             children=list(islice(children, _SHOWN_CHILDREN)),
             child_count=len(children),
-            rollout=maybe(views.rollout(s, job.rollout) if job.rollout else None),
+            rollout=maybe(views.rollout(s, rollout) if rollout else None),
         )
 
-    async def list_versions(self, request: api.JobRequest) -> api.ListVersionsResponse:
+    async def list_versions(
+        self, request: api.JobRequest, caller: Caller
+    ) -> api.ListVersionsResponse:
         versions: list[api.JobVersion] = []
         before = None
         for version in self._find(self._runtime.view(), request.name).versions:
@@ -61,7 +64,7 @@ class Jobs:
             before = message
         return api.ListVersionsResponse(versions=versions[::-1])
 
-    async def explain_job(self, request: api.JobRequest) -> api.Explanation:
+    async def explain_job(self, request: api.JobRequest, caller: Caller) -> api.Explanation:
         s = self._runtime.view()
         job = self._find(s, request.name)
         reasons, funnel = explain(s, job)
@@ -74,67 +77,51 @@ class Jobs:
             funnel=[api.Stage(**stage._asdict()) for stage in funnel],
         )
 
-    async def delete_job(self, request: api.EditJobRequest) -> api.DeleteJobResponse:
-        def delete(s: State) -> api.DeleteJobResponse:
-            stopped = len(self._edited(s, request).runs)
-            submission.delete(s, [request.name])
-            blocked = sorted(s.children.get(request.name, ()))
-            return api.DeleteJobResponse(stopped=stopped, blocked=blocked)
+    async def delete_job(
+        self, request: api.EditJobRequest, caller: Caller
+    ) -> api.DeleteJobResponse:
+        command = Delete(caller, self._name(request.name), *_conditions(request))
+        stopped, blocked = await self._runtime.execute(command)
+        return api.DeleteJobResponse(stopped=stopped, blocked=blocked)
 
-        return await self._runtime.change(delete)
+    async def enable_job(self, request: api.EditJobRequest, caller: Caller) -> api.JobSummary:
+        command = SetDisabled(caller, self._name(request.name), False, *_conditions(request))
+        return await self._runtime.reply(command, views.summary)
 
-    async def enable_job(self, request: api.EditJobRequest) -> api.JobSummary:
-        return await self._runtime.change(lambda s: self._set_disabled(s, request, False))
+    async def disable_job(self, request: api.EditJobRequest, caller: Caller) -> api.JobSummary:
+        command = SetDisabled(caller, self._name(request.name), True, *_conditions(request))
+        return await self._runtime.reply(command, views.summary)
 
-    async def disable_job(self, request: api.EditJobRequest) -> api.JobSummary:
-        return await self._runtime.change(lambda s: self._set_disabled(s, request, True))
+    async def mark_success(self, request: api.JobRequest, caller: Caller) -> api.JobSummary:
+        return await self._runtime.reply(
+            MarkSuccess(caller, self._name(request.name)), views.summary
+        )
 
-    async def mark_success(self, request: api.JobRequest) -> api.JobSummary:
-        def mark(s: State) -> api.JobSummary:
-            job = self._find(s, request.name)
-            requests.mark_success(s, job.name)
-            return views.summary(s, job)
-
-        return await self._runtime.change(mark)
-
-    async def restart_job(self, request: api.RestartJobRequest) -> api.Rollout:
+    async def restart_job(self, request: api.RestartJobRequest, caller: Caller) -> api.Rollout:
         size = request.batch_size or "1"
         arguments.parsed(lambda text: batch_size(text, 1), size, "batchSize")
         wait = arguments.duration(request.batch_wait, "batchWait", 0)
         timeout = arguments.duration(request.timeout, "timeout", rollouts.DEFAULT_TIMEOUT)
         if not timeout:
             raise Invalid("must be longer than 0s", "timeout")
+        command = Restart(caller, self._name(request.name), request.reschedule, size, wait, timeout)
+        return await self._runtime.reply(command, views.rollout)
 
-        def restart(s: State) -> api.Rollout:
-            name = self._find(s, request.name).name
-            rollout = rollouts.restart(
-                s, name, reschedule=request.reschedule, size=size, wait=wait, timeout=timeout
-            )
-            return views.rollout(s, rollout)
-
-        return await self._runtime.change(restart)
-
-    async def get_rollout(self, request: api.JobRequest) -> api.Rollout:
+    async def get_rollout(self, request: api.JobRequest, caller: Caller) -> api.Rollout:
         s = self._runtime.view()
-        job = self._find(s, request.name)
-        if job.rollout is None:
-            raise NotFound(f"Job '{job.name}' has had no rollout")
-        return views.rollout(s, job.rollout)
+        rollout = rollouts.latest(s, self._find(s, request.name))
+        if rollout is None:
+            raise NotFound(f"Job '{request.name}' has had no rollout")
+        return views.rollout(s, rollout)
 
-    async def cancel_rollout(self, request: api.JobRequest) -> api.Rollout:
-        return await self._runtime.change(
-            lambda s: views.rollout(s, rollouts.cancel(s, self._find(s, request.name).name))
-        )
+    async def cancel_rollout(self, request: api.JobRequest, caller: Caller) -> api.Rollout:
+        command = CancelRollout(caller, self._name(request.name))
+        return await self._runtime.reply(command, views.rollout)
 
-    def _set_disabled(
-        self, s: State, request: api.EditJobRequest, disabled: bool
-    ) -> api.JobSummary:
-        job = self._edited(s, request)
-        submission.set_disabled(s, job.name, disabled)
-        return views.summary(s, job)
+    def _name(self, name: str) -> str:
+        """Refuses one that is unknown, with a hint that the core could not give."""
+        return self._find(self._runtime.view(), name).name
 
-    def _edited(self, s: State, request: api.EditJobRequest) -> Job:
-        job, version = self._find(s, request.name), given(request.if_version)
-        if version not in (None, job.version):
-            raise Conflict(f"Job '{job.name}' is at version {job.version}, not {version}.")
-        return job
+
+def _conditions(request: api.EditJobRequest) -> tuple[int | None, int | None]:
+    return given(request.if_version), given(request.if_incarnation)

@@ -3,8 +3,10 @@
 from operator import attrgetter
 
 from kairos.api.messages import api, given
-from kairos.core.state.tables import State
-from kairos.core.triggers import requests
+from kairos.core.commands.run_commands import Kill, RunJob
+from kairos.core.runs.task_ids import find_run
+from kairos.core.state.tables import View
+from kairos.core.teams.callers import Caller
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.spec import Spec
@@ -26,7 +28,7 @@ class Runs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def run_job(self, request: api.RunJobRequest) -> api.Run:
+    async def run_job(self, request: api.RunJobRequest, caller: Caller) -> api.Run:
         words, key = given(request.arguments), request.idempotency_key
         if words is not None:
             if len(arguments.parsed(read_text, words, "arguments").encode()) > MAX_ARGUMENT_BYTES:
@@ -34,26 +36,22 @@ class Runs:
             split_arguments(words)
         if len(key) > _MAX_KEY_LENGTH:
             raise Invalid(f"is longer than {_MAX_KEY_LENGTH} characters", "idempotencyKey")
-        return await self._runtime.change(
-            lambda s: views.run(
-                s, requests.run_now(s, self._find(s, request.name).name, words, key)
-            )
-        )
+        name = self._find(self._runtime.view(), request.name).name
+        return await self._runtime.reply(RunJob(caller, name, words, key), views.run)
 
-    async def kill_job(self, request: api.KillJobRequest) -> api.KillJobResponse:
-        def kill(s: State) -> list[Run]:
-            name = self._find(s, request.name).name
-            if request.run_id:
-                _run_of(s, name, request.run_id)
-            return requests.kill(s, name, waiting_too=True, run_id=request.run_id)
-
-        return api.KillJobResponse(run_ids=[run.id for run in await self._runtime.change(kill)])
-
-    async def get_run(self, request: api.GetRunRequest) -> api.Run:
+    async def kill_job(self, request: api.KillJobRequest, caller: Caller) -> api.KillJobResponse:
         s = self._runtime.view()
-        return views.run(s, requests.find_run(s, arguments.required(request.run_id, "runId")))
+        name = self._find(s, request.name).name
+        if request.run_id:
+            _run_of(s, name, request.run_id)
+        killed = await self._runtime.execute(Kill(caller, name, True, request.run_id))
+        return api.KillJobResponse(run_ids=[run.id for run in killed])
 
-    async def list_runs(self, request: api.ListRunsRequest) -> api.ListRunsResponse:
+    async def get_run(self, request: api.GetRunRequest, caller: Caller) -> api.Run:
+        s = self._runtime.view()
+        return views.run(s, find_run(s, arguments.required(request.run_id, "runId")))
+
+    async def list_runs(self, request: api.ListRunsRequest, caller: Caller) -> api.ListRunsResponse:
         size, token = arguments.page_size(request.page_size), request.page_token
         if token and not (token.isdecimal() and len(token) < 20):
             raise Invalid("is not one that this method gave", "pageToken")
@@ -85,7 +83,7 @@ class Runs:
         token = str(found[size - 1].serial) if len(found) > size else ""
         return api.ListRunsResponse(runs=rows, next_page_token=token, total=total)
 
-    async def read_log(self, request: api.ReadLogRequest) -> api.LogChunk:
+    async def read_log(self, request: api.ReadLogRequest, caller: Caller) -> api.LogChunk:
         (stream,) = arguments.words([request.stream], ("stdout", "stderr"), "stream") or ["stdout"]
         length = arguments.bounded(request.length, "length", _CHUNK, _MAX_CHUNK)
         run, spec = self._logged(self._runtime.view(), request)
@@ -108,7 +106,7 @@ class Runs:
             ended=phase is Phase.ENDED,
         )
 
-    def _logged(self, s: State, request: api.ReadLogRequest) -> tuple[Run, Spec]:
+    def _logged(self, s: View, request: api.ReadLogRequest) -> tuple[Run, Spec]:
         if request.run_id:
             run = _run_of(s, request.name, request.run_id)
             if not run.launched:
@@ -121,12 +119,12 @@ class Runs:
             if not launched:
                 raise NotFound(f"Job '{job.name}' has no launched run, so it has no log")
             run = max(launched, key=attrgetter("launched", "serial"))
-        owner = s.job_of(run)
+        owner = s.jobs.of(run)
         return run, owner.spec_of(run) if owner else Spec.of(job_pb2.Job(name=run.job))
 
 
-def _run_of(s: State, name: str, run_id: str) -> Run:
-    run = requests.find_run(s, run_id)
+def _run_of(s: View, name: str, run_id: str) -> Run:
+    run = find_run(s, run_id)
     if name not in ("", run.job):
         raise NotFound(f"Run '{run_id}' belongs to job '{run.job}'")
     return run

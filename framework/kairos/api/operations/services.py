@@ -1,6 +1,7 @@
 """What only services and system jobs have."""
 
 from kairos.api.messages import api
+from kairos.core.teams.callers import Caller
 from kairos.model.errors import Invalid, NotNow
 from kairos.model.run import Phase
 from kairos.model.text.wording import quoted
@@ -13,7 +14,9 @@ class Services:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
 
-    async def list_endpoints(self, request: api.ListEndpointsRequest) -> api.Endpoints:
+    async def list_endpoints(
+        self, request: api.ListEndpointsRequest, caller: Caller
+    ) -> api.Endpoints:
         job, index = self._find(self._runtime.view(), request.name), request.port_index
         if not job.spec.type.kept_alive:
             raise NotNow(f"Job {quoted(job.name)} is not a service or system job.")

@@ -4,7 +4,9 @@ from collections import Counter
 
 from kairos.api import submitting
 from kairos.api.messages import api, given
+from kairos.core.commands.job_commands import Submit
 from kairos.core.jobs.submission import Change, Plan
+from kairos.core.teams.callers import Caller
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import check_job, read_job
 from kairos.model.jobs.spec import Submission
@@ -21,7 +23,9 @@ class Submissions:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
-    async def submit_jobs(self, request: api.SubmitJobsRequest) -> api.SubmitJobsResponse:
+    async def submit_jobs(
+        self, request: api.SubmitJobsRequest, caller: Caller
+    ) -> api.SubmitJobsResponse:
         if request.prune and not request.jobs:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
         several = len(request.jobs) > 1
@@ -30,7 +34,7 @@ class Submissions:
             for number, entry in enumerate(request.jobs)
         )
         plans = await submitting.submit(
-            self._runtime, submissions, prune=request.prune, dry_run=request.dry_run
+            self._runtime, Submit(caller, submissions, prune=request.prune, dry_run=request.dry_run)
         )
         results = []
         async for numbers in in_slices(range(len(plans))):
@@ -61,6 +65,7 @@ class Submissions:
             name = job.get("name") if isinstance(job, dict) else getattr(job, "name", "")
             raise submitting.located(error, entry.origin or place, name) from None
         submission.origin, submission.if_version = entry.origin, given(entry.if_version)
+        submission.if_incarnation = given(entry.if_incarnation)
         return submission
 
 

@@ -4,7 +4,10 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from kairos.api.messages import api
+from kairos.core.placement.queue import Queue
+from kairos.core.placement.revives import Revives
 from kairos.core.ports.output import Count, Output
+from kairos.core.teams.callers import Caller
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
 
@@ -29,7 +32,9 @@ class Timeline:
         self._samples: deque[_Sample] = deque(maxlen=_KEPT_SECONDS + 1)
         runtime.listeners.append(self._on_output)
 
-    async def get_offer_timeline(self, request: api.GetOfferTimelineRequest) -> api.OfferTimeline:
+    async def get_offer_timeline(
+        self, request: api.GetOfferTimelineRequest, caller: Caller
+    ) -> api.OfferTimeline:
         now = self._runtime.view().now
         since = now // 1000 - arguments.bounded(request.seconds, "seconds", 600, _KEPT_SECONDS)
         samples = []
@@ -46,7 +51,7 @@ class Timeline:
             s = self._runtime.view()
         except Unavailable:  # The term ended while this batch was being stored.
             return
-        suppressed, queued = s.pace.suppressed, len(s.queue)
+        suppressed, queued = s.of(Revives).suppressed, len(s.of(Queue))
         sample = self._samples[-1] if self._samples else _Sample(0)
         if not output.counts and (suppressed, queued) == (sample.suppressed, sample.queued):
             return

@@ -184,4 +184,5 @@ class Submission:
     warnings: list[str] = field(default_factory=list)
     origin: str = ""  # The file it came from, for messages.
     if_version: int | None = None  # Refuse unless the job is at this version; 0 means new.
+    if_incarnation: int | None = None  # Likewise, unless it is the job that was born then.
     implicit_schedule: bool = False  # It named no trigger, so "once, now" was filled in.
