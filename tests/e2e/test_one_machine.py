@@ -1,0 +1,89 @@
+"""A real Kairos on its embedded agent, stopped in every way while a task runs."""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import kairos as package
+from mesos_lab import wait_for
+from tests.support.embedded import status_of
+from tests.support.kairos import Kairos
+from tests.support.witness import Witness, submit, wait_for_run
+
+QUICK = ("--grpc_port", 0)
+
+
+def processes_of(state):
+    """The supervisors and keepers name the state directory, and the tasks work in it."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            signs = (process / "cmdline").read_text(errors="replace") + os.readlink(process / "cwd")
+        except OSError:
+            continue
+        if f"{state}/sandboxes" in signs and status_of(process.name):
+            found.append(process.name)
+    return found
+
+
+def test_a_long_task_runs_once_through_a_restart_a_crash_and_an_upgrade(tmp_path):
+    witness, state, installed = Witness(tmp_path), tmp_path / "state", tmp_path / "installed"
+    shutil.copytree(Path(package.__file__).parent, installed / "kairos")
+    with Kairos(state, *QUICK, env={"PYTHONPATH": str(installed)}) as kairos:
+        submit(kairos, "long", f"{witness.long}; echo the end")
+        submit(kairos, "child", witness.quick, parents=["long"])
+        task_id = witness.wait("long")
+        assert any(
+            str(installed) in Path(f"/proc/{p}/cmdline").read_text() for p in processes_of(state)
+        )
+
+        assert kairos.stop(signal.SIGTERM) == 0
+        wait_for_run(kairos.start().wait_ready(), task_id, "running")
+        kairos.kill()
+        shutil.rmtree(installed)  # The code that started the task is gone.
+        submit(kairos.start().wait_ready(), "new", witness.quick)
+        witness.wait("new")
+        witness.release()
+
+        run = wait_for_run(kairos, task_id)
+        assert (run["outcome"], run["exitCode"], witness.executed("long")) == (
+            "succeeded",
+            0,
+            [task_id],
+        )
+        assert kairos.cli("job", "logs", "long").stdout == "the end\n"
+        witness.wait("child")
+        assert "WARNING" not in kairos.log
+
+
+def test_a_task_that_ends_while_kairos_is_away_keeps_its_result(tmp_path):
+    witness, state = Witness(tmp_path), tmp_path / "state"
+    with Kairos(state, *QUICK) as kairos:
+        submit(kairos, "job", f"{witness.long}; exit 3", retries=0)
+        task_id = witness.wait("job")
+        kairos.kill()
+        witness.release()
+        wait_for(lambda: not processes_of(state), "the supervisor to leave with its last task")
+        run = wait_for_run(kairos.start(), task_id)
+        assert (run["outcome"], run["exitCode"], witness.executed("job")) == (
+            "failed",
+            3,
+            [task_id],
+        )
+
+
+def test_ctrl_c_leaves_no_process_of_its_own_or_adopted(tmp_path):
+    witness, state = Witness(tmp_path), tmp_path / "state"
+    with Kairos(state, *QUICK) as kairos:
+        submit(kairos, "adopted", f"setsid sleep 600 & {witness.long}", retries=0)
+        first = witness.wait("adopted")
+        kairos.stop(signal.SIGTERM)
+        submit(kairos.start(), "own", witness.long)
+        witness.wait("own")
+        assert len(processes_of(state)) >= 7  # Two supervisors, keepers and tasks, and a daemon.
+
+        assert kairos.stop(signal.SIGINT) == 0
+        wait_for(lambda: not processes_of(state), "the last of them to exit")
+        assert wait_for_run(kairos.start(), first)["outcome"] == "interrupted"
+        witness.wait("adopted", 2)
