@@ -4,6 +4,7 @@ import base64
 import http.client
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -72,7 +73,9 @@ class Kairos:
             raise
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
+        """Leaves no embedded task: any that an earlier stop left end once their pipes have gone."""
+        self.stop(signal.SIGINT)
+        shutil.rmtree(self.state_dir / "sandboxes" / "supervisors", ignore_errors=True)
 
     def __del__(self) -> None:
         with suppress(AttributeError):

@@ -125,4 +125,10 @@ def _embedded_agent(flags: Flags) -> Driver:
     asked = Size.of(flags.local_cpus or 0, flags.local_mem or 0, flags.local_disk or 0)
     size = Size(*(mine or its for mine, its in zip(asked, machine_size(str(folder)), strict=True)))
     driver = LocalDriver if "master" in flags.given else DefaultAgent
-    return driver(folder / "sandboxes", user=_user(flags), resources=size, hostname=hostname(flags))
+    return driver(
+        folder / "sandboxes",
+        user=_user(flags),
+        resources=size,
+        hostname=hostname(flags),
+        failover_timeout=flags.failover_timeout / SECOND,
+    )

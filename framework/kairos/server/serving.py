@@ -5,6 +5,7 @@ import dataclasses
 import gc
 import importlib
 import logging
+import os
 import resource
 import signal
 import sys
@@ -46,13 +47,22 @@ async def serve(flags: Flags) -> None:
     """Raises `Invalid`, `Rejected`, `StoreError` or `StoreUnusable`."""
     start_logging(flags.log_level)
     _tune_process()
-    stopping = asyncio.Event()
+    stopping = _Stopping()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        asyncio.get_running_loop().add_signal_handler(number, stopping.on_signal, number)
     server = _Server(flags)
     for caution in configuration.cautions(flags):
         log.warning("%s", caution)
     await server.run(stopping)
+
+
+class _Stopping(asyncio.Event):
+    with_tasks = False
+
+    def on_signal(self, number: int) -> None:
+        # A container's processes all get SIGKILL when its first one exits, so we stop them first.
+        self.with_tasks |= number == signal.SIGINT or os.getpid() == 1
+        self.set()
 
 
 def _tune_process() -> None:
@@ -94,11 +104,11 @@ class _Server:
         except Invalid as error:
             self._go_without_grpc(error)
 
-    async def run(self, stopping: asyncio.Event) -> None:
+    async def run(self, stopping: _Stopping) -> None:
         flags, runtime = self._flags, self._runtime
         await runtime.store.open()
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(self._close_the_rest)
+            stack.push_async_callback(self._close_the_rest, stopping)
             await stack.enter_async_context(serving(self._app(), self._listeners))
             stack.push_async_callback(self._close_store)  # First, so that a standby can lead.
             log.info(
@@ -134,8 +144,11 @@ class _Server:
         if not (await asyncio.wait([closing], timeout=CLOSE_SECONDS))[0]:
             log.warning("The store does not answer. Everything acknowledged is stored")
 
-    async def _close_the_rest(self) -> None:
-        closing = [self._runtime.driver.close(), self._notifier.close()]
+    async def _close_the_rest(self, stopping: _Stopping) -> None:
+        closing = [
+            self._runtime.driver.close(stop_tasks=stopping.with_tasks),
+            self._notifier.close(),
+        ]
         await asyncio.gather(*closing, *([self._grpc.stop()] if self._grpc else []))
 
     def _app(self) -> web.Application:
