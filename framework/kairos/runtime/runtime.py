@@ -171,7 +171,7 @@ class Runtime:
     def _publish(self, output: Output) -> None:
         if self._trouble and self._term and self._term.core.state.link.subscribed:
             self._trouble = ""
-        if output.changes or output.calls or output.counts:
+        if output.changes or output.calls or output.counts or output.notices:
             for listener in self.listeners:
                 try:
                     listener(output)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from kairos.core.placement.filters import SUITS, Room, Step
+from kairos.core.placement.homes import Homes
 from kairos.core.placement.revives import Revives
 from kairos.core.placement.room import HAS_ROOM
 from kairos.core.state.agent_table import Agent
@@ -24,6 +25,9 @@ class Stage(NamedTuple):
     detail: str = ""  # Asked against available.
 
 
+ELIGIBLE = "eligible"
+
+
 def funnel(s: View, job: Job, run: Run | None) -> list[Stage]:
     shape, pin = (job.spec_of(run) if run else job.spec).shape, run.pin if run else ""
     agents = list(s.agents.values())
@@ -39,10 +43,10 @@ def funnel(s: View, job: Job, run: Run | None) -> list[Stage]:
     if pin:
         agents = keep(agents, Step("its own agent", shape), (each.id == pin for each in agents))
     if agents:
-        excluded = Counter(each.excluded for each in agents if each.excluded)
+        excluded = Counter(each.excluded for each in s.of(Homes).holders(shape) if each.excluded)
         agents = [agent for agent in agents if not s.agents.barred(agent)]
-        detail = ", ".join(f"{count} {why}" for why, count in excluded.items())
-        stages.append(Stage("eligible", len(agents), detail))
+        detail = ", ".join(f"{count} that would suit: {why}" for why, count in excluded.items())
+        stages.append(Stage(ELIGIBLE, len(agents), detail))
     for suits, steps in SUITS:
         for step in steps(shape):
             agents = keep(agents, step, (suits(agent, step.shape) for agent in agents))

@@ -16,7 +16,7 @@ from kairos.model.run import Outcome, Phase, Run, Timer
 from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
-from .funnel import Stage, funnel
+from .funnel import ELIGIBLE, Stage, funnel
 
 
 class Explanation(NamedTuple):
@@ -134,7 +134,11 @@ def _queued(s: View, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator
     start = f"{_count(runs, 'run')} queued" + (f" for {format_duration(waited)}" if waited else "")
     if last := next((stage for stage in stages if not stage.agents), None):
         detail = f" ({last.detail})" if last.detail else ""
-        yield Reason(Why.NO_OFFER, f"{start}. No agent passes the test '{last.test}'{detail}.")
+        message = f"{start}. No agent passes the test '{last.test}'{detail}."
+        for stage in stages:
+            if stage.test == ELIGIBLE and stage.detail and stage is not last:
+                message += f" Mesos keeps some from us ({stage.detail})."
+        yield Reason(Why.NO_OFFER, message)
     elif pace.requested and pace.allowed > s.now and runs[0].queued >= pace.sent:
         message = f"{start}. The revive interval lets Kairos ask for offers at "
         yield Reason(Why.REVIVE_INTERVAL, f"{message}{_when(s, pace.allowed)}.", pace.allowed)

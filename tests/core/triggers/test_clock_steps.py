@@ -1,0 +1,51 @@
+import pytest
+
+from kairos.core.ports.events import ClockJumped
+from kairos.model.time.times import format_time
+from tests.support.bench import Bench
+
+MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
+
+
+def jump(bench, by):
+    bench.now += by
+    bench.tell(ClockJumped(by))
+
+
+def stop_and_set(bench, by):
+    bench.restart(after=by)
+
+
+@pytest.mark.parametrize("step_back", [jump, stop_and_set])
+@pytest.mark.parametrize("schedule", ["*/5 * * * *", "R//PT5M"])
+def test_schedules_follow_a_clock_that_was_a_day_ahead(schedule, step_back):
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": schedule, "retries": 0})
+    bench.finish("j")
+    jump(bench, DAY)
+    bench.finish("j")
+    step_back(bench, -DAY)
+    bench.restart()
+    assert format_time(bench.s.jobs.slots.times["j"]) == "2026-06-01T00:05:00.000Z"
+    assert bench.news().count(("clock-stepped", "j")) == 1
+    bench.wait(5 * MINUTE)
+    bench.finish("j", "FAILED")
+    assert bench.status("j").last_success < bench.status("j").last_error == bench.now
+
+
+def test_a_job_that_was_created_during_the_glitch_follows_too():
+    bench = Bench()
+    jump(bench, DAY)
+    bench.submit({"name": "j", "schedule": "0 9 * * *"})
+    jump(bench, -DAY)
+    assert format_time(bench.s.jobs.slots.times["j"]) == "2026-06-01T09:00:00.000Z"
+
+
+@pytest.mark.parametrize("step_back", [jump, stop_and_set])
+def test_a_step_of_three_hours_repeats_no_slot(step_back):
+    bench = Bench(at="2026-06-01T12:00:00Z")
+    bench.submit({"name": "j", "schedule": "@hourly"})
+    bench.finish("j")
+    step_back(bench, -3 * HOUR)
+    assert format_time(bench.s.jobs.slots.times["j"]) == "2026-06-01T13:00:00.000Z"
+    assert not bench.notices
