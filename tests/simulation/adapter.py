@@ -4,11 +4,12 @@ import msgspec
 
 from kairos.api.messages import METHODS, struct_of
 from kairos.api.operations import Operations
+from kairos.core.commands.run_commands import Report
 from kairos.core.state import storage
-from kairos.core.triggers import requests
+from kairos.core.teams.callers import KAIROS
 from kairos.model.jobs.intake import JobDefaults
 from kairos.runtime.runtime import Runtime
-from tests.simulation.rebuild import indexes_equal_a_rebuild
+from tests.support.rebuild import indexes_equal_a_rebuild
 
 DEFAULTS = JobDefaults()
 
@@ -23,9 +24,7 @@ class Kairos:
     async def call(self, method, fields):
         """`fields` is the request as a client would write it in JSON."""
         if method == "ReportResult":  # Only Chronos's routes have it.
-            return await self.runtime.change(
-                lambda s: requests.report(s, fields["runId"], fields["status"])
-            )
+            return await self.runtime.execute(Report(KAIROS, fields["runId"], fields["status"]))
         request = msgspec.convert(fields, struct_of(METHODS[method].input_type))
         return await self._handlers[method](request)
 

@@ -11,7 +11,7 @@ from kairos.core.ports.events import TaskState
 from kairos.core.queries import why
 from kairos.core.runs import kills, task_status
 from kairos.core.services import rollouts
-from kairos.core.state import tables
+from kairos.core.state import run_table
 from kairos.core.triggers import dependencies, schedules
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome
@@ -76,13 +76,16 @@ def replies_leave_before_the_commit(patch):
 
 @caught("queue", "too close")
 def the_revive_interval_is_ignored(patch):
-    patch.setattr(revives, "start_interval", lambda s: setattr(s.pace, "in_flight", False))
+    patch.setattr(
+        revives, "start_interval", lambda s: setattr(s.of(revives.Revives), "in_flight", False)
+    )
 
 
 @caught("queue", "no revive is coming")
 def new_work_asks_for_no_revive(patch):
     def forgetful(decide, s):
-        s.pace.requested, s.pace.repeat_at = s.pace.forced, s.now + 10**9
+        pace = s.of(revives.Revives)
+        pace.requested, pace.repeat_at = pace.forced, s.now + 10**9
         decide(s)
 
     wrap(patch, revives, "decide", forgetful)
@@ -90,7 +93,7 @@ def new_work_asks_for_no_revive(patch):
 
 @caught("queue", "kept too long")
 def an_offer_is_forgotten(patch):
-    wrap(patch, offers, "answer", lambda answer, s, *rest: (s.offers.popitem(), answer(s, *rest)))
+    wrap(patch, offers, "receive", lambda receive, s, offered: receive(s, offered[1:]))
 
 
 @caught("queue", "launched ahead of")
@@ -115,7 +118,7 @@ def fixed_constraints_are_ignored(patch):
 def kills_are_not_repeated(patch):
     def once(begin, s, task_id, agent_id):
         begin(s, task_id, agent_id)
-        s.deadlines.cancel((kills.Alarm.KILL, task_id))
+        kills._repeat.cancel(s, task_id)
 
     wrap(patch, kills, "begin", once)
 
@@ -133,7 +136,7 @@ def an_unreachable_task_is_taken_as_never_started(patch):
 
 @caught("churn", "but rebuilt")
 def an_ended_task_keeps_its_room(patch):
-    patch.setattr(tables, "unfile", nothing)
+    patch.setattr(run_table, "unfile", nothing)
 
 
 # Pipelines

@@ -55,7 +55,7 @@ class Store:
         self.process, self.world = process, process.world
         self.lease = None  # While it leads: a future that ends when it no longer does.
         self.elected = None
-        self._busy_until = 0
+        self.busy_until = 0
 
     async def lead(self):
         if not self.lease:
@@ -70,7 +70,7 @@ class Store:
     async def load(self):
         return await self._request(self.world.random.randrange(1, 5), self.world.stored.copy)
 
-    async def read_chronos(self):
+    async def read_chronos(self, *, wait=True):
         return None
 
     async def commit(self, changes):
@@ -107,8 +107,8 @@ class Store:
             self.process.loop.after(1, lambda: reply.done() or answer[0](answer[1]))
 
         if self.process.alive:
-            self._busy_until = max(self._busy_until, world.time) + delay
-            world.later(self._busy_until - world.time, arrive)
+            self.busy_until = max(self.busy_until, world.time) + delay
+            world.later(self.busy_until - world.time, arrive)
         return reply
 
 
@@ -172,4 +172,7 @@ class Driver:
                 self.stream.send(call)
 
     def check(self, spec):
-        return []
+        pass
+
+    async def in_use(self):
+        return None

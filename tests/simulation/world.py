@@ -20,7 +20,7 @@ from unittest import mock
 from kairos.model.errors import Refused, Unavailable
 from kairos.model.run import Phase
 from tests.simulation import adapter, faults
-from tests.simulation.clock import EPOCH, Agenda, virtual_time
+from tests.simulation.clock import Agenda, virtual_time
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import Mesos
 from tests.simulation.process import Process
@@ -129,6 +129,10 @@ class World(Agenda):
             self.stormy = False
             self.disturb(0)
 
+    def quiet(self):
+        """Whether what Kairos would answer now is also what it has stored."""
+        return self.time > self.disturbed and self.leader.store.busy_until + 1 < self.time
+
     def latency(self):
         if self.unlucky(Fault.SLOW_NETWORK, 0.01):
             self.disturb(delay := self.random.randrange(3_000))
@@ -215,10 +219,6 @@ class World(Agenda):
     def runs_of(self, job):
         return [run for run in self.runs.values() if run.job == job]
 
-    def elapsed(self, wall):
-        """A stored time on the agenda's scale, if the clock has not been set since."""
-        return wall - EPOCH - self.skew
-
     # The operator
 
     def ask(self, method, on_reply=None, /, **fields):
@@ -254,6 +254,15 @@ class World(Agenda):
                 raise replies[0]
             self.run_for(500)
         raise AssertionError(f"{method} stays unavailable: {replies[0]}")
+
+    def call_once(self, method, /, **fields):
+        """For a request that is not safe to repeat. No fault strikes until it is answered."""
+        stormy, self.stormy = self.stormy, False
+        self.run_for(max(0, self.disturbed + SLACK - self.time))
+        self.call("GetCluster")
+        reply = self.call(method, **fields)
+        self.stormy = stormy
+        return reply
 
     def submit(self, *jobs, **options):
         return self.call("SubmitJobs", jobs=[{"job": job} for job in jobs], **options)

@@ -1,7 +1,5 @@
 """What must hold. Each check is written from the docs, and judges only what an outsider sees."""
 
-from tests.simulation.rebuild import indexes_equal_a_rebuild as indexes_equal_a_rebuild
-
 from .offers import OffersAreAnswered, Revives
 from .safety import StoredFirst
 
