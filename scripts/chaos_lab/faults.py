@@ -1,12 +1,10 @@
 """Kills and freezes processes, and brings each back a little later. Faults may overlap."""
 
-import os
 import random
 import signal
 import time
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 from kairos_lab import Kairos
 from mesos_lab import Node
@@ -78,14 +76,11 @@ class Saboteur:
 
 def _break(target: Target, verb: str) -> Callable[[], object]:
     """Returns the cure."""
-    if isinstance(target, Kairos):
-        if verb == "freeze":
-            os.kill(target.pid, signal.SIGSTOP)
-            return partial(os.kill, target.pid, signal.SIGCONT)
-        target.stop(signal.SIGKILL if verb == "kill" else signal.SIGTERM)
-        return target.launch
     if verb == "freeze":
         target.freeze()
         return target.thaw
+    if isinstance(target, Kairos):
+        target.stop(signal.SIGKILL if verb == "kill" else signal.SIGTERM)
+        return target.launch
     target.kill()
     return target.start
