@@ -19,14 +19,14 @@ _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 
 def decode_json(data: bytes) -> object:
-    return _from_json(_text(data))
+    return _from_json(decode_text(data))
 
 
 def decode_yaml(data: bytes) -> list[object]:
     """Its documents, less empty ones. Every scalar but null stays text, exactly as written."""
     from .yaml_documents import read_documents  # PyYAML is slow to load.
 
-    return read_documents(_text(data))
+    return read_documents(decode_text(data))
 
 
 def decode_file(data: bytes, name: str) -> list[object]:
@@ -34,7 +34,7 @@ def decode_file(data: bytes, name: str) -> list[object]:
 
     Where the name does not tell, a file that starts with a bracket is JSON.
     """
-    text, name = _text(data), name.lower()
+    text, name = decode_text(data), name.lower()
     if name.endswith((".yaml", ".yml")) or not (
         name.endswith(".json") or re.match(r"\s*[\[{]", text)
     ):
@@ -44,7 +44,7 @@ def decode_file(data: bytes, name: str) -> list[object]:
     return [document]
 
 
-def _text(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

@@ -60,6 +60,19 @@ def check_steps(fields: tuple[str, ...]) -> None:
                 )
 
 
+def shorten_steps(line: str) -> str:
+    """A line that `check_steps` accepts, with the slots that cron gives this one."""
+    words = line.split()
+    if len(words) != len(_FIELDS):
+        return line
+    return " ".join(map(_shortened, words, _FIELDS))
+
+
+def _shortened(word: str, field: _Field) -> str:
+    most = len(field.values)
+    return re.sub(r"(?<=/)\d{1,9}", lambda n: str(most) if int(n[0]) > most else n[0], word)
+
+
 def _term(term: str, field: _Field) -> str:
     if term == "?" and field.name in ("day", "weekday"):
         return "*"

@@ -1,0 +1,172 @@
+"""Each sample is converted, submitted and run, with programs that only say how they were called."""
+
+import json
+import os
+import pwd
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import Cli
+
+SAMPLES = Path(__file__).with_name("samples") / "crontabs"
+CRONS_WAY = {"retries": 0, "overlap": "allow", "epsilon": "1m"}
+# For each job, its name, its schedule and what it prints. Then a phrase from each note.
+EXPECTED = {
+    "personal": (
+        [
+            ("backup", "30 2 * * *", "backup.sh wiki"),
+            ("backup-2", "*/15 9-17 * * mon-fri", "backup.sh notes"),
+        ],
+        [],
+    ),
+    "variables": (
+        [
+            ("echo", "@hourly", '[  hello  world  ][it is "fine"][two words # and no comment][][]'),
+            ("echo-2", "@daily", "[$HOME/literal]"),
+        ],
+        ["line 6: LATER is kept as written"],
+    ),
+    "mail": (
+        [
+            ("report", "0 6 * * *", "report daily"),
+            ("report-2", "0 7 * * 1", "report weekly"),
+            ("report-3", "0 8 1 * *", "report monthly"),
+        ],
+        ["line 1: MAILFROM was left out", "is not sent its output", "it names no full address"],
+    ),
+    "zones": (
+        [("report", "0 9 * * *", "report here"), ("report-2", "0 9 * * *", "report tokyo")],
+        ["line 6: left out: scheduleTimeZone: unknown time zone"],
+    ),
+    "percent": (
+        [
+            ("report", "0 1 * * *", "report 100% a%b"),
+            ("cat", "0 2 * * *", "Dear $USER,\n\nEND is near, 50% done."),
+            ("report-2", "0 3 * * *", "report +"),
+        ],
+        ["line 2: as in cron, the command ends at its first %", "line 3: as in cron"],
+    ),
+    "tabs": (
+        [("report", "5 4 * * sun", "report sunday"), ("backup", "0 0 1,15 * *", "backup.sh twice")],
+        [],
+    ),
+    "mixed": (
+        [("report", "*/60 * * * *", "report sometimes"), ("report-2", "@weekly", "report weekly")],
+        [
+            "line 1: left out: schedule: @reboot",
+            "line 2: cron ran '*/90 * * * *' as '*/60 * * * *'",
+            "line 3: left out: schedule: '61 * * * *' is not valid cron",
+            "line 4: left out: it has more than five fields",
+            "line 5: left out: it is neither",
+        ],
+    ),
+    "bash": (
+        [
+            ("rotate-logs", "0 0 * * *", "report a b it's"),
+            ("warm_cache", "10 * * * *", "flock -n cache.lock report warm"),
+        ],
+        [],
+    ),
+    "system": (
+        [
+            ("cron.hourly", "17 * * * *", "run-parts --report /srv/cron.hourly"),
+            ("cron.daily", "25 6 * * *", "run-parts --report /srv/cron.daily"),
+        ],
+        [],
+    ),
+    "cron.d/shop": (
+        [("artisan", "* * * * *", "php /var/www/shop/artisan schedule:run")],
+        ["line 2: left out: in this file an account must come"],
+    ),
+}
+
+
+def convert(source, *flags, status=0, **env):
+    """`source` is a sample's path, or text for standard input."""
+    path, text = (source, None) if isinstance(source, Path) else ("-", source)
+    result = Cli(**env)("job", "convert", path, "--json", *flags, input=text, status=status)
+    return result.stderr if status else json.loads(result.stdout)
+
+
+@pytest.fixture
+def home(tmp_path):
+    (tmp_path / "bin").mkdir()
+    for name in ("backup.sh", "report", "run-parts", "php", "flock"):
+        (tmp_path / "bin" / name).write_text('#!/bin/sh\necho "${0##*/}" "$@"\n')
+        (tmp_path / "bin" / name).chmod(0o755)
+    for name in ("cat", "nice"):
+        (tmp_path / "bin" / name).symlink_to(shutil.which(name))
+    return tmp_path
+
+
+@pytest.mark.parametrize("sample", EXPECTED)
+def test_a_sample_runs_as_it_did_under_cron(cli, home, sample):
+    expected, phrases = EXPECTED[sample]
+    result = cli("job", "convert", SAMPLES / sample, "--zone", "Europe/Paris")
+    notes = result.stderr.splitlines()[:-1]
+    assert all(phrase in note for phrase, note in zip(phrases, notes, strict=True))
+    if sample not in ("system", "cron.d/shop"):  # The embedded agent may lack their accounts.
+        assert "Warning" not in cli("job", "submit", "-", "--dry-run", input=result.stdout).stderr
+
+    jobs = convert(SAMPLES / sample, "--zone", "Europe/Paris")
+    for job, (name, schedule, output) in zip(jobs, expected, strict=True):
+        assert (job["name"], job["schedule"]) == (f"{Path(sample).name}-{name}", schedule)
+        assert job.items() >= CRONS_WAY.items()
+        variables = job.get("environmentVariables", {}) | {"HOME": home, "PATH": home / "bin"}
+        job["environmentVariables"] = {key: str(value) for key, value in variables.items()}
+        cli.submit(job | {"schedule": "R0", "runAsUser": None})
+        cli("job", "run", job["name"], "--wait")
+        assert cli("job", "logs", job["name"]).stdout == f"{output}\n"
+
+
+def test_settings_apply_to_the_lines_below_them():
+    here, tokyo = convert(SAMPLES / "zones", "--zone", "Europe/Paris")
+    assert (here["scheduleTimeZone"], here.get("jitter")) == ("Europe/Paris", None)
+    assert (tokyo["scheduleTimeZone"], tokyo["jitter"]) == ("Asia/Tokyo", "10m")
+    owners = [job.get("owner") for job in convert(SAMPLES / "mail")]
+    assert owners == ["ops@example.com,dba@example.com", None, None]
+
+
+def test_only_a_lines_own_comment_describes_it():
+    described = [job.get("description") for job in convert(SAMPLES / "personal")]
+    assert described == ["Nightly backup of the wiki", None]
+    assert not any("description" in job for job in convert(SAMPLES / "system"))
+
+
+@pytest.mark.parametrize("tz", ["Asia/Tokyo", ":/usr/share/zoneinfo/Asia/Tokyo"])
+def test_the_zone_is_the_machines_own(tz):
+    assert convert("@daily true", TZ=tz)[0]["scheduleTimeZone"] == "Asia/Tokyo"
+
+
+def test_a_zone_with_no_name_must_be_given():
+    with Cli(TZ="XYZ-3").spawn("job", "convert", SAMPLES / "personal") as process:
+        assert b"give it with --zone" in process.stderr.read()
+    assert process.returncode == 1
+
+
+def test_a_user_column_is_seen_or_asked_about():
+    assert [job["runAsUser"] for job in convert(SAMPLES / "system")] == ["root", "root"]
+    assert convert(SAMPLES / "cron.d/shop")[0]["runAsUser"] == "shopkeeper"
+    own = pwd.getpwuid(os.getuid()).pw_name
+    assert convert(f"@daily {own} /bin/true")[0]["runAsUser"] == own
+    line = "@daily zorblax /srv/data"
+    assert "--user-column" in convert(line, status=1)
+    assert convert(line, "--user-column")[0]["runAsUser"] == "zorblax"
+    assert convert(line, "--no-user-column")[0]["name"] == "zorblax"
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "@reboot true\n"])
+def test_a_file_that_makes_no_job_is_a_failure(text):
+    assert "nothing that could be made into a job" in convert(text, status=1)
+
+
+@pytest.mark.parametrize("sample", EXPECTED)
+def test_submit_points_to_convert(cli, sample):
+    assert "this is a crontab" in cli("job", "submit", SAMPLES / sample, status=1).stderr
+
+
+def test_convert_points_to_submit():
+    for text in ("name: a\ncommand: b\n", '[{"name": "a"}]'):
+        assert "kairos job submit" in convert(text, status=1)
