@@ -7,9 +7,8 @@ A duration is an int, in milliseconds. None means that there is neither a value 
 from collections.abc import Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from google.protobuf.message import Message
 from msgspec import Struct
 
 from kairos.model.text.scalars import read_amount, read_text
@@ -283,16 +282,3 @@ FIELDS = declare(JobFields, JobDetails, _Synonyms, Counters, message="Job") | de
     *(Fetch, Variable, Pair, Constraint, PortMapping, Network, ExternalVolume, Volume, Container),
     *(HealthCheck, Backoff, UpdatePolicy, Alert),
 )
-
-
-def setting(message: Message, name: str) -> Any:
-    """The field's value, or its default where it is unset."""
-    field = message.DESCRIPTOR.fields_by_name[name]
-    value = getattr(message, name)
-    given = message.HasField(name) if field.has_presence else value
-    return value if given else FIELDS[message.DESCRIPTOR.name][name].default
-
-
-def duration(message: Message, name: str) -> int:
-    """The same for a duration, in milliseconds."""
-    return parse_duration(setting(message, name))

@@ -111,10 +111,6 @@ class Spec:
         return _without(self.message, _NOT_IN_A_TASK)
 
     @property
-    def overlap(self) -> Overlap:
-        return self.fields.overlap
-
-    @property
     def shape(self) -> Shape:
         if self._shape is None:
             job = self.message
