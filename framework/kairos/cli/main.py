@@ -43,6 +43,7 @@ job = Group(
         "mark-success": "jobs.actions:mark_success",
         "delete": "jobs.actions:delete",
         "export": "jobs.export:export",
+        "convert": "jobs.convert:convert",
     },
 )
 

@@ -36,12 +36,12 @@ def export(names: tuple[str, ...], form: str) -> None:
         for page in client.pages("ExportJobs"):
             jobs += page["jobs"]
     if form == "yaml":
-        _print_yaml(jobs)
+        print_yaml(jobs)
     else:
         print_json(jobs)
 
 
-def _print_yaml(jobs: list[Message]) -> None:
+def print_yaml(jobs: list[Message]) -> None:
     import yaml  # Slow to load.
 
     def represent(dumper: Any, text: str) -> Any:
