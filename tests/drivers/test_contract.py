@@ -170,6 +170,31 @@ async def test_a_long_decline_or_suppression_stops_offers_until_a_revive(play, r
             assert offer.size == TOTAL
 
 
+async def test_a_secret_reaches_the_task_and_its_check_but_no_listing_or_file(
+    play, request, tmp_path
+):
+    matches = '[ "$(echo "$TOKEN" | tr a-z A-Z)" = HUNTER2 ]'
+    spec = spec_of(
+        command=f"{matches} && sleep 600",
+        environmentVariables=[{"name": "TOKEN", "secret": "token"}],
+        healthCheck={"command": matches},
+    )
+    async with play() as player:
+        player.driver.check(spec)
+        refused = await player.update(await player.launch(spec), TaskState.ERROR)
+        assert refused.message == "The secret 'token' is not set"
+
+        run = await player.launch(spec, secrets={"TOKEN": "hunter2"})
+        await player.next(Update, task_id=run.id, healthy=True)
+        if isinstance(player.driver, LocalDriver):
+            seen = "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
+        else:
+            mesos = request.getfixturevalue("mesos")
+            seen = f"{mesos.operator('GET_STATE')}{mesos.master.log.read_text()}"
+            assert run.id in seen
+        assert "hunter2" not in seen
+
+
 async def test_a_stale_offer_drops_its_launch(play):
     spec = spec_of()
     async with play() as player:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import kairos as package
 from mesos_lab import wait_for
-from tests.support.embedded import status_of
+from tests.support.embedded import small_disk, status_of  # noqa: F401
 from tests.support.kairos import Kairos
-from tests.support.witness import Witness, submit, wait_for_run
+from tests.support.witness import LATER, Witness, submit, wait_for_run
 
 QUICK = ("--grpc_port", 0)
 
@@ -53,6 +53,7 @@ def test_a_long_task_runs_once_through_a_restart_a_crash_and_an_upgrade(tmp_path
             [task_id],
         )
         assert kairos.cli("job", "logs", "long").stdout == "the end\n"
+        assert int(run["peakMemory"]) > 1 << 20
         witness.wait("child")
         assert "WARNING" not in kairos.log
 
@@ -71,6 +72,33 @@ def test_a_task_that_ends_while_kairos_is_away_keeps_its_result(tmp_path):
             3,
             [task_id],
         )
+
+
+def test_deleting_a_job_frees_its_sandboxes_and_no_others(tmp_path):
+    witness, runs = Witness(tmp_path), tmp_path / "state" / "sandboxes" / "runs"
+    with Kairos(tmp_path / "state", *QUICK) as kairos:
+        for name, command in (
+            ("ended", witness.quick),
+            ("live", witness.long),
+            ("kept", witness.quick),
+        ):
+            submit(kairos, name, command)
+            wait_for_run(kairos, witness.wait(name), "running" if name == "live" else "ended")
+        assert len(os.listdir(runs)) == 3
+        for name in ("ended", "live"):
+            kairos.api("DeleteJob", name=name)
+        submit(kairos, "ended", witness.quick)
+        kept = {witness.wait("kept"), witness.wait("ended", 2)}
+        wait_for(lambda: set(os.listdir(runs)) == kept, "the sandboxes to go")
+
+
+def test_a_task_cannot_stop_scheduling_by_filling_the_disk(small_disk):  # noqa: F811
+    with Kairos(small_disk, *QUICK) as kairos:
+        submit(kairos, "flood", "yes", disk=1, retries=0, schedule=LATER)
+        for _ in range(2):
+            run = wait_for_run(kairos, kairos.api("RunJob", name="flood")["id"])
+            assert (run["outcome"], "filling the disk" in run["message"]) == ("failed", True)
+        kairos.wait_ready().api("DeleteJob", name="flood")
 
 
 def test_ctrl_c_leaves_no_process_of_its_own_or_adopted(tmp_path):

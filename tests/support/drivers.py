@@ -137,10 +137,10 @@ class Player:
             self.send(Accept(parts, [], 0), Revive())
         return offer
 
-    async def launch(self, spec, hostname=None, **fields):
+    async def launch(self, spec, hostname=None, secrets=None, **fields):
         offer = await self.room(spec.shape.size, hostname)
         run = run_of(spec, offer, **fields)
-        self.send(Accept([offer], [Launch(run, spec)], 0))
+        self.send(Accept([offer], [Launch(run, spec, secrets)], 0))
         return run
 
     async def output(self, run, spec, stream="stdout"):

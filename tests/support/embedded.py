@@ -1,9 +1,12 @@
 """Drives the embedded agent as the runtime would, and looks at the processes it makes."""
 
 import asyncio
+import subprocess
 import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+
+import pytest
 
 from kairos.core.ports.calls import Accept, Acknowledge, Launch, Reconcile
 from kairos.core.ports.events import Inventory, Offered, TaskState, Update
@@ -111,6 +114,14 @@ async def embedded(folder, *, stop_tasks=True, **settings):
     finally:
         await agent.unsubscribe()
         await agent.driver.close(stop_tasks=stop_tasks)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "kairos", tmp_path]).returncode:
+        pytest.skip("mounting a small disk needs root on Linux")
+    yield tmp_path
+    subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
 def status_of(pid):

@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import NamedTuple
 
+from kairos.core.ports.calls import Launch
 from kairos.model.errors import Invalid
 from kairos.model.jobs.fields import CheckProtocol, HealthCheck
 from kairos.model.run import Run
@@ -22,8 +23,11 @@ class Command(NamedTuple):
     fetch: list[job_pb2.Fetch]  # `extract` is always set.
 
 
-def command_of(run: Run, job: job_pb2.Job) -> Command:
-    """Raises `Invalid` if the run's arguments cannot be split into words."""
+def command_of(run: Run, job: job_pb2.Job, launch: Launch | None = None) -> Command:
+    """Without `launch`, which brings the secrets, they are left empty.
+
+    Raises `Invalid` if one is missing, or if the run's arguments cannot be split into words.
+    """
     value = job.command
     # Mesos refuses a shell with nothing to run, where the user means the image's entry point.
     shell = bool(value) and (job.shell or not job.HasField("shell"))
@@ -45,7 +49,12 @@ def command_of(run: Run, job: job_pb2.Job) -> Command:
     if shell and tail:
         value = f"{value} {tail}"
     return Command(
-        value, shell, [] if url else arguments, _environment(run, job), job.run_as_user, fetch
+        value,
+        shell,
+        [] if url else arguments,
+        _environment(run, job, launch),
+        job.run_as_user,
+        fetch,
     )
 
 
@@ -78,7 +87,13 @@ def _fetch(job: job_pb2.Job) -> list[job_pb2.Fetch]:
     return entries
 
 
-def _environment(run: Run, job: job_pb2.Job) -> dict[str, str]:
+def _secret(variable: job_pb2.Variable, launch: Launch) -> str:
+    if not launch.secrets or variable.name not in launch.secrets:
+        raise Invalid(launch.secret_error or f"The secret '{variable.secret}' is not set")
+    return launch.secrets[variable.name]
+
+
+def _environment(run: Run, job: job_pb2.Job, launch: Launch | None) -> dict[str, str]:
     environment = {
         "mesos_task_id": run.id,
         "MESOS_TASK_ID": run.id,
@@ -98,7 +113,8 @@ def _environment(run: Run, job: job_pb2.Job) -> dict[str, str]:
     if job.type == "service":
         environment["KAIROS_INSTANCE"] = run.instance
     for variable in job.environment_variables:  # Built-ins win, then the first of equal names.
-        environment.setdefault(variable.name, variable.value)
+        value = _secret(variable, launch) if launch and variable.secret else variable.value
+        environment.setdefault(variable.name, value)
     if run.ports:  # Many programs read PORT, so a job may need it for a number of its own.
         environment.setdefault("PORT", str(run.ports[0]))
     return environment

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.embedded import embedded
+from tests.support.embedded import embedded, small_disk  # noqa: F401
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """What tasks take of the machine: their memory is measured, and the disk is kept from filling."""
 
 import os
-import subprocess
 import sys
 
 import pytest
@@ -44,14 +43,6 @@ async def test_the_supervisors_samples_reach_the_last_update(agent):
         if (await agent.complete(str(seconds), f"{each} & {each}; wait")).peak_memory > 80 * MB:
             return
     pytest.fail("only one process was counted")
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "kairos", tmp_path]).returncode:
-        pytest.skip("mounting a small disk needs root on Linux")
-    yield tmp_path
-    subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
 @pytest.mark.parametrize("flood", ["yes", "mkdir d; yes >d/file"])

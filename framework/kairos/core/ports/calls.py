@@ -14,6 +14,9 @@ from .events import Offer
 class Launch(Struct, gc=False):
     run: Run  # Gives the task id, due time, attempt, arguments, instance, size and ports.
     spec: Spec
+    # By variable. The runtime adds them just before sending, so the core never holds their values.
+    secrets: dict[str, str] | None = None
+    secret_error: str = ""  # Why one is missing, if there is more to say than that it is not set.
 
 
 class Accept(Struct, gc=False):
@@ -59,4 +62,20 @@ class AnswerInverseOffer(Struct):
     refuse_ms: int
 
 
-Call = Accept | Decline | Suppress | Revive | Kill | Acknowledge | Reconcile | AnswerInverseOffer
+class Forget(Struct):
+    """These jobs were deleted, so their sandboxes may go. Mesos cleans up only by age."""
+
+    jobs: list[str]
+
+
+Call = (
+    Accept
+    | Decline
+    | Suppress
+    | Revive
+    | Kill
+    | Acknowledge
+    | Reconcile
+    | AnswerInverseOffer
+    | Forget
+)

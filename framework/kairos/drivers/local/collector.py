@@ -12,6 +12,7 @@ from .sandboxes import Sandboxes
 log = logging.getLogger(__name__)
 
 COLLECT_SECONDS = 60  # Also the wait before the first time: reconciliation needs the records.
+_REST_SECONDS = 0.25  # So that a series of deletions shares one look at the records.
 _PART = 200  # Sandboxes removed in one go, which is what Kairos waits for when it stops.
 
 
@@ -53,3 +54,4 @@ class Collector:
                     await asyncio.to_thread(sandboxes.make_room, self._in_use)
             except OSError as error:
                 log.warning("Old sandboxes could not be removed: %s", error)
+            await asyncio.sleep(_REST_SECONDS)

@@ -16,6 +16,7 @@ from kairos.core.ports.calls import (
     Acknowledge,
     Call,
     Decline,
+    Forget,
     Kill,
     Launch,
     Reconcile,
@@ -35,7 +36,7 @@ from .collector import Collector
 from .link import Link
 from .orders import KILL, LAUNCH, Report, Roll, abandoned
 from .runnable import Admission
-from .sandboxes import Sandboxes
+from .sandboxes import Sandboxes, job_of
 from .supervision import Supervision
 
 T = TypeVar("T")
@@ -130,6 +131,8 @@ class LocalDriver:
                     self._reconcile([(call.task_id, call.agent_id)])
                 case Reconcile():
                     self._reconcile(call.tasks or [(task_id, "") for task_id in self._tasks])
+                case Forget():
+                    self._forget(set(call.jobs))
         self._stirred.set()
 
     async def reach(self) -> None:
@@ -265,6 +268,11 @@ class LocalDriver:
                 del self._tasks[call.task_id]
                 if task.orphaned:
                     self._collector.discard_task(call.task_id)
+
+    def _forget(self, jobs: set[str]) -> None:
+        for task_id, task in self._tasks.items():
+            task.orphaned |= job_of(task_id) in jobs
+        self._collector.discard_jobs(jobs)
 
     def _reconcile(self, asked: list[tuple[str, str]]) -> None:
         for task_id, agent_id in asked:

@@ -53,7 +53,7 @@ class Admission:
         self.check(job)
         if not is_file_name(run.id):
             raise Invalid("the task id cannot name a sandbox")
-        command, check, guest = command_of(run, job), fields.health_check, self._guest(job)
+        command, check, guest = command_of(run, job, launch), fields.health_check, self._guest(job)
         user, home = (guest.pw_name, guest.pw_dir) if guest else (self._own_user, self._own_home)
         identity = {"HOME": home, "USER": user, "LOGNAME": user}
         return Order(

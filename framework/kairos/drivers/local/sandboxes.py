@@ -109,7 +109,11 @@ class Sandboxes:
 
     def of_jobs(self, deleted: Mapping[str, float], in_use: Collection[str]) -> list[str]:
         """The tasks that had ended when their jobs were deleted, at the times given."""
-        return [name for when, name in self._ended(in_use) if when <= deleted.get(job_of(name), 0)]
+        with os.scandir(self._records) as records:
+            theirs = [
+                each for each in records if job_of(each.name) in deleted and each.name not in in_use
+            ]
+        return [each.name for each in theirs if each.stat().st_mtime <= deleted[job_of(each.name)]]
 
     def remove(self, task_ids: list[str]) -> None:
         for task_id in task_ids:

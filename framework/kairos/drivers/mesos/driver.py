@@ -104,7 +104,8 @@ class MesosDriver:
         ):
             ports = pick_ports(spec.shape.ports, ((1, 65535),)) or ()
             trial = Run("trial", spec.name, 0, 0, Trigger.MANUAL, 0, 0, "", ports=ports)
-            describe(pb.TaskInfo(), Launch(trial, spec), "", set())
+            blanks = {variable.name: "" for variable in job.environment_variables}
+            describe(pb.TaskInfo(), Launch(trial, spec, blanks), "", set())
 
     async def read_log(self, run: Run, spec: Spec, stream: str, offset: int, length: int) -> Chunk:
         framework_id = self._session.framework_id if self._session else self._framework_id

@@ -21,6 +21,7 @@ _Rare = (
     | calls.Kill
     | calls.Reconcile
     | calls.AnswerInverseOffer
+    | calls.Forget
 )
 _RECONCILE_PAGE = 1000  # The master does nothing else while it answers one call.
 _CAPABILITIES = (
@@ -106,6 +107,8 @@ class Encoder:
                     answer = message.decline_inverse_offers
                 answer.inverse_offer_ids.add(value=call.offer_id)
                 answer.filters.refuse_seconds = call.refuse_ms / 1000
+            case calls.Forget():
+                return []
             case _:
                 assert_never(call)
         return [message]

@@ -25,7 +25,7 @@ def describe(task: pb.TaskInfo, launch: Launch, user: str, executors: set[str]) 
     run, job, fields = launch.run, launch.spec.message, launch.spec.fields
     task.name = f"ChronosTask:{job.name}"
     task.task_id.value = run.id
-    command = command_of(run, job)
+    command = command_of(run, job, launch)
     # Always named: Mesos keeps a framework's first user, which may have been Chronos's root.
     user = command.user or user
     holder: pb.TaskInfo | pb.TaskInfo.Executor = task
@@ -48,7 +48,7 @@ def describe(task: pb.TaskInfo, launch: Launch, user: str, executors: set[str]) 
         task.labels.labels.add(key=key, value=value)
     if check := fields.health_check:
         port = check.port or port_inside(holder.container, checked_port(check, run))
-        _health_check(task.health_check, check, port, command)
+        _health_check(task.health_check, check, port)
     if task.ByteSize() > LARGE_BYTES and (
         not holder.HasField("container") or job.container.type == "MESOS"
     ):
@@ -92,6 +92,8 @@ def _command(info: pb.CommandInfo, command: Command, user: str) -> None:
         info.user = user
     if command.arguments:
         info.arguments.extend(command.arguments)
+    # Secrets go as plain values too. Mesos shows its type SECRET in all the same places, in
+    # base64, and besides puts it on the executor's command line, and never passes it to Docker.
     add = info.environment.variables.add
     for name, value in command.environment.items():
         add(name=name, value=value)
@@ -105,7 +107,7 @@ def _command(info: pb.CommandInfo, command: Command, user: str) -> None:
         )
 
 
-def _health_check(info: pb.HealthCheck, check: HealthCheck, port: int, command: Command) -> None:
+def _health_check(info: pb.HealthCheck, check: HealthCheck, port: int) -> None:
     info.type = pb.HealthCheck.Type.Value(check.protocol)  # type: ignore[assignment]
     info.delay_seconds = check.delay / 1000
     info.interval_seconds = check.interval / 1000
@@ -113,7 +115,8 @@ def _health_check(info: pb.HealthCheck, check: HealthCheck, port: int, command: 
     info.grace_period_seconds = check.grace / 1000
     info.consecutive_failures = check.max_failures or _NEVER
     if check.protocol is CheckProtocol.COMMAND:
-        _command(info.command, Command(check.command, True, [], command.environment, "", []), "")
+        # It inherits the task's variables. A copy here would be shown in the master's task list.
+        info.command.value = check.command
     elif check.protocol is CheckProtocol.HTTP:
         info.http.port, info.http.path = port, check.path
     else:
