@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 
 from kairos.core.placement import revives, spread
+from kairos.core.ports.calls import Forget
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.runs import admission
 from kairos.core.services import keepalive, rollouts
@@ -77,6 +78,7 @@ def delete(s: State, names: Sequence[str]) -> None:
             if child.name not in doomed:
                 detail = f"Its parent '{name}' was deleted. It waits until that job exists again."
                 s.tell(NoticeKind.ORPHANED, child, detail)
+    s.out.calls.append(Forget(list(doomed)))
 
 
 def set_counters(status: JobStatus, counters: Counters) -> None:
