@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, NoReturn, Protocol
 
 from kairos.core.ports.calls import Call
-from kairos.core.ports.events import Event
+from kairos.core.ports.events import Event, Window
 from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Run
@@ -51,6 +51,9 @@ class Driver(Protocol):
 
         It may be some seconds old. None if the master will not say, or only we can use it.
         """
+
+    async def maintenance(self) -> dict[str, Window] | None:
+        """The announced windows, by hostname in lower case. None if the master will not say."""
 
     async def close(self, *, stop_tasks: bool = True) -> None:
         """The process is about to exit. Only the embedded agent ever stops its tasks for that."""

@@ -897,11 +897,13 @@ class OperatorCall(_message.Message):
         GET_METRICS: _ClassVar[OperatorCall.Type]
         READ_FILE: _ClassVar[OperatorCall.Type]
         GET_AGENTS: _ClassVar[OperatorCall.Type]
+        GET_MAINTENANCE_SCHEDULE: _ClassVar[OperatorCall.Type]
     UNKNOWN: OperatorCall.Type
     GET_FLAGS: OperatorCall.Type
     GET_METRICS: OperatorCall.Type
     READ_FILE: OperatorCall.Type
     GET_AGENTS: OperatorCall.Type
+    GET_MAINTENANCE_SCHEDULE: OperatorCall.Type
     class ReadFile(_message.Message):
         __slots__ = ("path", "offset", "length")
         PATH_FIELD_NUMBER: _ClassVar[int]
@@ -920,7 +922,7 @@ class OperatorCall(_message.Message):
     def __init__(self, type: _Optional[_Union[OperatorCall.Type, str]] = ..., get_metrics: _Optional[_Union[Mark, _Mapping]] = ..., read_file: _Optional[_Union[OperatorCall.ReadFile, _Mapping]] = ...) -> None: ...
 
 class OperatorResponse(_message.Message):
-    __slots__ = ("get_flags", "get_metrics", "read_file", "get_agents")
+    __slots__ = ("get_flags", "get_metrics", "read_file", "get_agents", "get_maintenance_schedule")
     class Flag(_message.Message):
         __slots__ = ("name", "value")
         NAME_FIELD_NUMBER: _ClassVar[int]
@@ -959,12 +961,36 @@ class OperatorResponse(_message.Message):
         agents: _containers.RepeatedScalarFieldContainer[bytes]
         recovered_agents: _containers.RepeatedScalarFieldContainer[bytes]
         def __init__(self, agents: _Optional[_Iterable[bytes]] = ..., recovered_agents: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    class Machine(_message.Message):
+        __slots__ = ("hostname",)
+        HOSTNAME_FIELD_NUMBER: _ClassVar[int]
+        hostname: str
+        def __init__(self, hostname: _Optional[str] = ...) -> None: ...
+    class Window(_message.Message):
+        __slots__ = ("machine_ids", "unavailability")
+        MACHINE_IDS_FIELD_NUMBER: _ClassVar[int]
+        UNAVAILABILITY_FIELD_NUMBER: _ClassVar[int]
+        machine_ids: _containers.RepeatedCompositeFieldContainer[OperatorResponse.Machine]
+        unavailability: Unavailability
+        def __init__(self, machine_ids: _Optional[_Iterable[_Union[OperatorResponse.Machine, _Mapping]]] = ..., unavailability: _Optional[_Union[Unavailability, _Mapping]] = ...) -> None: ...
+    class Schedule(_message.Message):
+        __slots__ = ("windows",)
+        WINDOWS_FIELD_NUMBER: _ClassVar[int]
+        windows: _containers.RepeatedCompositeFieldContainer[OperatorResponse.Window]
+        def __init__(self, windows: _Optional[_Iterable[_Union[OperatorResponse.Window, _Mapping]]] = ...) -> None: ...
+    class GetSchedule(_message.Message):
+        __slots__ = ("schedule",)
+        SCHEDULE_FIELD_NUMBER: _ClassVar[int]
+        schedule: OperatorResponse.Schedule
+        def __init__(self, schedule: _Optional[_Union[OperatorResponse.Schedule, _Mapping]] = ...) -> None: ...
     GET_FLAGS_FIELD_NUMBER: _ClassVar[int]
     GET_METRICS_FIELD_NUMBER: _ClassVar[int]
     READ_FILE_FIELD_NUMBER: _ClassVar[int]
     GET_AGENTS_FIELD_NUMBER: _ClassVar[int]
+    GET_MAINTENANCE_SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     get_flags: OperatorResponse.GetFlags
     get_metrics: OperatorResponse.GetMetrics
     read_file: OperatorResponse.ReadFile
     get_agents: OperatorResponse.GetAgents
-    def __init__(self, get_flags: _Optional[_Union[OperatorResponse.GetFlags, _Mapping]] = ..., get_metrics: _Optional[_Union[OperatorResponse.GetMetrics, _Mapping]] = ..., read_file: _Optional[_Union[OperatorResponse.ReadFile, _Mapping]] = ..., get_agents: _Optional[_Union[OperatorResponse.GetAgents, _Mapping]] = ...) -> None: ...
+    get_maintenance_schedule: OperatorResponse.GetSchedule
+    def __init__(self, get_flags: _Optional[_Union[OperatorResponse.GetFlags, _Mapping]] = ..., get_metrics: _Optional[_Union[OperatorResponse.GetMetrics, _Mapping]] = ..., read_file: _Optional[_Union[OperatorResponse.ReadFile, _Mapping]] = ..., get_agents: _Optional[_Union[OperatorResponse.GetAgents, _Mapping]] = ..., get_maintenance_schedule: _Optional[_Union[OperatorResponse.GetSchedule, _Mapping]] = ...) -> None: ...

@@ -220,6 +220,7 @@ async def test_maintenance_is_announced_and_answered(transport):
             mesos.operator("UPDATE_MAINTENANCE_SCHEDULE", schedule={"windows": [window]})
             await player.next(Rescinded, offer_id=plain.id)
             assert (await player.offer()).window == Window(start, start + hour)
+            assert await player.driver.maintenance() == {"localhost": Window(start, start + hour)}
 
             for agree, status in ((False, "DECLINE"), (True, "ACCEPT")):
                 asked = await player.next(InverseOffer)

@@ -152,6 +152,9 @@ class LocalDriver:
     async def in_use(self) -> dict[str, Size] | None:
         return None
 
+    async def maintenance(self) -> dict[str, events.Window] | None:
+        return {}
+
     async def close(self, *, stop_tasks: bool = True) -> None:
         self._closed = True
         await self._supervision.close(stop_tasks=stop_tasks)

@@ -8,7 +8,7 @@ from typing import NoReturn
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random_exponential
 
 from kairos.core.ports.calls import Call, Launch
-from kairos.core.ports.events import Disconnected, Event
+from kairos.core.ports.events import Disconnected, Event, Window
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import EMBEDDED_ID, Chunk, Rejected
 from kairos.model.errors import Invalid, Unavailable
@@ -116,6 +116,9 @@ class MesosDriver:
 
     async def in_use(self) -> dict[str, Size] | None:
         return await self._usage.in_use() if self._usage else None
+
+    async def maintenance(self) -> dict[str, Window] | None:
+        return await self._usage.maintenance() if self._usage else None
 
     async def close(self, *, stop_tasks: bool = True) -> None:
         await self._client.close()

@@ -41,7 +41,7 @@ def offer_of(encoded: bytes) -> Offer:
         _attributes(hostname, offer.attributes),
         *measure(offer.resources),
         f"[{host}]:{place.port}" if ":" in host else f"{host}:{place.port}",
-        _window(offer.unavailability) if offer.HasField("unavailability") else None,
+        window_of(offer.unavailability) if offer.HasField("unavailability") else None,
         encoded,
     )
 
@@ -68,7 +68,7 @@ def update_of(status: pb.TaskStatus) -> Update:
 
 
 def inverse_offer_of(offer: pb.Event.InverseOffer) -> InverseOffer:
-    return InverseOffer(offer.id.value, offer.agent_id.value, _window(offer.unavailability))
+    return InverseOffer(offer.id.value, offer.agent_id.value, window_of(offer.unavailability))
 
 
 def facts_of(agent: pb.Agent, role: str, excluded: str) -> AgentFacts:
@@ -91,7 +91,7 @@ def region_of(domain: pb.Domain) -> str:
     return text(domain.fault_domain.region.name)
 
 
-def _window(unavailability: pb.Unavailability) -> Window:
+def window_of(unavailability: pb.Unavailability) -> Window:
     start = unavailability.start.nanoseconds // 1_000_000
     if not unavailability.HasField("duration"):
         return Window(start, None)
