@@ -109,8 +109,10 @@ def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool) -> 
         change = Change.UNCHANGED if same else Change.UPDATED
         if not dry_run and (not same or job.name in s.jobs.aside):
             versions.replace(s, job, spec, status)
-    after = Job(spec, [], status)
-    due = after.enabled and not schedules.used_up(spec.schedule, status)
+    if dry_run:
+        status.used_up = schedules.used_up(spec.schedule, status)
+    after = Job(spec, [], status) if dry_run else s.jobs[spec.name]
+    due = after.enabled and not status.used_up
     return Plan(spec.name, change, before, spec, status.next_slot if due else None, _warn(s, after))
 
 

@@ -53,12 +53,13 @@ class Job:
     @property
     def enabled(self) -> bool:
         """A spent job is enabled in this sense: it has no slots left, but may still run."""
-        return not self.disabled and self.status.halt is not Halt.FAILURES
+        halt = self.status.halt
+        return not (self.disabled or (halt and halt is Halt.FAILURES))
 
     @property
     def shown_disabled(self) -> bool:
         """As Chronos has it, which disables a job that has used up its count."""
-        return self.disabled or self.status.halt is not Halt.NONE
+        return self.disabled or bool(self.status.halt)
 
     @property
     def instances(self) -> int:

@@ -18,6 +18,9 @@ from .timers import Timers
 if TYPE_CHECKING:
     from .tables import State
 
+# Python 3.11 is slow to look up an enum's member, and every move of a run would do so many times.
+_ENDED, _LAUNCHING, _UNFIT, _BLOCKED = Phase.ENDED, Phase.LAUNCHING, Phase.UNFIT, Phase.BLOCKED
+
 
 class Runs(Part, Mapping[str, Run], abstract=True):
     """By id."""
@@ -83,9 +86,9 @@ class RunTable(dict[str, Run], Runs):
     @contextmanager
     def refiling(self, job: Job, run: Run) -> Iterator[Run]:
         """For changing those that one does, such as its pin, or its job's shape."""
-        self._unindex(job, run, Phase.ENDED)
+        self._unindex(job, run, _ENDED)
         yield self.edit(run)
-        self._index(job, run, Phase.ENDED)
+        self._index(job, run, _ENDED)
 
     def enter(self, run: Run) -> None:
         self._file(self.edit(run))
@@ -132,13 +135,15 @@ class RunTable(dict[str, Run], Runs):
             job.runs[run.id] = run
         else:
             file_under(self.orphans, run.job, run.id, run)
-        self._index(job, run, Phase.ENDED)
+        self._index(job, run, _ENDED)
         if run.timer:
             self.timers.set(run.id, run.timer_at)
 
     def _leave(self, run: Run) -> Job | None:
         job = self._s.jobs.of(run)
-        self.move(run, Phase.ENDED)
+        self._unindex(job, run, _ENDED)
+        run.phase = _ENDED
+        self.set_timer(run, Timer.NONE)
         del self[run.id]
         if job:
             del job.runs[run.id]
@@ -149,17 +154,17 @@ class RunTable(dict[str, Run], Runs):
     def _index(self, job: Job | None, run: Run, before: Phase) -> None:
         phase = run.phase
         if phase in PLACED:
-            if phase is Phase.LAUNCHING:
+            if phase is _LAUNCHING:
                 self.launching[run.id] = run
             if before not in PLACED:
                 file_under(self.on_agent, run.agent_id, run.id, run)
                 self._count_placed(job, 1)
-        elif job and phase is not Phase.ENDED:
+        elif job and phase is not _ENDED:
             if run.pin:
                 file_under(self.pinned, run.pin, run.id, run)
-            if phase is Phase.UNFIT:
+            if phase is _UNFIT:
                 self.unfit[run.id] = run
-            elif phase is Phase.BLOCKED:
+            elif phase is _BLOCKED:
                 job.blocked = job.blocked or OrderedDict()
                 job.blocked[run.id] = run
         if job:
@@ -179,9 +184,9 @@ class RunTable(dict[str, Run], Runs):
         elif job:
             if run.pin:
                 unfile(self.pinned, run.pin, run.id)
-            if phase is Phase.UNFIT:
+            if phase is _UNFIT:
                 del self.unfit[run.id]
-            elif phase is Phase.BLOCKED and job.blocked:
+            elif phase is _BLOCKED and job.blocked:
                 del job.blocked[run.id]
 
     def _count_placed(self, job: Job | None, change: int) -> None:

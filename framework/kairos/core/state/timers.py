@@ -70,11 +70,13 @@ class Timers(Generic[Key]):
 
     def pop(self, now: int) -> Key | None:
         """The earliest key whose time has come."""
-        first = self.first()
-        if first is None or first[0] > now:
-            return None
-        del self.times[first[1]]
-        return first[1]
+        heap, times = self._heap, self.times
+        while heap and heap[0][0] <= now:
+            time, key = heappop(heap)
+            if times.get(key) == time:
+                del times[key]
+                return key
+        return None
 
     def shift(self, by: int) -> None:
         self.times = {key: time + by for key, time in self.times.items()}
