@@ -25,13 +25,10 @@ class JobType(StrEnum):
     SYSTEM = "system"
     SYSBATCH = "sysbatch"
 
-    @property
-    def kept_alive(self) -> bool:
-        return self is JobType.SERVICE or self is JobType.SYSTEM
-
-    @property
-    def on_every_agent(self) -> bool:
-        return self is JobType.SYSTEM or self is JobType.SYSBATCH
+    def __init__(self, word: str) -> None:
+        # Not properties, because the core asks about ten times for every run.
+        self.kept_alive = word in ("service", "system")
+        self.on_every_agent = word in ("system", "sysbatch")
 
 
 class Overlap(StrEnum):
