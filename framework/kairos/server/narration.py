@@ -33,6 +33,7 @@ class Narrated:
         self._driver = driver
         self.send, self.check, self.reach = driver.send, driver.check, driver.reach
         self.read_log, self.in_use, self.close = driver.read_log, driver.in_use, driver.close
+        self.maintenance = driver.maintenance
         self._said: dict[str, float] = {}
 
     async def run(self, framework_id: str, tell: Callable[[Event], None]) -> NoReturn:
