@@ -8,7 +8,7 @@ from kairos.model.text.wording import quoted
 class Findings:
     __slots__ = ("forgives_slips", "from_chronos", "problems", "unknown", "unread", "warnings")
 
-    def __init__(self, *, from_chronos: bool, forgives_slips: bool) -> None:
+    def __init__(self, from_chronos: bool, forgives_slips: bool) -> None:
         self.from_chronos = from_chronos  # The job was written for Chronos, which is more lenient.
         self.forgives_slips = forgives_slips  # A misspelt field is ignored like any unknown one.
         self.problems: list[Problem] = []

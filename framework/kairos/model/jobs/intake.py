@@ -34,7 +34,7 @@ def read_job(document: object, defaults: JobDefaults, *, chronos: bool = False) 
 
     `chronos` is for Chronos's routes, whose clients rely on it to ignore a misspelt field.
     """
-    found = Findings(from_chronos=chronos, forgives_slips=chronos)
+    found = Findings(chronos, chronos)
     if isinstance(document, dict) and (chronos or "successCount" in document):
         if not chronos and is_export(document):
             found.from_chronos = True

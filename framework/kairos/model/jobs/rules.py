@@ -19,6 +19,7 @@ from .parsing import Fields
 RUN_ONCE = "R1//PT24H"
 
 _ONLY_FOR = {name: field.rule.types for name, field in FIELDS["Job"].items() if field.rule.types}
+_NOT_FOR = {kind: {name for name in _ONLY_FOR if kind not in _ONLY_FOR[name]} for kind in JobType}
 _WHAT_RUNS = ("command", "container", "executor")
 _DOWNLOADED = ("http://", "https://", "ftp://", "ftps://")
 # Kairos sets these for a task, whatever the job says. It sets the last two only with `ports`.
@@ -30,19 +31,17 @@ _BUILT_IN = re.compile(
 
 def apply_rules(job: Fields, found: Findings) -> None:
     """A field whose value was refused is not in `job`, so nothing is concluded from its absence."""
-    command = job.get("command", "")
-    runs = command.strip() or "container" in job or "executor" in job
+    runs = job.get("command", "").strip() or "container" in job or "executor" in job
     if not runs and found.unread.isdisjoint(_WHAT_RUNS):
         found.missing("is required, unless there is a container or an executor", "command")
-    if command.startswith(_DOWNLOADED) and ("fetch" in job or "uris" in job):
-        found.warn("a command that is a URL is the only download; fetch is ignored", "command")
-    for rule in {_RULES[name]: None for name in job if name in _RULES}:
-        rule(job, found)
+    if not _RULES.keys().isdisjoint(job):
+        for rule in {_RULES[name]: None for name in job if name in _RULES}:
+            rule(job, found)
     if "type" in found.unread:
         return
     kind = job.get("type", JobType.BATCH)
-    for name in job:
-        if name in _ONLY_FOR and kind not in _ONLY_FOR[name]:
+    if not _NOT_FOR[kind].isdisjoint(job):
+        for name in filter(_NOT_FOR[kind].__contains__, job):
             found.refuse(
                 f"is only for a job of type {' or '.join(_ONLY_FOR[name])}, and this one is {kind}",
                 FIELDS["Job"][name].descriptor.json_name,
@@ -118,6 +117,8 @@ def _executor_input(job: Fields, found: Findings) -> None:
 
 def _downloads(job: Fields, found: Findings) -> None:
     """Chronos's listing repeats every URI in both fields. All are kept in `fetch`, once."""
+    if job.get("command", "").startswith(_DOWNLOADED):
+        found.warn("a command that is a URL is the only download; fetch is ignored", "command")
     entries = job.get("fetch", [])
     known = {entry["uri"] for entry in entries}
     entries += ({"uri": uri} for uri in job.pop("uris", ()) if uri and uri not in known)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 from sys import intern
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kairos.model.resources import Size
 from kairos.model.time.durations import SECOND, format_duration
@@ -51,10 +51,9 @@ class Shape(NamedTuple):
 
 _shared_shape = lru_cache(maxsize=4096)(Shape)
 _TYPES = {"": JobType.BATCH, **{kind.value: kind for kind in JobType}}
-_NOT_IN_A_TASK = frozenset(
-    field.descriptor for field in FIELDS["Job"].values() if not field.rule.restarts
-)
-_DETAILS = frozenset(FIELDS["Job"][name].descriptor for name in JobDetails.__struct_fields__)
+_NOT_IN_A_TASK = tuple(name for name, field in FIELDS["Job"].items() if not field.rule.restarts)
+_IN_A_SHAPE = ("cpus", "mem", "disk", "gpus", "constraints", "container")
+_OTHER_DETAILS = tuple(name for name in JobDetails.__struct_fields__ if name not in _IN_A_SHAPE)
 
 
 class Spec:
@@ -90,9 +89,7 @@ class Spec:
 
     @property
     def fields(self) -> JobFields:
-        if self._fields is None:
-            self._fields = _fields_of(self.message)
-        return self._fields
+        return self._fields or self._derive()[0]
 
     @property
     def details(self) -> JobDetails:
@@ -112,38 +109,39 @@ class Spec:
 
     @property
     def shape(self) -> Shape:
-        if self._shape is None:
-            job = self.message
-            constraints = tuple(map(_constraint, job.constraints[:]))
-            spreads = constraints and any(each.spreads for each in constraints)
-            self._shape = _shared_shape(
-                Size.of(job.cpus, job.mem, job.disk, job.gpus),
-                _ports(job),
-                constraints,
-                HIGH_PRIORITY if job.high_priority else job.priority,
-                job.max_completion_time * 1000,
-                job.name if spreads or self.type is JobType.SERVICE else "",
-                job.team,
-                tuple(job.pools[:]),
-            )
-        return self._shape
+        return self._shape or self._derive()[1]
+
+    def _derive(self) -> tuple[JobFields, Shape]:
+        fields, shape, spreads = _derived(_without(self.message, _OTHER_DETAILS))
+        if spreads:
+            shape = shape._replace(job=self.name)
+        self._fields, self._shape = fields, shape
+        return fields, shape
 
 
-def _without(message: job_pb2.Job, unwanted: frozenset[object]) -> bytes:
-    for descriptor, _ in message.ListFields():
-        if descriptor in unwanted:
-            message.ClearField(descriptor.name)
+def _without(message: job_pb2.Job, names: tuple[Any, ...]) -> bytes:
+    clear = message.ClearField
+    for name in names:
+        clear(name)
     return message.SerializeToString(deterministic=True)
 
 
-def _fields_of(job: job_pb2.Job) -> JobFields:
-    """Uses up the message."""
-    if job.type == JobType.SERVICE and (ports := _ports(job)):
+@lru_cache(maxsize=1024)
+def _derived(encoded: bytes) -> tuple[JobFields, Shape, bool]:
+    """Also whether the job's tasks are spread. Jobs that differ only in their text share this."""
+    job = job_pb2.Job.FromString(encoded)
+    size, ports = Size.of(job.cpus, job.mem, job.disk, job.gpus), _ports(job)
+    constraints = tuple(map(_constraint, job.constraints[:]))
+    service = job.type == JobType.SERVICE
+    if service and ports:
         job.update.stop_delay = job.update.stop_delay or format_duration(STOP_DELAY)
         # Two tasks can run side by side only if they compete for no port and share no files.
         if not any(ports) and not job.container.volumes:
             job.update.order = job.update.order or UpdateOrder.START_FIRST
-    return _shared_fields(_without(job, _DETAILS))
+    fields = _shared_fields(_without(job, _IN_A_SHAPE))
+    limit, team = fields.max_completion_time or 0, fields.team or ""
+    shape = _shared_shape(size, ports, constraints, fields.priority, limit, "", team, fields.pools)
+    return fields, shape, service or any(each.spreads for each in constraints)
 
 
 @lru_cache(maxsize=4096)

@@ -39,7 +39,7 @@ def read_flag(value: object) -> bool:
 
 
 def read_number(value: object, most: float = MAX_AMOUNT) -> float:
-    """Nothing in a job is negative."""
+    """From 0 to `most`."""
     if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
         value = float(value.strip())
     if isinstance(value, bool) or not isinstance(value, (int, float)):
