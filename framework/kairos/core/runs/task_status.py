@@ -5,6 +5,7 @@ from kairos.core.ports.events import Reason, TaskState, Update
 from kairos.core.ports.output import Count
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
+from kairos.model.jobs.masking import scrub
 from kairos.model.run import WAITING, Outcome, Phase, Run, Stop, Timer, Trigger
 from kairos.model.time.durations import format_duration
 
@@ -142,7 +143,7 @@ def _may_be_alive(job: Job | None, update: Update) -> bool:
 
 def _on_silent(s: State, job: Job | None, run: Run, update: Update) -> None:
     if run.phase is not Phase.UNREACHABLE:
-        run.message = _words(update)
+        run.message = _words(job, update)
         s.runs.move(run, Phase.UNREACHABLE, Timer.UNREACHABLE_GRACE, s.now + _grace(s, job))
 
 
@@ -152,7 +153,7 @@ def _grace(s: State, job: Job | None) -> int:
 
 
 def _ending(job: Job | None, run: Run, update: Update) -> tuple[Outcome, str]:
-    outcome, message = _OUTCOMES[update.state], _words(update)
+    outcome, message = _OUTCOMES[update.state], _words(job, update)
     if outcome is Outcome.SUCCEEDED and not (job and job.spec.type.kept_alive):
         return Outcome.UNREPORTED if job and job.spec.fields.is_async else outcome, message
     if run.stop:
@@ -193,5 +194,9 @@ def _add_last_words(s: State, update: Update) -> None:
             run.peak_memory = update.peak_memory
 
 
-def _words(update: Update) -> str:
-    return update.message[:_MAX_MESSAGE] or update.state.value
+def _words(job: Job | None, update: Update) -> str:
+    """What Mesos says of a failure may quote the job: a URI, or a whole `docker run` line."""
+    words = update.message
+    if update.state is not TaskState.FINISHED:
+        words = scrub(words, job.spec if job else None)
+    return words[:_MAX_MESSAGE] or update.state.value
