@@ -116,6 +116,8 @@ class JobDetail(Message):
     children: Sequence[str] = ()
     child_count: Int32 = 0
     rollout: Rollout | UnsetType = UNSET
+    instances_override: Int32 | UnsetType = UNSET
+    disabled_override: bool | UnsetType = UNSET
     service: ServiceStatus | UnsetType = UNSET
 
 
@@ -459,12 +461,15 @@ class ListAgentsRequest(Message):
     eligibility: Sequence[str] = ()
     page_size: Int32 = 0
     page_token: str = ""
+    ask_mesos: bool = False
 
 
 class ListAgentsResponse(Message):
     agents: Sequence[Agent] = ()
     next_page_token: str = ""
     total: Int32 = 0
+    others: Resources | UnsetType = UNSET
+    reserved: Resources | UnsetType = UNSET
 
 
 class GetAgentRequest(Message):
@@ -518,8 +523,6 @@ class Cluster(Message):
     revive_requested: bool = False
     next_revive_allowed: str = ""
     counters: Mapping[str, Int64] = {}
-    others: Resources | UnsetType = UNSET
-    reserved: Resources | UnsetType = UNSET
 
 
 class AgentCounts(Message):

@@ -152,7 +152,7 @@ class JobSummary(_message.Message):
     def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., healthy: _Optional[int] = ..., outdated: _Optional[int] = ..., incarnation: _Optional[int] = ...) -> None: ...
 
 class JobDetail(_message.Message):
-    __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout", "service")
+    __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout", "instances_override", "disabled_override", "service")
     JOB_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     SUBMITTED_FIELD_NUMBER: _ClassVar[int]
@@ -166,6 +166,8 @@ class JobDetail(_message.Message):
     CHILDREN_FIELD_NUMBER: _ClassVar[int]
     CHILD_COUNT_FIELD_NUMBER: _ClassVar[int]
     ROLLOUT_FIELD_NUMBER: _ClassVar[int]
+    INSTANCES_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
+    DISABLED_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
     SERVICE_FIELD_NUMBER: _ClassVar[int]
     job: _job_pb2.Job
     summary: JobSummary
@@ -180,8 +182,10 @@ class JobDetail(_message.Message):
     children: _containers.RepeatedScalarFieldContainer[str]
     child_count: int
     rollout: Rollout
+    instances_override: int
+    disabled_override: bool
     service: ServiceStatus
-    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ..., service: _Optional[_Union[ServiceStatus, _Mapping]] = ...) -> None: ...
+    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ..., instances_override: _Optional[int] = ..., disabled_override: _Optional[bool] = ..., service: _Optional[_Union[ServiceStatus, _Mapping]] = ...) -> None: ...
 
 class ListJobsRequest(_message.Message):
     __slots__ = ("search", "activity", "type", "last_outcome", "page_size", "page_token", "omit_totals")
@@ -798,28 +802,34 @@ class Agent(_message.Message):
     def __init__(self, id: _Optional[str] = ..., hostname: _Optional[str] = ..., state: _Optional[str] = ..., eligibility: _Optional[str] = ..., drain_by: _Optional[str] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., tasks: _Optional[int] = ..., attributes: _Optional[_Mapping[str, str]] = ..., last_offer: _Optional[str] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ..., cordoned: _Optional[bool] = ..., withheld: _Optional[str] = ..., resting_until: _Optional[str] = ..., maintenance_start: _Optional[str] = ..., maintenance_end: _Optional[str] = ..., namesakes: _Optional[int] = ...) -> None: ...
 
 class ListAgentsRequest(_message.Message):
-    __slots__ = ("search", "state", "eligibility", "page_size", "page_token")
+    __slots__ = ("search", "state", "eligibility", "page_size", "page_token", "ask_mesos")
     SEARCH_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     ELIGIBILITY_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ASK_MESOS_FIELD_NUMBER: _ClassVar[int]
     search: str
     state: _containers.RepeatedScalarFieldContainer[str]
     eligibility: _containers.RepeatedScalarFieldContainer[str]
     page_size: int
     page_token: str
-    def __init__(self, search: _Optional[str] = ..., state: _Optional[_Iterable[str]] = ..., eligibility: _Optional[_Iterable[str]] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    ask_mesos: bool
+    def __init__(self, search: _Optional[str] = ..., state: _Optional[_Iterable[str]] = ..., eligibility: _Optional[_Iterable[str]] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., ask_mesos: _Optional[bool] = ...) -> None: ...
 
 class ListAgentsResponse(_message.Message):
-    __slots__ = ("agents", "next_page_token", "total")
+    __slots__ = ("agents", "next_page_token", "total", "others", "reserved")
     AGENTS_FIELD_NUMBER: _ClassVar[int]
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
+    RESERVED_FIELD_NUMBER: _ClassVar[int]
     agents: _containers.RepeatedCompositeFieldContainer[Agent]
     next_page_token: str
     total: int
-    def __init__(self, agents: _Optional[_Iterable[_Union[Agent, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., total: _Optional[int] = ...) -> None: ...
+    others: Resources
+    reserved: Resources
+    def __init__(self, agents: _Optional[_Iterable[_Union[Agent, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., total: _Optional[int] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ...) -> None: ...
 
 class GetAgentRequest(_message.Message):
     __slots__ = ("hostname",)
@@ -870,7 +880,7 @@ class GetClusterRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Cluster(_message.Message):
-    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters", "others", "reserved")
+    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters")
     class JobsByActivityEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -918,8 +928,6 @@ class Cluster(_message.Message):
     REVIVE_REQUESTED_FIELD_NUMBER: _ClassVar[int]
     NEXT_REVIVE_ALLOWED_FIELD_NUMBER: _ClassVar[int]
     COUNTERS_FIELD_NUMBER: _ClassVar[int]
-    OTHERS_FIELD_NUMBER: _ClassVar[int]
-    RESERVED_FIELD_NUMBER: _ClassVar[int]
     version: str
     now: str
     leader: str
@@ -939,9 +947,7 @@ class Cluster(_message.Message):
     revive_requested: bool
     next_revive_allowed: str
     counters: _containers.ScalarMap[str, int]
-    others: Resources
-    reserved: Resources
-    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class AgentCounts(_message.Message):
     __slots__ = ("registered", "available", "occupied", "assigned", "disabled")

@@ -7,6 +7,7 @@ from kairos.api.messages import api
 from kairos.core.queries import status
 from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller
+from kairos.core.triggers import dependencies
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 
@@ -34,7 +35,11 @@ class Graphs:
                 nodes.append(_node(s, name, levels[name]))
                 if len(edges) <= _MAX_EDGES:
                     parents = filter(levels.__contains__, _next_to(s, name, _UP))
-                    edges += [api.GraphEdge(parent=parent, child=name) for parent in parents]
+                    awaited = _awaited(s, name)
+                    edges += [
+                        api.GraphEdge(parent=each, child=name, awaited=each in awaited)
+                        for each in parents
+                    ]
         truncated |= len(edges) > _MAX_EDGES
         return api.Graph(nodes=nodes, edges=edges[:_MAX_EDGES], truncated=truncated)
 
@@ -64,6 +69,12 @@ def _next_to(s: View, name: str, step: int) -> Iterable[str]:
     return s.jobs[name].spec.parents if name in s.jobs else ()
 
 
+def _awaited(s: View, name: str) -> set[str]:
+    job = s.jobs.get(name)
+    # A job that has a run has had what it needed.
+    return set(dependencies.awaited(s, job)) if job and job.spec.parents and not job.runs else set()
+
+
 def _node(s: View, name: str, level: int) -> api.GraphNode:
     job = s.jobs.get(name)
     return api.GraphNode(
@@ -71,4 +82,5 @@ def _node(s: View, name: str, level: int) -> api.GraphNode:
         level=level,
         activity=status.activity(s, job) if job else "deleted",
         last_outcome=status.verdict(job) if job else "",
+        last_run_outcome=job.history[-1].outcome if job and job.history else "",
     )

@@ -43,6 +43,8 @@ class Jobs:
             remaining_runs=maybe(job.remaining(schedule) if schedule else None),
             children=list(islice(children, _SHOWN_CHILDREN)),
             child_count=len(children),
+            instances_override=maybe(status.instances),
+            disabled_override=maybe(status.disabled),
             rollout=maybe(views.rollout(s, rollout) if rollout else None),
         )
 
