@@ -60,7 +60,8 @@ class Spec:
     """Immutable. It keeps the message encoded, which takes a fifth of the memory."""
 
     __slots__ = (
-        "_fields", "_shape", "disabled", "encoded", "name", "parents", "type", "when", "zone",
+        "_fields", "_shape", "disabled", "encoded", "name", "parents", "secrets", "team", "type",
+        "when", "zone",
     )  # fmt: skip
 
     def __init__(self, encoded: bytes, message: job_pb2.Job | None = None) -> None:
@@ -71,6 +72,10 @@ class Spec:
         self.disabled: bool = message.disabled
         self.parents = tuple(message.parents[:])  # A slice is quicker than iterating.
         self.when, self.zone = intern(message.schedule), intern(message.schedule_time_zone)
+        self.team = intern(message.team)  # Empty if it has none.
+        self.secrets: tuple[str, ...] = ()  # The names that its variables refer to.
+        if variables := message.environment_variables[:]:
+            self.secrets = tuple({each.secret: None for each in variables if each.secret})
         self._fields: JobFields | None = None
         self._shape: Shape | None = None
 
@@ -95,12 +100,6 @@ class Spec:
     def details(self) -> JobDetails:
         """Parsed each time."""
         return typed(JobDetails, self.message)
-
-    @property
-    def secrets(self) -> tuple[str, ...]:
-        """The names of the secrets that its variables refer to. Read each time."""
-        variables = self.message.environment_variables[:]
-        return tuple({each.secret: None for each in variables if each.secret}) if variables else ()
 
     @property
     def task(self) -> bytes:
