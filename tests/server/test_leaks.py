@@ -28,6 +28,7 @@ def use(kairos):
         seen["run"] = cli("job", "run", "j", "--wait", status=1).output
         for command in (["history", "j"], ["why", "j"], ["list"]):
             seen[command[0]] = cli("job", *command, "--json").output
+        seen["show"] = cli("job", "show", "j").output
         seen["stderr"] = cli("job", "logs", "j", "--stderr").output
         for path in ("/metrics", "/metrics/prometheus", "/v1/scheduler/job/stat/j"):
             seen[path] = kairos.request("GET", path).text
