@@ -167,6 +167,14 @@ def test_submit_points_to_convert(cli, sample):
     assert "this is a crontab" in cli("job", "submit", SAMPLES / sample, status=1).stderr
 
 
+def test_any_line_ends_will_do():
+    assert len(convert("@daily true\r@weekly true\r\n@hourly true")) == 3
+
+
+def test_broken_json_is_not_taken_for_a_crontab():
+    assert "not valid JSON" in convert('// An app\n{\n"id": "a"}', status=1)
+
+
 def test_convert_points_to_submit():
     for text in ("name: a\ncommand: b\n", '[{"name": "a"}]'):
         assert "kairos job submit" in convert(text, status=1)

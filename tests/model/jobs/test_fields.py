@@ -107,6 +107,11 @@ def test_the_task_changes_only_with_what_it_runs():
     assert task not in [read(**change).spec.task for change in changes]
 
 
+def test_the_order_of_variables_is_no_part_of_a_task():
+    one, other = (read(environmentVariables=dict.fromkeys(names, "1")) for names in ("AB", "BA"))
+    assert one.spec.task == other.spec.task
+
+
 def test_a_submission_says_whether_its_schedule_was_filled_in():
     given = [{}, {"schedule": "R1//PT24H"}, {"parents": ["p"]}, {"type": "service"}]
     assert [read(**each).implicit_schedule for each in given] == [True, False, False, False]

@@ -60,7 +60,7 @@ def convert(path: str, zone: str | None, user_column: bool | None) -> None:
 
 def _convert(data: bytes, path: str, zone: str | None, user_column: bool | None) -> Conversion:
     text = decode_text(data)
-    is_json = re.match(r"\s*[\[{]", text)
+    is_json = re.search(r"(?m)^\s*[\[{]\s*[\[{\"\]}]", text)
     if not is_json and (is_crontab(text) or not re.search(r"(?m)^[ -]*\w+:", text)):
         path = "" if path == "-" else os.path.abspath(path)
         return convert_crontab(text, path, cache(lambda: zone or _local_zone()), user_column)

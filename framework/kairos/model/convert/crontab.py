@@ -9,7 +9,7 @@ from kairos.model.time.cron_text import shorten_steps
 
 from .conversion import Conversion, Document
 from .cron_commands import has_user_column, purpose, script, split_input
-from .recognition import CRON_ENTRY
+from .recognition import CRON_ENTRY, lines_of
 
 _VARIABLE = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1\s*=\s*(.*)""")
 _COLUMN_NAMES = re.compile(r"m(in|inute)?\s+h(our)?\s|[.|*]\s*[-|*.]|Example of job", re.IGNORECASE)
@@ -23,7 +23,7 @@ def convert_crontab(
     text: str, path: str, zone: Callable[[], str], user_column: bool | None = None
 ) -> Conversion:
     """`zone` is asked only if a line has no CRON_TZ. Raises `Invalid` if the file is ambiguous."""
-    lines = [line.strip() for line in text.split("\n")]
+    lines = lines_of(text)
     if user_column is None:
         entries = filter(None, map(CRON_ENTRY.fullmatch, lines))
         user_column = has_user_column([entry[2] for entry in entries], path)

@@ -35,7 +35,7 @@ def _walk(document: Any, group: str, result: Conversion) -> None:
     if not isinstance(document, dict):
         result.leave_out(group, "it has an item that is neither an app nor a group")
         return
-    path = posixpath.normpath(posixpath.join(group, str(document.get("id") or "")))
+    path = posixpath.normpath(posixpath.join(group, str(document.get("id") or "").strip()))
     members = [key for key in ("app", "apps", "groups", "pods") if key in document]
     for key in members:
         _walk(document[key] or [], path, result)

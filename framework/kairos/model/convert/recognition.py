@@ -6,8 +6,12 @@ import re
 CRON_ENTRY = re.compile(r"-?(@every\s+\S+|@\w+|[\d*~]\S*+(?:\s++\S++){4})\s+(\S.*)")
 
 
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in re.split(r"\r\n?|\n", text)]
+
+
 def is_crontab(text: str) -> bool:
-    return any(CRON_ENTRY.fullmatch(line.strip()) for line in text.split("\n"))
+    return any(map(CRON_ENTRY.fullmatch, lines_of(text)))
 
 
 def is_marathons(document: object) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -52,6 +53,7 @@ class Shape(NamedTuple):
 _shared_shape = lru_cache(maxsize=4096)(Shape)
 _TYPES = {"": JobType.BATCH, **{kind.value: kind for kind in JobType}}
 _NOT_IN_A_TASK = tuple(name for name, field in FIELDS["Job"].items() if not field.rule.restarts)
+_SECRET_TAG = job_pb2.Variable(secret="x").SerializeToString()[:-2]
 _IN_A_SHAPE = ("cpus", "mem", "disk", "gpus", "constraints", "container")
 _OTHER_DETAILS = tuple(name for name in JobDetails.__struct_fields__ if name not in _IN_A_SHAPE)
 
@@ -74,7 +76,8 @@ class Spec:
         self.when, self.zone = intern(message.schedule), intern(message.schedule_time_zone)
         self.team = intern(message.team)  # Empty if it has none.
         self.secrets: tuple[str, ...] = ()  # The names that its variables refer to.
-        if variables := message.environment_variables[:]:
+        if _SECRET_TAG in encoded:  # Spares start-up a walk through every job's variables.
+            variables = message.environment_variables
             self.secrets = tuple({each.secret: None for each in variables if each.secret})
         self._fields: JobFields | None = None
         self._shape: Shape | None = None
@@ -104,7 +107,9 @@ class Spec:
     @property
     def task(self) -> bytes:
         """Equal for two specs exactly when their tasks run the same thing. Computed each time."""
-        return _without(self.message, _NOT_IN_A_TASK)
+        message = self.message
+        message.environment_variables.sort(key=attrgetter("name"))
+        return _without(message, _NOT_IN_A_TASK)
 
     @property
     def shape(self) -> Shape:
