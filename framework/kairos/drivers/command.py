@@ -36,7 +36,7 @@ def command_of(run: Run, job: job_pb2.Job, launch: Launch | None = None) -> Comm
         value, shell = f'"./{name}"{url[2]}', True
         fetch = [job_pb2.Fetch(uri=url[1], executable=True, extract=False)]
     else:
-        fetch = _fetch(job)
+        fetch = _fetch(job) if job.fetch else []
 
     if run.arguments is None:
         arguments = list(job.arguments)

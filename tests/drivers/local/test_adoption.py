@@ -55,6 +55,7 @@ async def test_a_task_that_ended_meanwhile_keeps_its_result_and_the_rest_can_be_
         after.driver.send([Reconcile([("ended", after.id)]), Kill("killed", after.id)])
         end = await after.end("ended")
         assert (end.exit_code, end.peak_memory > 0) == (7, True)
+        assert end.ended == (tmp_path / "records" / "ended").stat().st_mtime_ns // 10**6
         assert (await after.end("killed")).state is TaskState.KILLED
 
 

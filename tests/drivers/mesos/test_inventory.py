@@ -4,15 +4,23 @@ import time
 
 import pytest
 
-from kairos.core.ports.calls import AnswerInverseOffer, Decline, Revive, Suppress
-from kairos.core.ports.events import Inventory, InverseOffer, Rescinded, TaskState, Window
+from kairos.core.ports.calls import Accept, AnswerInverseOffer, Decline, Launch, Revive, Suppress
+from kairos.core.ports.events import (
+    Inventory,
+    InverseOffer,
+    Offered,
+    Reason,
+    Rescinded,
+    TaskState,
+    Window,
+)
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos import agent_watch, usage, whitelist
 from kairos.drivers.mesos.address import Address
 from kairos.drivers.mesos.client import Client
 from kairos.drivers.mesos.options import MesosSettings
 from kairos.model.resources import Size
-from tests.support.drivers import eventually, mesos_driver, playing, spec_of
+from tests.support.drivers import eventually, mesos_driver, playing, run_of, spec_of
 from tests.support.mesos import cluster
 
 
@@ -195,6 +203,17 @@ async def test_a_new_master_is_filling_until_its_agents_are_back():
             node.start()
             [back] = (await player.next(Inventory, filling=False)).agents
             assert back.id == agent.id
+
+
+@pytest.mark.parametrize("transport", ["http", "pymesos"])
+async def test_an_offer_that_is_kept_too_long_is_rescinded_and_drops_a_late_launch(transport):
+    with cluster(offer_timeout="200ms", allocation_interval="20ms") as mesos:
+        async with playing(mesos_driver(mesos.address, transport)) as player:
+            offer = (await player.next(Offered)).offers[0]
+            await player.next(Rescinded, offer_id=offer.id)
+            run = run_of(spec := spec_of(), offer)
+            player.send(Accept([offer], [Launch(run, spec)], 0))
+            assert (await player.update(run, TaskState.DROPPED)).reason is Reason.INVALID_OFFERS
 
 
 @pytest.mark.parametrize("transport", ["http", "pymesos"])

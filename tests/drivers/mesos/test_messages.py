@@ -13,6 +13,8 @@ from tests.support.mesos import cluster
 
 LEFT_ENCODED = {"offers", "agents", "recovered_agents"}
 
+MASTERS_ONLY = {"get_agents", "get_maintenance_schedule"}
+
 
 def varint(data, at):
     value = shift = 0
@@ -47,7 +49,7 @@ def theirs():
 def compare(ours, theirs):
     for field in ours.fields:
         if ours is pb.OperatorResponse.DESCRIPTOR and field.name not in theirs.fields_by_name:
-            assert field.name == "get_agents"  # Only masters have it.
+            assert field.name in MASTERS_ONLY
             continue
         other = theirs.fields_by_name[field.name]
         kind = FieldDescriptor.TYPE_MESSAGE if field.name in LEFT_ENCODED else field.type
@@ -56,7 +58,7 @@ def compare(ours, theirs):
         if field.enum_type:
             for value in field.enum_type.values:
                 known = other.enum_type.values_by_name.get(value.name)
-                assert known.number == value.number if known else value.name == "GET_AGENTS"
+                assert known.number == value.number if known else value.name.lower() in MASTERS_ONLY
         if field.message_type:
             compare(field.message_type, other.message_type)
 
@@ -68,6 +70,7 @@ def compare(ours, theirs):
         (pb.Event, "scheduler.Event"),
         (pb.Offer, "Offer"),
         (pb.Agent, "master.Response.GetAgents.Agent"),
+        (pb.AgentUse, "master.Response.GetAgents.Agent"),
         (pb.OperatorCall, "master.Call"),
         (pb.OperatorCall, "agent.Call"),
         (pb.OperatorResponse, "master.Response"),

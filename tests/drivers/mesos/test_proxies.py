@@ -18,6 +18,7 @@ from kairos.drivers.mesos.address import Address
 from kairos.drivers.mesos.client import Client
 from kairos.drivers.mesos.masters import MasterList
 from kairos.drivers.mesos.options import MesosSettings
+from kairos.model.errors import Unavailable
 from tests.support.drivers import mesos_driver, playing, spec_of
 from tests.support.mesos import cluster
 
@@ -136,7 +137,9 @@ async def test_a_master_that_is_too_old_is_never_subscribed_to(mesos):
         playing(mesos_driver(f"127.0.0.1:{server.port}")) as player,
     ):
         assert "runs Mesos 1.5.3, and Kairos needs Mesos 1.6" in str(await player.ending())
-    assert paths == ["/health", "/version"]
+        with pytest.raises(Unavailable, match=r"runs Mesos 1\.5\.3"):
+            await player.driver.reach()
+    assert set(paths) == {"/health", "/version"}
 
 
 async def test_a_master_that_is_not_ready_or_makes_no_sense_is_tried_again(mesos, transport):

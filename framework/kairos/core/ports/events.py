@@ -116,6 +116,7 @@ class Update(Struct, gc=False):
     container_id: str = ""
     exit_code: int | None = None  # The command's own: none after a time limit or a failed launch.
     peak_memory: int = 0  # In bytes, once the task has ended. Only the embedded agent knows it.
+    ended: int = 0  # When, by our own clock, for a task that ended while Kairos was away.
 
 
 class Revived(Struct):

@@ -1,6 +1,7 @@
 """The master's part of the embedded agent: offers, the task table and status updates."""
 
 import asyncio
+import logging
 import os
 import uuid
 from collections import deque
@@ -39,6 +40,7 @@ from .runnable import Admission
 from .sandboxes import Sandboxes, job_of
 from .supervision import Supervision
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MIN_REFUSAL_MS = 50  # Or declining without a filter would spin.
@@ -157,6 +159,8 @@ class LocalDriver:
 
     async def close(self, *, stop_tasks: bool = True) -> None:
         self._closed = True
+        if not stop_tasks and (live := sum(task.live for task in self._tasks.values())):
+            log.info("Tasks that go on, to be adopted at the next start: %d", live)
         await self._supervision.close(stop_tasks=stop_tasks)
 
     async def _open(self, tell: Callable[[Event], None]) -> events.AgentFacts:
@@ -165,7 +169,10 @@ class LocalDriver:
             await self._supervision.take_over(lambda why: tell(events.Disconnected(why)))
             total = Room.whole(self._resources or machine_size(self._sandboxes.root))
         except OSError as error:
-            raise Rejected(f"The embedded agent cannot use its folder: {error}") from error
+            raise Rejected(
+                f"The embedded agent cannot use {self._sandboxes.root}, where it keeps files and "
+                f"named pipes: {error}"
+            ) from error
         self._allocator = Allocator(total)
         for task in self._tasks.values():
             if task.live:
@@ -285,12 +292,17 @@ class LocalDriver:
                 self._lookups.append((task_id, agent_id))
 
     async def _look_up(self, asked: list[tuple[str, str]]) -> None:
-        results = await asyncio.to_thread(lambda: [self._sandboxes.result(t) for t, _ in asked])
-        for (task_id, agent_id), result in zip(asked, results, strict=True):
+        files = self._sandboxes
+        found = await asyncio.to_thread(
+            lambda: [(files.result(t), files.ended(t)) for t, _ in asked]
+        )
+        for (task_id, agent_id), (result, ended) in zip(asked, found, strict=True):
             if task_id in self._tasks:  # Launched while we were reading.
                 self._reconcile([(task_id, agent_id)])
             elif result:
-                self._tell(self._update(result._replace(reason=result.reason or _RECONCILIATION)))
+                update = self._update(result._replace(reason=result.reason or _RECONCILIATION))
+                update.ended = ended
+                self._tell(update)
             else:
                 # GONE is taken for "never started", which we can say only of our own agent.
                 state = TaskState.GONE if agent_id == self._agent_id else TaskState.UNKNOWN

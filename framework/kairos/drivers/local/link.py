@@ -7,13 +7,13 @@ import logging
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Protocol
 
 import kairos
 
-from .orders import ADOPT, DRAIN, MAX_DRAIN_SECONDS, Report, Roll, decode, line
+from .orders import ADOPT, DRAIN, MAX_DRAIN_SECONDS, Report, Roll, decode, line, remove_pipes
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Link:
         """Adopts the supervisor of that name, or starts one."""
         self._root, self._listener, self._failover_timeout = root, listener, failover_timeout
         self._token = os.urandom(8).hex()
-        stem = f"{root}/supervisors/{name or self._token}"
+        self._stem = stem = f"{root}/supervisors/{name or self._token}"
         self._orders, self._reports = f"{stem}.orders", f"{stem}.reports"
         self._writer: asyncio.WriteTransport | None = None
         self._unsent = [line(ADOPT, self._token, failover_timeout)] if name else []
@@ -88,12 +88,11 @@ class Link:
                 async for each in await self._connect(held, adopting=adopting):
                     self._hear(each)
         except OSError as error:
-            if adopting and not isinstance(error, FileNotFoundError):
+            if not adopting:
+                log.error("The embedded agent's supervisor could not start: %s", error)
+            elif not isinstance(error, FileNotFoundError):  # That would mean it has just left.
                 raise  # Its tasks may be alive, so they must not be reported as ended.
-            log.error("The embedded agent's supervisor could not start: %s", error)
-        for pipe in (self._orders, self._reports):
-            with suppress(OSError):
-                os.unlink(pipe)
+        remove_pipes(self._stem)  # If it was killed, it could not.
         if self._process and (code := await asyncio.to_thread(self._process.wait)):
             log.error(
                 "The embedded agent's supervisor ended with status %d; see %s/log", code, self._root
@@ -149,7 +148,7 @@ class Link:
             # Not our own stderr: whoever reads that would wait for the supervisor to close it.
             open(f"{self._root}/log", "ab") as errors,
         ):
-            settings = [self._root, self._reports, later_orders.fileno(), self._failover_timeout]
+            settings = [self._root, self._stem, later_orders.fileno(), self._failover_timeout]
             self._process = subprocess.Popen(
                 [
                     sys.executable,

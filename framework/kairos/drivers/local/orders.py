@@ -78,6 +78,12 @@ def abandoned(task_id: str) -> Report:
     return Report(task_id, "TASK_FAILED", message, "REASON_EXECUTOR_TERMINATED")
 
 
+def remove_pipes(stem: str) -> None:
+    for kind in ("orders", "reports"):
+        with suppress(OSError):
+            os.unlink(f"{stem}.{kind}")
+
+
 def line(*fields: object) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 

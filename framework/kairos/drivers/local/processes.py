@@ -34,14 +34,15 @@ class Process(NamedTuple):
 class Watch:
     """Makes this process the parent of its orphaned descendants, and waits on its behalf."""
 
-    def __init__(self, source: int) -> None:
+    def __init__(self, source: int, *, inherits: bool = False) -> None:
+        """With `inherits`, this is a fork of a process that has a `Watch`, and its handlers."""
         if _prctl:
             _prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
         self.source = source
         self._signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        for number in _WATCHED:
+        for number in () if inherits else _WATCHED:
             signal.signal(number, lambda *_: None)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
 

@@ -38,6 +38,9 @@ class Sandboxes:
         """Returns the agent id. It lasts as long as the records that vouch for its tasks."""
         for folder in (self.root, self._records, self._runs, f"{self.root}/supervisors"):
             os.makedirs(folder, 0o700, exist_ok=True)
+        # Some file systems have no named pipes. Say so now, rather than fail every task.
+        os.mkfifo(probe := f"{self.root}/probe-{os.urandom(8).hex()}")
+        os.unlink(probe)
         with open(f"{self.root}/agent-id", "a+") as file:
             file.seek(0)
             if not (agent_id := file.read().strip()):
@@ -67,6 +70,13 @@ class Sandboxes:
             return None
         except (OSError, ValueError):
             return abandoned(task_id)
+
+    def ended(self, task_id: str) -> int:
+        """When its result was recorded, in epoch milliseconds. 0 if none was."""
+        with suppress(OSError):
+            if is_file_name(task_id) and (record := os.stat(f"{self._records}/{task_id}")).st_size:
+                return record.st_mtime_ns // 1_000_000
+        return 0
 
     def create(self, task_id: str, guest: tuple[int, int] | None) -> tuple[str, list[int]]:
         """Returns a new sandbox and its open streams. `guest` is another user's uid and gid."""

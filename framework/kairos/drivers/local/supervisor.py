@@ -13,7 +13,7 @@ from . import processes
 from .disk import DiskWatch
 from .keeper import Keeper, not_launched
 from .memory import Meter, Peak
-from .orders import ADOPT, DRAIN, FIRST_ORDERS, KILL, LAUNCH, Order, Roll, abandoned
+from .orders import ADOPT, DRAIN, FIRST_ORDERS, KILL, LAUNCH, Order, Roll, abandoned, remove_pipes
 from .sandboxes import Sandboxes
 
 _PRESENCE_SECONDS = 1.0
@@ -26,10 +26,10 @@ class _Kept(NamedTuple):
 
 
 class Supervisor:
-    def __init__(self, root: str, reports: str, later_orders: int, failover_timeout: float) -> None:
-        """`reports` is the path of our standard output, and `later_orders` a descriptor."""
+    def __init__(self, root: str, stem: str, later_orders: int, failover_timeout: float) -> None:
+        """`stem` begins the paths of our named pipes: standard output, and `later_orders`."""
         self._sandboxes = Sandboxes(root)
-        self._reports, self._later_orders = reports, later_orders
+        self._stem, self._later_orders = stem, later_orders
         self._failover_timeout = failover_timeout
         self._watch = processes.Watch(FIRST_ORDERS)
         self._lifeline, self._held_end = os.pipe()  # Keepers read an end of file when we go.
@@ -55,6 +55,7 @@ class Supervisor:
                 self._meter.sample({pid: kept.peak for pid, kept in self._kept.items()})
             if now >= self._look_for_kairos_at:
                 self._look_for_kairos(now)
+        remove_pipes(self._stem)
 
     def _read(self) -> None:
         if not (data := os.read(self._watch.source, 1 << 16)):
@@ -81,7 +82,9 @@ class Supervisor:
         def keep() -> bool:
             for descriptor in (self._held_end, self._later_orders):
                 os.close(descriptor)
-            Keeper(order, self._sandboxes, processes.Watch(self._lifeline), peak).run()
+            Keeper(
+                order, self._sandboxes, processes.Watch(self._lifeline, inherits=True), peak
+            ).run()
             return True
 
         try:
@@ -104,7 +107,7 @@ class Supervisor:
         """A named pipe opens for writing only while somebody has it open for reading."""
         self._look_for_kairos_at = now + _PRESENCE_SECONDS
         try:
-            os.close(os.open(self._reports, os.O_WRONLY | os.O_NONBLOCK))
+            os.close(os.open(f"{self._stem}.reports", os.O_WRONLY | os.O_NONBLOCK))
             self._last_seen = now
         except OSError as error:
             # With the state directory deleted, no Kairos could ever find these tasks.

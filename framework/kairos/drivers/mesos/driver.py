@@ -90,7 +90,9 @@ class MesosDriver:
                 for _ in range(_MASTERS):
                     try:
                         address = await self._masters.next()
-                        return await self._client.knock(address, KNOCK_SECONDS / _MASTERS)
+                        return await self._knock(address, KNOCK_SECONDS / _MASTERS)
+                    except Rejected as error:
+                        raise Unavailable(str(error)) from None
                     except TROUBLE as error:
                         trouble = explain(error)
         raise Unavailable(trouble)
@@ -154,11 +156,14 @@ class MesosDriver:
                 raise Broken(f"{address}: {explain(error)}") from error
         raise Broken(f"{address}: the masters redirect to one another")
 
+    async def _knock(self, address: Address, seconds: float) -> None:
+        if too_old(version := await self._client.knock(address, seconds)):
+            raise Rejected(f"The master at {address} runs Mesos {version}, and {NEEDED}.")
+
     async def _subscribe(self, address: Address, tell: Callable[[Event], None]) -> NoReturn:
         # A SUBSCRIBE that we gave up on still acts when a stalled master wakes: it evicts our
         # newer stream, or makes a second framework. So none is sent until the master answers.
-        if too_old(version := await self._client.knock(address, KNOCK_SECONDS)):
-            raise Rejected(f"The master at {address} runs Mesos {version}, and {NEEDED}.")
+        await self._knock(address, KNOCK_SECONDS)
         transport = self._open(self._client, address)
         agents = AgentWatch(self._client, address, self._settings.role, tell)
         session = Session(

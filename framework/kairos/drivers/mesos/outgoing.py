@@ -7,6 +7,7 @@ from kairos.core.ports import calls
 from kairos.core.ports.events import Reason, TaskState, Update
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.errors import Invalid
+from kairos.model.resources import Size
 
 from .incoming import source_of
 from .options import MesosSettings
@@ -139,7 +140,7 @@ class Encoder:
             try:
                 describe(task, launch, self._user, executors)
                 task.agent_id.value = agent_id
-                pool.draw(task, run.size, run.ports)
+                pool.draw(task, Size(*run.size), run.ports)
             except (Invalid, ValueError) as error:
                 del tasks[-1]
                 reason = Reason.TASK_INVALID

@@ -59,18 +59,19 @@ class Pool:
                 self._left[index].append(round(entry.scalar.value * 1000))
             elif entry.name == "ports":
                 self._ports.append(entry)
+        self._free = Size(*map(sum, self._left))
 
-    def draw(self, task: pb.TaskInfo, size: tuple[int, ...], ports: tuple[int, ...]) -> None:
+    def draw(self, task: pb.TaskInfo, size: Size, ports: tuple[int, ...]) -> None:
         """Gives the task copies of the offered entries that differ only in their amounts."""
-        free = Size(*map(sum, self._left))
-        if not free.holds(Size(*size)):
-            raise Invalid(f"the task needs {Size(*size)}, and the offer has {free} left")
+        if not self._free.holds(size):
+            raise Invalid(f"the task needs {size}, and the offer has {self._free} left")
         resources = task.resources
         for port in ports:
             share = resources.add()
             share.CopyFrom(self._holding(port))
             del share.ranges.range[:]
             share.ranges.range.add(begin=port, end=port)
+        self._free = self._free.minus(size)
         for need, entries, left in zip(size, self._entries, self._left, strict=True):
             while need > 0:
                 amount = min(need, left[-1])

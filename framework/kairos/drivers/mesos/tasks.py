@@ -44,7 +44,7 @@ def describe(task: pb.TaskInfo, launch: Launch, user: str, executors: set[str]) 
         task.max_completion_time.nanoseconds = _nanoseconds(job.max_completion_time * 1000)
     if fields.kill_grace is not None:
         task.kill_policy.grace_period.nanoseconds = _nanoseconds(fields.kill_grace)
-    for key, value in sorted(job.labels.items()):
+    for key, value in sorted(job.labels.items()) if job.labels else ():
         task.labels.labels.add(key=key, value=value)
     if check := fields.health_check:
         port = check.port or port_inside(holder.container, checked_port(check, run))
