@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import time
+from datetime import datetime
 from pathlib import Path
 
 import kairos as package
@@ -66,7 +68,9 @@ def test_a_task_that_ends_while_kairos_is_away_keeps_its_result(tmp_path):
         kairos.kill()
         witness.release()
         wait_for(lambda: not processes_of(state), "the supervisor to leave with its last task")
+        away = time.time()
         run = wait_for_run(kairos.start(), task_id)
+        assert datetime.fromisoformat(run["ended"]).timestamp() <= away
         assert (run["outcome"], run["exitCode"], witness.executed("job")) == (
             "failed",
             3,
