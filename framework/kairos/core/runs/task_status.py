@@ -67,7 +67,7 @@ def on_update(s: State, job: Job | None, run: Run, update: Update) -> None:
     run.exit_code = None if run.stop is Stop.TIMEOUT else update.exit_code
     run.rejected = update.state is TaskState.ERROR
     run.reconciled = update.reason is Reason.RECONCILIATION
-    return s.runs.end(run, *_ending(job, run, update))
+    return s.runs.end(run, *_ending(job, run, update), at=update.ended)
 
 
 def on_unknown(s: State, update: Update) -> None:

@@ -113,10 +113,12 @@ class RunTable(dict[str, Run], Runs):
         """Looks at an overdue run again later. What is stored stays overdue."""
         self.timers.set(run.id, until)
 
-    def end(self, run: Run, outcome: Outcome, message: str = "") -> None:
+    def end(self, run: Run, outcome: Outcome, message: str = "", at: int = 0) -> None:
+        """`at` is for a task that ended while we were away, which is no part of its duration."""
         s = self._s
         job = self._leave(run)
-        run.outcome, run.message, run.ended = outcome, message, s.now
+        ended = min(max(at, run.launched, run.started), s.now) if at else s.now
+        run.outcome, run.message, run.ended = outcome, message, ended
         if job:
             s.history.file(job, run)
         else:
