@@ -57,6 +57,13 @@ def test_a_new_job_owes_nothing_to_chronoss_zones():
             read_job(job | {"scheduleTimeZone": "CEST"}, JobDefaults(), chronos=chronos)
 
 
+def test_only_a_job_from_chronos_may_mean_dhaka_by_bst():
+    with pytest.raises(Invalid, match="Asia/Dhaka"):
+        read_job(JOB | {"scheduleTimeZone": "BST"}, JobDefaults())
+    kept = read_stored_job(JOB | {"scheduleTimeZone": "BST"}, JobDefaults())
+    assert start(kept) == "04:00" and "Asia/Dhaka" in kept.warnings[0]
+
+
 def test_a_takeover_leaves_out_what_chronos_stored_and_never_used():
     network = {"name": "n", "portMappings": [{"hostPort": "80", "containerPort": "80"}]}
     container = {"type": "MESOS", "image": "i", "networkInfos": [network]}

@@ -62,6 +62,11 @@ def test_a_bare_job_runs_once_with_the_servers_resources():
         ({"uris": ["u", "u"], "fetch": [{"uri": "u", "extract": True}]}, {"uris": ["u"]}),
         ({"environmentVariables": [{"A": "1"}]}, A_IS_1),
         ({"environmentVariables": {"A": 1}}, A_IS_1),
+        ({"environmentVariables": {"name": "A", "value": 1}}, A_IS_1),
+        (
+            {"environmentVariables": {"name": "x", "A": 1}},
+            {"environmentVariables": [{"name": "name", "value": "x"}, {"A": "1"}]},
+        ),
         ({"labels": {"a": 1, "b": 2}}, {"labels": {"b": "2", "a": "1"}}),
         (
             {"constraints": [["rack", "max_per", "02"]]},

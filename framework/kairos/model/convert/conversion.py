@@ -6,6 +6,7 @@ from typing import Any
 from kairos.model import limits
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import JobDefaults, read_job
+from kairos.model.jobs.parsing import is_one_variable
 
 Document = dict[str, Any]
 
@@ -44,6 +45,13 @@ class Conversion:
             name = f"{wanted}-{self._uses[wanted]}"
         self._uses[name] = 1
         return name
+
+
+def variables_field(values: Document) -> object:
+    """A mapping, unless it would be read as one variable."""
+    if is_one_variable(values, in_list=False):
+        return [{"name": name, "value": value} for name, value in values.items()]
+    return values
 
 
 def given(document: Document) -> Document:

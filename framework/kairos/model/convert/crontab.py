@@ -7,7 +7,7 @@ from pathlib import PurePath
 from kairos.model.errors import Invalid
 from kairos.model.time.cron_text import shorten_steps
 
-from .conversion import Conversion, Document
+from .conversion import Conversion, Document, variables_field
 from .cron_commands import has_user_column, purpose, script, split_input
 from .recognition import CRON_ENTRY, lines_of
 
@@ -115,9 +115,7 @@ def _what(written: str, variables: dict[str, str], where: str, result: Conversio
     if (shell := variables.get("SHELL", "")) not in _PLAIN_SHELLS:
         what = {"command": shell, "shell": False, "arguments": [shell, "-c", what["command"]]}
     own = {name: value for name, value in variables.items() if name not in _FOR_CRON}
-    ambiguous = own.keys() & {"name", "value", "Value"}  # A mapping would read as one variable.
-    listed = [{"name": name, "value": value} for name, value in own.items()]
-    return what | {"environmentVariables": listed if ambiguous else own}
+    return what | {"environmentVariables": variables_field(own)}
 
 
 def _when(

@@ -8,7 +8,7 @@ from typing import Any
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import JobDefaults, read_job
 
-from .conversion import Conversion, Document, given
+from .conversion import Conversion, Document, given, variables_field
 from .marathon_containers import Port, read_container
 from .marathon_source import Source
 
@@ -128,9 +128,7 @@ def _variables(app: Source) -> object:
                 sources[key] = re.sub(r"[^A-Za-z0-9_-]+", ".", source).strip("._-")
             variables[name] = {"secret": sources[key]}
             app.note(f"env.{name}", f"needs its value: run `kairos secret set {sources[key]}`")
-    if variables.keys() & {"name", "value", "Value"}:  # A mapping would read as one variable.
-        return [{"name": name, "value": value} for name, value in variables.items()]
-    return variables
+    return variables_field(variables)
 
 
 def _downloads(app: Source) -> list[Document]:

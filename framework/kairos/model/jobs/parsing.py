@@ -199,13 +199,19 @@ def _long_variables(value: object) -> object:
         return value
     variables: list[object] = []
     for item in value if isinstance(value, list) else [value]:
-        if isinstance(item, dict) and not item.keys() & {"name", "value", "Value"}:
+        if isinstance(item, dict) and not is_one_variable(item, in_list=item is not value):
             variables += ({"name": name, "value": text} for name, text in item.items())
         else:
             variables.append(item)
         if len(variables) > limits.MAX_LIST_LENGTH:
             break  # It will be refused.
     return list(map(_with_secret, variables))
+
+
+def is_one_variable(mapping: dict[str, Any], *, in_list: bool) -> bool:
+    """Whether its keys are those of a variable, rather than the names of several."""
+    own = mapping.keys() & {"name", "value", "Value"}
+    return bool(own) and (in_list or mapping.keys() - own <= {"secret"})
 
 
 def _with_secret(item: object) -> object:

@@ -9,6 +9,7 @@ from kairos.model.text.scalars import read_whole
 from kairos.model.text.wording import quoted
 from kairos.model.time.durations import parse_duration
 from kairos.model.time.schedule import read_schedule
+from kairos.model.time.zones import unexpected_meaning
 
 from .constraints import Operator, pattern
 from .containers import check_container
@@ -61,6 +62,15 @@ def _trigger(job: Fields, found: Findings) -> None:
     except Invalid as error:
         for problem in error.problems:
             found.refuse(problem.message, problem.field)
+
+
+def _zone(job: Fields, found: Findings) -> None:
+    if meaning := unexpected_meaning(zone := job["schedule_time_zone"]):
+        found.object_to(
+            f"to Java and Chronos {quoted(zone)} is {meaning}; write the full name of the zone "
+            "that you mean, such as Europe/London",
+            "scheduleTimeZone",
+        )
 
 
 def _parents(job: Fields, found: Findings) -> None:
@@ -227,6 +237,7 @@ def _update(job: Fields, found: Findings) -> None:
 
 # Each applies if the job sets that field.
 _RULES: dict[str, Callable[[Fields, Findings], None]] = {
+    "schedule_time_zone": _zone,
     "parents": _parents,
     "overlap": _overlap,
     "priority": _priority,

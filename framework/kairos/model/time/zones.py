@@ -73,6 +73,12 @@ def parse_zone(name: str) -> tzinfo:
     return ZoneInfo(known[key])
 
 
+def unexpected_meaning(name: str) -> str | None:
+    """The zone behind a short name that most people use for another, as they do BST."""
+    key = name.strip().upper()
+    return _JAVA_NAMES[key] if key in ("ART", "AST", "BST", "ECT", "NST", "SST") else None
+
+
 def known_to_java(name: str) -> bool:
     """Java, and so Chronos, takes any other name for GMT."""
     if name in _JAVA_NAMES or name in ("UTC", "GMT"):
