@@ -132,14 +132,16 @@ async def test_an_agent_outside_the_whitelist_is_excluded_until_it_is_offered(
             assert (agent.hostname, agent.excluded) == ("outside", "")
 
 
-@pytest.mark.parametrize("cause", ["no whitelist", "quota"])
+@pytest.mark.parametrize("cause", ["no whitelist", "quota", "minimum"])
 async def test_room_that_something_else_may_hold_back_proves_nothing(cause, tmp_path):
     (listed := tmp_path / "whitelist").write_text("localhost\n")
-    flags = {"whitelist": str(listed)} if cause == "quota" else {}
+    flags = {"whitelist": str(listed)} if cause != "no whitelist" else {}
+    flags |= {"min_allocatable_resources": "cpus:64"} if cause == "minimum" else {}
     with cluster(**flags) as mesos:
         if cause == "quota":
             limit = {"role": "team", "limits": {"cpus": {"value": 0}}}
             mesos.operator("UPDATE_QUOTA", force=True, quota_configs=[limit])
+            await eventually(lambda: any("/quota/" in name for name in mesos.metrics()))
         told, client = [], Client(MesosSettings(master=""), "http")
         watch = agent_watch.AgentWatch(
             client, Address.parse(mesos.address, "http"), "team", told.append

@@ -14,7 +14,7 @@ from .address import Address
 from .client import TROUBLE, Client, explain, wants_credentials
 from .incoming import facts_of, region_of
 from .transport import Declined, until_one_fails
-from .usage import Usage
+from .usage import LEAST_OFFER_FLAG, Usage
 from .versions import NEEDED, too_old
 from .whitelist import Whitelist
 
@@ -123,7 +123,8 @@ class AgentWatch:
                     raise
                 answer = pb.OperatorResponse()  # Flags have an ACL of their own.
             flags = {flag.name: flag.value for flag in answer.get_flags.flags}
-            self._has_whitelist = flags.get("whitelist", "*") != "*"
+            least = flags.get("min_allocatable_resources", LEAST_OFFER_FLAG)
+            self._has_whitelist = flags.get("whitelist", "*") != "*" and least == LEAST_OFFER_FLAG
         return await self.usage.with_room() if self._has_whitelist else set()
 
     async def _refresh(self, frameworks: int | None, outside: frozenset[str]) -> None:

@@ -18,7 +18,8 @@ T = TypeVar("T")
 FRESH_SECONDS = 2.0
 _TIMEOUT_SECONDS = 10.0
 _AGENTS_AT_ONCE = 200
-_LEAST_OFFER = Size.of(cpus=0.01, mem=32)  # Mesos's default for --min_allocatable_resources.
+LEAST_OFFER_FLAG = "cpus:0.01|mem:32"  # Mesos's default for --min_allocatable_resources.
+_LEAST_OFFER = Size.of(cpus=0.01, mem=32)
 
 
 class _Reading(Generic[T]):
