@@ -5,7 +5,6 @@ import socket
 import grpc
 import msgspec
 import pytest
-from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from kairos.api.access.authenticator import Authenticator
@@ -14,6 +13,7 @@ from kairos.api.native import grpc_server, json_routes
 from kairos.api.operations import feed
 from kairos.model.errors import Invalid, Unavailable
 from kairos.v1 import api_pb2, api_pb2_grpc
+from tests.support.callers import ADMIN, app_for_an_admin
 from tests.support.commands import do
 from tests.support.native import in_process, job
 
@@ -30,7 +30,7 @@ async def submit(operations, *jobs):
 
 
 async def watch(operations, **fields):
-    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields), to_json):
+    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields), ADMIN, to_json):
         for event in batch:
             yield msgspec.json.decode(event, type=api.Event)
 
@@ -144,7 +144,7 @@ async def flood_until_dropped(operations, readers, monkeypatch):
 
 
 async def test_a_stalled_json_reader_is_dropped(operations, readers, monkeypatch):
-    app = web.Application()
+    app = app_for_an_admin()
     json_routes.add_routes(app, operations)
     async with TestServer(app) as server:
         with socket.create_connection((server.host, server.port)) as reader:

@@ -1,15 +1,15 @@
 import pytest
-from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 from kairos.api.native import json_routes
+from tests.support.callers import app_for_an_admin
 from tests.support.native import LATER, in_process, job
 
 
 @pytest.fixture
 async def http(tmp_path):
     async with in_process(tmp_path) as operations:
-        app = web.Application()
+        app = app_for_an_admin()
         json_routes.add_routes(app, operations)
         async with TestClient(TestServer(app)) as client:
             jobs = [{"job": job("a")}, {"job": job("b", disabled=True)}]

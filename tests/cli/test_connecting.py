@@ -134,7 +134,7 @@ def test_the_shell_completes_commands_and_job_names(cli, name, unanswered):
         return [item.removeprefix("plain,") for item in result.output.split()]
 
     url = cli.env["KAIROS_URL"]
-    assert completed(url, "job", "r") == ["run", "restart", "rollout"]
+    assert completed(url, "job", "r") == ["run", "restart", "rollout", "revert"]
     assert completed(unanswered[1], "--url", url, "job", "why", name) == [f"{name}-a", f"{name}-b"]
     assert completed(unanswered[1], "job", "why", name) == []
     assert "_KAIROS_COMPLETE=zsh_complete" in cli("completion", "zsh").stdout

@@ -8,9 +8,10 @@ import socket
 import pytest
 
 from kairos.api.access import authenticator, local_password, throttle
-from kairos.api.access.authenticator import Authenticator, Unauthenticated
+from kairos.api.access.authenticator import Authenticator
 from kairos.api.access.peers import Peer
 from kairos.api.access.throttle import TooManyFailures
+from kairos.core.teams.callers import Unauthenticated
 from mesos_lab import free_port
 from tests.server.test_http import basic
 from tests.support.kairos import Kairos

@@ -14,6 +14,7 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
+from kairos.api.access import directory
 from kairos.api.access.authenticator import Authenticator
 from kairos.api.http import middleware
 from kairos.api.http.app import make_app
@@ -279,6 +280,7 @@ async def test_a_request_is_never_sent_to_the_leader_twice(start):
 
 async def test_a_standby_says_why_it_cannot_reach_a_leader(start, monkeypatch):
     monkeypatch.setattr(middleware, "ELECTION_SECONDS", 0.05)
+    monkeypatch.setattr(directory, "ELECTION_SECONDS", 0.05)
     standby = await start("")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

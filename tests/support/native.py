@@ -53,6 +53,9 @@ class _NoCluster:
     async def run(self, *_):
         await asyncio.Future()
 
+    def send(self, calls):
+        pass
+
     def check(self, spec):
         pass
 

@@ -34,6 +34,7 @@ class SubmitJobsRequest(Message):
     dry_run: bool = False
     prune: bool = False
     brief: bool = False
+    team: str = ""
 
 
 class Submission(Message):
@@ -100,6 +101,7 @@ class JobSummary(Message):
     healthy: Int32 = 0
     outdated: Int32 = 0
     incarnation: Int64 = 0
+    team: str = ""
 
 
 class JobDetail(Message):
@@ -129,6 +131,7 @@ class ListJobsRequest(Message):
     page_size: Int32 = 0
     page_token: str = ""
     omit_totals: bool = False
+    team: Sequence[str] = ()
 
 
 class ListJobsResponse(Message):
@@ -136,11 +139,13 @@ class ListJobsResponse(Message):
     next_page_token: str = ""
     total: Int32 = 0
     counts: Mapping[str, Int32] = {}
+    teams: Sequence[str] = ()
 
 
 class ExportJobsRequest(Message):
     page_size: Int32 = 0
     page_token: str = ""
+    team: Sequence[str] = ()
 
 
 class ExportJobsResponse(Message):
@@ -253,6 +258,7 @@ class Run(Message):
     shard: Int32 | UnsetType = UNSET
     backfill: Int64 = 0
     serving: bool = False
+    team: str = ""
 
 
 class Resources(Message):
@@ -572,6 +578,115 @@ class OfferSample(Message):
     suppressed: bool = False
     queued: Int32 = 0
     most_queued: Int32 = 0
+
+
+class GetCallerRequest(Message):
+    pass
+
+
+class User(Message):
+    name: str = ""
+    admin: bool = False
+    read: Sequence[str] = ()
+    run: Sequence[str] = ()
+    write: Sequence[str] = ()
+    run_as: Sequence[str] = ()
+    max_priority: Int32 = 0
+
+
+class AddUserResponse(Message):
+    token: str = ""
+    warnings: Sequence[str] = ()
+
+
+class ListUsersRequest(Message):
+    pass
+
+
+class ListUsersResponse(Message):
+    users: Sequence[User] = ()
+
+
+class DeleteUserRequest(Message):
+    name: str = ""
+
+
+class ListAuditRequest(Message):
+    name: str = ""
+    user: str = ""
+    since: str = ""
+    page_size: Int32 = 0
+    page_token: str = ""
+
+
+class ListAuditResponse(Message):
+    entries: Sequence[AuditEntry] = ()
+    next_page_token: str = ""
+
+
+class AuditEntry(Message):
+    time: str = ""
+    user: str = ""
+    address: str = ""
+    action: str = ""
+    team: str = ""
+    jobs: Sequence[str] = ()
+    detail: str = ""
+
+
+class RevertJobRequest(Message):
+    name: str = ""
+    version: Int64 = 0
+    dry_run: bool = False
+
+
+class ListDeletedJobsRequest(Message):
+    page_size: Int32 = 0
+    page_token: str = ""
+
+
+class ListDeletedJobsResponse(Message):
+    jobs: Sequence[DeletedJob] = ()
+    next_page_token: str = ""
+
+
+class DeletedJob(Message):
+    name: str = ""
+    team: str = ""
+    version: Int64 = 0
+    deleted: str = ""
+    deleted_by: str = ""
+
+
+class Secret(Message):
+    name: str = ""
+    team: str = ""
+    updated: str = ""
+    updated_by: str = ""
+    readable: bool = False
+
+
+class SetSecretRequest(Message):
+    name: str = ""
+    team: str = ""
+    value: str = ""
+
+
+class ListSecretsRequest(Message):
+    pass
+
+
+class ListSecretsResponse(Message):
+    secrets: Sequence[Secret] = ()
+
+
+class DeleteSecretRequest(Message):
+    name: str = ""
+    team: str = ""
+
+
+class RekeySecretsRequest(Message):
+    pass
 
 
 class WatchEventsRequest(Message):

@@ -56,7 +56,9 @@ class Client:
         self._has_credentials = bool(secret)
         if secret:
             if b":" not in secret:
-                raise Invalid("Credentials must be written as USER:PASSWORD.")
+                if not secret.startswith(b"kairos_"):
+                    raise Invalid("Credentials must be written as USER:PASSWORD, or be a token.")
+                secret = b":" + secret
             self._headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
 
     def call(self, method: str, /, **fields: object) -> Message:

@@ -18,6 +18,7 @@ from aiohttp import web
 from kairos import __version__
 from kairos.api import chronos
 from kairos.api.access.authenticator import Authenticator
+from kairos.api.access.directory import Directory
 from kairos.api.http import metrics_routes
 from kairos.api.http.app import make_app
 from kairos.api.http.guards import Guard
@@ -29,6 +30,7 @@ from kairos.report.destinations import NotifySettings
 from kairos.report.metrics import Metrics
 from kairos.report.notifier import Notifier
 from kairos.runtime.runtime import Runtime
+from kairos.runtime.vault import Vault
 from kairos.ui import routes as ui
 
 from . import addresses, configuration, stores
@@ -74,17 +76,19 @@ def _tune_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
+def _vault(flags: Flags) -> Vault:
+    """A key that one scheduler made for itself would be of no use to its standbys."""
+    if flags.secret_key_file or stores.uses_zookeeper(flags):
+        return Vault(flags.secret_key_file)
+    return Vault(stores.state_dir(flags) / "secret.key", may_create=True)
+
+
 class _Server:
     def __init__(self, flags: Flags) -> None:
         self._flags = flags
         self._listeners = addresses.open_listeners(flags)
         self._url = addresses.advertised_url(flags, self._listeners)
         self._elected = stores.uses_zookeeper(flags)
-        self._authenticator = Authenticator.for_server(
-            flags.http_credentials or "",
-            flags.allow_unauthenticated,
-            [each.port for each in self._listeners],
-        )
         self._trusted = [file for file in (flags.ssl_ca_file, flags.ssl_cert_file) if file]
         self._runtime = Runtime(
             configuration.make_policy(flags),
@@ -92,6 +96,14 @@ class _Server:
             stores.make_store(flags, self._url),
             Narrated(configuration.make_driver(flags, self._url)),
             elected=self._elected,
+            vault=_vault(flags),
+        )
+        self._proxy = Proxy(self._trusted) if self._elected else None
+        self._authenticator = Authenticator.for_server(
+            flags.http_credentials or "",
+            flags.allow_unauthenticated,
+            [each.port for each in self._listeners],
+            Directory(self._runtime, self._proxy.ask_for_user if self._proxy else None),
         )
         self._operations = Operations(self._runtime, configuration.hostname(flags))
         self._metrics = Metrics(self._runtime)
@@ -159,8 +171,7 @@ class _Server:
             own_names=[configuration.hostname(flags), *(each.host for each in self._listeners)],
             allowed_hosts=flags.allowed_hosts,
         )
-        proxy = Proxy(self._trusted) if self._elected else None
-        app = make_app(runtime, guard, proxy=proxy, compression=flags.http_compression)
+        app = make_app(runtime, guard, proxy=self._proxy, compression=flags.http_compression)
         chronos.add_routes(
             app,
             runtime,

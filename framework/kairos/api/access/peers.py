@@ -4,9 +4,10 @@ Linux records who made each socket, and looks one up by its two ends (see sock_d
 connection inside one machine has both its sockets there.
 """
 
+import pwd
 import socket
 import struct
-from functools import cached_property
+from functools import cached_property, lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 Endpoint = tuple[str, int]
@@ -31,6 +32,14 @@ class Peer:
             return _owner(self._remote, self._local)
         except (OSError, ValueError):
             return None
+
+
+@lru_cache(maxsize=8)
+def account_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:  # A container may run under a number that has no name.
+        return str(uid)
 
 
 def accounts_can_be_named() -> bool:

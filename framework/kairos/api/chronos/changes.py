@@ -6,6 +6,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from kairos.api import submitting
+from kairos.api.http.middleware import CALLER
 from kairos.core.commands.job_commands import Delete, Submit
 from kairos.core.commands.run_commands import (
     AddProgress,
@@ -15,7 +16,6 @@ from kairos.core.commands.run_commands import (
     Report,
     RunJob,
 )
-from kairos.core.teams.callers import Caller
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.intake import read_job
@@ -54,25 +54,25 @@ class Changes:
         split_arguments(arguments)  # Refused now, rather than at the launch.
         if self._runtime.view().jobs.named(name).shown_disabled:
             return done(["The job is disabled, so it was not run."])
-        await self._runtime.execute(RunJob(_caller(request), name, arguments or None))
+        await self._runtime.execute(RunJob(request[CALLER], name, arguments or None))
         return done()
 
     async def delete(self, request: web.Request) -> web.Response:
-        await self._runtime.execute(Delete(_caller(request), request.match_info["name"]))
+        await self._runtime.execute(Delete(request[CALLER], request.match_info["name"]))
         return done()
 
     async def kill(self, request: web.Request) -> web.Response:
-        await self._runtime.execute(Kill(_caller(request), request.match_info["name"]))
+        await self._runtime.execute(Kill(request[CALLER], request.match_info["name"]))
         return done()
 
     async def clear_queue(self, request: web.Request) -> web.Response:
-        await self._runtime.execute(ClearQueue(_caller(request)))
+        await self._runtime.execute(ClearQueue(request[CALLER]))
         return done()
 
     async def mark_success(self, request: web.Request) -> web.Response:
         name, marked = request.match_info["name"], "false"
         with suppress(NotFound):
-            await self._runtime.execute(MarkSuccess(_caller(request), name))
+            await self._runtime.execute(MarkSuccess(request[CALLER], name))
             marked = "true"
         # It is not JSON, but that is what Chronos sends.
         text = f"marked job {name} as successful: {marked}"
@@ -81,7 +81,7 @@ class Changes:
     async def report(self, request: web.Request) -> web.Response:
         task, status = request.match_info["task"], await read_number(request, "statusCode", 32)
         try:
-            await self._runtime.execute(Report(_caller(request), task, status))
+            await self._runtime.execute(Report(request[CALLER], task, status))
         except NotFound as error:
             return done([str(error)])
         return done()
@@ -89,7 +89,7 @@ class Changes:
     async def progress(self, request: web.Request) -> web.Response:
         name, task = request.match_info["name"], request.match_info["task"]
         elements = await read_number(request, "numAdditionalElementsProcessed", 64)
-        await self._runtime.execute(AddProgress(_caller(request), name, task, elements))
+        await self._runtime.execute(AddProgress(request[CALLER], name, task, elements))
         return done()
 
     async def _read(self, request: web.Request) -> Submission:
@@ -102,13 +102,10 @@ class Changes:
         name = job.spec.name
         old = self._runtime.view().jobs.get(name)
         # A client must not overwrite a job that its listing never showed.
-        if old and old.spec.type not in (JobType.BATCH, job.spec.type):
+        hidden = old and old.spec.type not in (JobType.BATCH, job.spec.type)
+        if old and hidden and request[CALLER].reads(old.spec.team):
             raise Invalid(f"'{name}' is a {old.spec.type} job; to replace it, {_ELSEWHERE}", "name")
-        await submitting.submit(self._runtime, Submit(_caller(request), [job], as_chronos=True))
+        await submitting.submit(self._runtime, Submit(request[CALLER], [job], as_chronos=True))
         for warning in job.warnings:
             log.warning("Job %r: %s", name, warning)
         return done(job.warnings)
-
-
-def _caller(request: web.Request) -> Caller:
-    return Caller("", request.remote or "")

@@ -1,6 +1,6 @@
 """A job as Chronos shows it: what was asked for, together with what has happened since."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import attrgetter
 
 import msgspec
@@ -57,17 +57,15 @@ class Listing:
     def __init__(self) -> None:
         self._kept: dict[str, tuple[object, bytes]] = {}
 
-    def members(self, jobs: list[Job]) -> Iterator[bytes | None]:
+    def members(self, jobs: list[Job], stored: Mapping[str, Job]) -> Iterator[bytes | None]:
         """As work for `in_turns`, several jobs at a time."""
         for start in range(0, len(jobs), _AT_ONCE):
             yield b",".join(map(self._encode, jobs[start : start + _AT_ONCE]))
-        if len(self._kept) > len(jobs):  # Some have been deleted.
-            kept = {}
-            for job in jobs:
-                if entry := self._kept.get(job.name):
-                    kept[job.name] = entry
+        if len(self._kept) > len(stored):  # Some have been deleted.
+            for name in list(self._kept):
+                if name not in stored:
+                    self._kept.pop(name, None)
                 yield None
-            self._kept = kept
 
     def _encode(self, job: Job) -> bytes:
         name, inputs = job.spec.name, _inputs(job)

@@ -2,12 +2,15 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 import msgspec
 from aiohttp import web
 
+from kairos.api.http.middleware import CALLER
 from kairos.api.http.streaming import joined, stream
 from kairos.core.state.job_table import Job
+from kairos.core.teams.callers import Right
 from kairos.model.errors import Invalid
 from kairos.model.jobs.rendering import Document
 from kairos.model.jobs.spec import JobType
@@ -34,16 +37,19 @@ class Readings:
         return json_response(documents.document(self._named(request)))
 
     async def jobs(self, request: web.Request) -> web.StreamResponse:
-        return await stream(request, joined(b"[", self._listing.members(await self._all()), b"]"))
+        members = self._listing.members(await self._all(request), self._runtime.view().jobs)
+        return await stream(request, joined(b"[", members, b"]"))
 
     async def search(self, request: web.Request) -> web.StreamResponse:
         terms = [request.query.get(key, "").casefold() for key in ("name", "command", "any")]
         offset, limit = _count(request, "offset", 0), _count(request, "limit", 10)
-        jobs = await self._all()
+        jobs = await self._all(request)
         return await _array(request, _page(jobs, terms, range(offset, offset + limit)))
 
     async def summary(self, request: web.Request) -> web.StreamResponse:
-        return await _array(request, map(documents.summary, await self._all()), b'{"jobs":[', b"]}")
+        return await _array(
+            request, map(documents.summary, await self._all(request)), b'{"jobs":[', b"]}"
+        )
 
     async def stat(self, request: web.Request) -> web.Response:
         job = self._named(request)
@@ -52,7 +58,7 @@ class Readings:
 
     async def stats(self, request: web.Request) -> web.StreamResponse:
         key = request.match_info["key"]
-        jobs = await self._all() if key in statistics.KEYS else []
+        jobs = await self._all(request) if key in statistics.KEYS else []
         figures = ((statistics.figure(job, key), job.name) for job in jobs)
         # Sorting them all at once would be one long turn.
         parts = [sorted(part, reverse=True) async for part in in_turns(figures)]
@@ -60,17 +66,22 @@ class Readings:
         return await _array(request, ({"jobNameLabel": name, "time": n} for n, name in ranked))
 
     async def csv(self, request: web.Request) -> web.StreamResponse:
-        jobs, counted = await self._all(_IN_GRAPH), request.path.startswith("/v1/")
+        jobs, counted = await self._all(request, _IN_GRAPH), request.path.startswith("/v1/")
         return await _text(request, graph_text.csv(jobs, counted=counted))
 
     async def dot(self, request: web.Request) -> web.StreamResponse:
-        return await _text(request, graph_text.dot(await self._all(_IN_GRAPH)))
+        return await _text(request, graph_text.dot(await self._all(request, _IN_GRAPH)))
 
     def _named(self, request: web.Request) -> Job:
         return self._runtime.view().jobs.named(request.match_info["name"])
 
-    async def _all(self, types: tuple[JobType, ...] = _LISTED) -> list[Job]:
-        jobs = list(self._runtime.view().jobs.values())
+    async def _all(self, request: web.Request, types: tuple[JobType, ...] = _LISTED) -> list[Job]:
+        table, teams = self._runtime.view().jobs, request[CALLER].teams(Right.READ)
+        if teams is None:
+            jobs = list(table.values())
+        else:
+            jobs = [job for team in teams for job in table.by_team.get(team, {}).values()]
+            jobs.sort(key=attrgetter("status.born"))
         return [
             job async for some in in_slices(jobs, 10_000) for job in some if job.spec.type in types
         ]

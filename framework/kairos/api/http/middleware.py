@@ -4,16 +4,17 @@ import asyncio
 import gzip
 import logging
 import re
-from contextlib import suppress
 from typing import cast
 
 import aiohttp
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from kairos.api.access.authenticator import Unauthenticated, Visitor
+from kairos.api import rights
+from kairos.api.access.directory import ELECTION_SECONDS, find_leader
 from kairos.api.access.throttle import TooManyFailures
 from kairos.api.limits import BATCHES_AT_ONCE, MAX_BATCH_BODY, MAX_BODY, MIB
+from kairos.core.teams.callers import Caller, Forbidden, Unauthenticated
 from kairos.model.errors import Unavailable
 from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
@@ -28,10 +29,8 @@ log = logging.getLogger(__name__)
 BODY_SECONDS = 30.0
 BATCH_BODY_SECONDS = 600.0
 COMPRESS_FROM = 32 * 1024
-LOAD_SECONDS = 10.0  # How long a request waits for the state to load.
-ELECTION_SECONDS = 1.0  # And for a leader to be known.
 
-CALLER = web.RequestKey[Visitor]("caller")  # Absent only on /health, which strangers may ask.
+CALLER = web.RequestKey[Caller]("caller")  # Absent only on /health, which strangers may ask.
 
 _BATCH_PATH = "/api/v1/SubmitJobs"
 _LOCAL_PATHS = ("/ping", "/metrics/prometheus")
@@ -59,11 +58,15 @@ class Gate:
         if path == "/health":
             return await handler(request)
         try:
+            if (caller := request[CALLER]).user:
+                rights.require_for_path(caller, path)
             if path == _BATCH_PATH and not _is_small(request):
                 async with self._batches:
                     request = request.clone(client_max_size=MAX_BATCH_BODY)
                     return await self._answer(request, handler, BATCH_BODY_SECONDS)
             return await self._answer(request, handler, BODY_SECONDS)
+        except Forbidden as error:
+            return refusal(403, str(error))
         except web.HTTPRequestEntityTooLarge:
             return refusal(413, f"The request is larger than {request.client_max_size // MIB} MiB.")
         except web.RequestPayloadError:
@@ -98,6 +101,8 @@ class Gate:
             refused.headers["WWW-Authenticate"] = self._guard.challenge
         except TooManyFailures as error:
             refused = refusal(429, str(error))
+        except Unavailable as error:
+            refused = refusal(503, str(error))
         return refused
 
     async def _answer(
@@ -107,7 +112,7 @@ class Gate:
             raise web.HTTPRequestEntityTooLarge(request.client_max_size, 0)
         leader = None
         if not self._runtime.loaded.is_set() and request.path not in _LOCAL_PATHS:
-            leader = await self._find_leader()
+            leader = await find_leader(self._runtime, elected=self._proxy is not None)
         body_timer = None
         if not request.content.is_eof():
             body_timer = asyncio.get_running_loop().call_later(seconds, _time_out, request, seconds)
@@ -130,21 +135,6 @@ class Gate:
             response.headers["Content-Encoding"] = "gzip"
             response.headers.add("Vary", "Accept-Encoding")
         return response
-
-    async def _find_leader(self) -> str | None:
-        """None if that is this process, or if nobody is known in time: the route then says why."""
-        runtime, waited = self._runtime, 0.0
-        while not runtime.loaded.is_set():
-            if leader := runtime.store.leader():
-                return leader
-            electing = self._proxy and runtime.health().role == "standby"
-            if waited >= (ELECTION_SECONDS if electing else LOAD_SECONDS):
-                break
-            with suppress(TimeoutError):
-                async with asyncio.timeout(0.05):
-                    await runtime.loaded.wait()
-            waited += 0.05
-        return None
 
     async def _forward(self, proxy: Proxy, request: web.Request, leader: str) -> web.StreamResponse:
         """A frozen leader never closes its connections, so this ends when it is replaced."""

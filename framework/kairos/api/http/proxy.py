@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import aiohttp
+import msgspec
 from aiohttp import web
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
+from kairos.core.teams.callers import User
 from kairos.model.errors import Unavailable
 
 from .streaming import read_body
@@ -71,6 +73,25 @@ class Proxy:
             async for data in reply.content.iter_any():
                 await response.write(data)
         return response
+
+    async def ask_for_user(self, leader: str, authorization: str) -> User | None:
+        try:
+            async with self._client().get(
+                f"{leader}/api/v1/GetCaller",
+                headers={"Authorization": authorization, FORWARDED: "unchecked"},
+                ssl=self._context() if leader.startswith("https:") else True,
+                timeout=aiohttp.ClientTimeout(total=2 * CONNECT_SECONDS),
+            ) as reply:
+                if reply.status in (401, 429):
+                    return None
+                reply.raise_for_status()
+                found = msgspec.json.decode(await reply.read(), type=dict[str, object])
+        except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError):
+            raise Unavailable(
+                f"The leader at {leader}, which checks tokens, cannot be reached. Try again."
+            ) from None
+        # Enough for what a standby answers itself. The leader judges all that is passed on.
+        return msgspec.convert(found | {"digest": b""}, User)
 
     async def close(self) -> None:
         if self._session:

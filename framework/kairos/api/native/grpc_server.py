@@ -15,12 +15,13 @@ from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
-from kairos.api.access.authenticator import Authenticator, Visitor
+from kairos.api.access.authenticator import Authenticator
 from kairos.api.access.peers import Peer
 from kairos.api.http.proxy import Signed
 from kairos.api.limits import BATCHES_AT_ONCE, MAX_BATCH_BODY, MAX_BODY
 from kairos.api.messages import METHODS, SERVICE, to_protobuf
 from kairos.api.operations import Operations, feed
+from kairos.core.teams.callers import Caller, Forbidden
 from kairos.model.errors import Invalid, Refused
 
 from .relay import Relay, Relayed
@@ -92,17 +93,17 @@ class Server:
 
         async def handle(_: object, context: Context) -> bytes | None:
             try:
-                visitor = await self._identify(context)
+                caller = await self._identify(context)
                 body = await context.read()
                 if not isinstance(body, bytes):
                     raise Invalid("The call has no message.")
                 if url := self._operations.runtime.store.leader():
-                    signed = self._authenticator.pass_on(visitor, _secret(context), url)
+                    signed = self._authenticator.pass_on(caller, _secret(context), url)
                     return await self._pass_on(method, body, context, url, signed)
                 if len(body) <= MAX_BODY:
-                    return await answer(method, body, context)
+                    return await answer(method, body, caller, context)
                 async with self._batches:
-                    return await answer(method, body, context)
+                    return await answer(method, body, caller, context)
             except (Refused, Relayed) as error:
                 _report(error, context)
                 return None if method.server_streaming else b""
@@ -111,23 +112,27 @@ class Server:
             return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
 
-    async def _identify(self, context: Context) -> Visitor:
+    async def _identify(self, context: Context) -> Caller:
         """For each call: gRPC does not tell connections apart, and a port may change hands."""
         headers = dict(context.invocation_metadata() or ())
         # Under TLS a page can reach HTTP/2 too. It cannot keep these out of a POST.
         if "origin" in headers or "sec-fetch-site" in headers:
-            raise Relayed("PERMISSION_DENIED", "Browsers must use the JSON API.")
+            raise Forbidden("Browsers must use the JSON API.")
         host, _, port = unquote(context.peer()).partition(":")[2].rpartition(":")
         peer = Peer((host.strip("[]"), int(port)), (self._address, self.port))
         return await self._authenticator.identify(peer, str(headers.get("authorization", "")))
 
-    async def _unary(self, method: MethodDescriptor, body: bytes, _: Context) -> bytes | None:
+    async def _unary(
+        self, method: MethodDescriptor, body: bytes, caller: Caller, _: Context
+    ) -> bytes | None:
         request = read_protobuf(method.input_type, body)
-        return to_protobuf(await self._operations.handlers[method.name](request))
+        return to_protobuf(await self._operations.handlers[method.name](request, caller))
 
-    async def _stream(self, method: MethodDescriptor, body: bytes, context: Context) -> None:
+    async def _stream(
+        self, method: MethodDescriptor, body: bytes, caller: Caller, context: Context
+    ) -> None:
         request: Any = read_protobuf(method.input_type, body)
-        await _send(self._operations.feed.watch(request, to_protobuf), context)
+        await _send(self._operations.feed.watch(request, caller, to_protobuf), context)
 
     async def _pass_on(
         self, method: MethodDescriptor, body: bytes, context: Context, url: str, signed: Signed
@@ -164,7 +169,7 @@ class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
     async def ServerReflectionInfo(self, requests: Any, context: Context) -> AsyncIterator[Any]:
         try:
             await self._identify(context)
-        except (Refused, Relayed) as error:
+        except Refused as error:
             _report(error, context)
             return
         async for reply in super().ServerReflectionInfo(requests, context):

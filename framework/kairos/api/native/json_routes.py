@@ -13,6 +13,7 @@ from typing import Any
 from aiohttp import web
 from google.protobuf.descriptor_pb2 import MethodOptions
 
+from kairos.api.http.middleware import CALLER
 from kairos.api.http.streaming import read_body
 from kairos.api.messages import METHODS, api, to_json, to_protobuf
 from kairos.api.operations import Operations
@@ -65,7 +66,7 @@ async def _call(operations: Operations, request: web.Request) -> web.StreamRespo
     if METHODS[name].server_streaming:
         line = _base64_line if relayed else _json_line
         return await _stream(request, operations.feed, message, line)
-    reply = await operations.handlers[name](message)
+    reply = await operations.handlers[name](message, request[CALLER])
     return web.Response(
         body=to_protobuf(reply) if relayed else to_json(reply),
         content_type=PROTOBUF if relayed else "application/json",
@@ -96,7 +97,7 @@ async def _stream(
     request: web.Request, feed: Feed, message: Any, line: Callable[[api.Event], bytes]
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson", **_NO_STORE})
-    async with aclosing(feed.watch(message, line)) as stream:
+    async with aclosing(feed.watch(message, request[CALLER], line)) as stream:
         ready = await anext(stream)  # Until now, a refusal can still have its status.
         try:
             await response.prepare(request)

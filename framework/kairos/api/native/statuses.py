@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from kairos.api.access.authenticator import Unauthenticated
 from kairos.api.access.throttle import TooManyFailures
+from kairos.core.teams.callers import Forbidden, Unauthenticated
 from kairos.model.errors import Conflict, Invalid, NotFound, NotNow, Refused, Unavailable
 
 from .request_bodies import TooLarge
@@ -17,6 +17,7 @@ class Status(NamedTuple):
 STATUSES: dict[type[Refused], Status] = {
     Invalid: Status("INVALID_ARGUMENT", 400),
     Unauthenticated: Status("UNAUTHENTICATED", 401),
+    Forbidden: Status("PERMISSION_DENIED", 403),
     NotFound: Status("NOT_FOUND", 404),
     Conflict: Status("ABORTED", 409),
     NotNow: Status("FAILED_PRECONDITION", 409),

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from kairos.model.errors import Invalid
+from kairos.model.jobs import readers
 from kairos.model.text.wording import quoted
 from kairos.model.time.durations import duration_or
 
@@ -29,6 +30,11 @@ def required(text: str, field: str) -> str:
     if not text:
         raise Invalid("is required", field)
     return text
+
+
+def identifier(text: str, field: str) -> str:
+    """The name of a team, a user or a secret."""
+    return parsed(readers.identifier, required(text, field), field)
 
 
 def words(given: Iterable[str], known: Iterable[StrEnum | str], field: str) -> frozenset[str]:

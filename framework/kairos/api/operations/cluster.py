@@ -10,7 +10,8 @@ from kairos.core.placement.revives import Revives
 from kairos.core.ports.output import Count
 from kairos.core.queries import status
 from kairos.core.queries.wishlist import wishlist
-from kairos.core.teams.callers import Caller
+from kairos.core.teams.callers import Caller, Right
+from kairos.core.teams.deleted_jobs import team_of
 from kairos.core.triggers import schedules
 from kairos.model.job_status import JobStatus
 from kairos.model.jobs.spec import Spec
@@ -36,9 +37,13 @@ class Cluster:
         self._runtime, self._catalog, self._timeline = runtime, catalog, timeline
 
     async def get_cluster(self, _: api.GetClusterRequest, caller: Caller) -> api.Cluster:
-        activities = await self._catalog.tally(Filter())
+        teams = caller.teams(Right.READ)
+        activities = await self._catalog.tally(Filter(teams=teams))
         used, phases = Size(), Counter[Phase]()
         async for runs in in_slices(list(self._runtime.view().runs.values()), 5_000):
+            if teams is not None:
+                s = self._runtime.view()
+                runs = [run for run in runs if team_of(s, run.job) in teams]
             phases.update(map(attrgetter("phase"), runs))
             sizes = Counter(run.size for run in runs if run.launched and not run.ended)
             used = used.plus(_sum(sizes))
@@ -62,7 +67,7 @@ class Cluster:
             jobs_by_activity=activities,
             runs_by_phase={each.value: phases[each] for each in Phase if each is not Phase.ENDED},
             inventory_closed=s.agents.closed,
-            not_imported=s.framework.not_imported or {},
+            not_imported=(teams is None and s.framework.not_imported) or {},
             suppressed=s.of(Revives).suppressed,
             revive_requested=s.of(Revives).requested,
             next_revive_allowed=views.time(

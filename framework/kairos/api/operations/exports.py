@@ -10,7 +10,7 @@ from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
 from . import arguments, views
-from .catalog import Catalog
+from .catalog import Catalog, Filter, chosen_teams
 
 _PAGE_BYTES = 2 * 1024 * 1024  # A gRPC client takes 4 MiB unless it is told otherwise.
 _SLOTS_COMPARED = 4  # Enough to reach the next leap day.
@@ -25,8 +25,9 @@ class Exports:
     ) -> api.ExportJobsResponse:
         size, room = arguments.page_size(request.page_size), _PAGE_BYTES
         jobs: list[job_pb2.Job] = []
-        async for some in in_slices(self._catalog.after(request.page_token)):
-            for job in filter(None, map(self._runtime.view().jobs.get, some)):
+        wanted = Filter(teams=chosen_teams(request.team, caller))
+        async for some in in_slices(self._catalog.after(request.page_token, wanted.teams)):
+            for job in wanted.apply(self._runtime.view(), some):
                 if len(jobs) == size or room <= 0:
                     token = jobs[-1].name
                     return api.ExportJobsResponse(jobs=jobs, next_page_token=token)

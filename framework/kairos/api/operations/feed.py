@@ -19,6 +19,9 @@ from kairos.core.services.rollout_record import Rollout
 from kairos.core.state import storage
 from kairos.core.state.agent_table import Cordon
 from kairos.core.state.tables import View
+from kairos.core.teams import users
+from kairos.core.teams.callers import Caller, Right
+from kairos.core.teams.deleted_jobs import team_of
 from kairos.model.errors import Invalid, Unavailable
 from kairos.model.run import Run
 from kairos.runtime.runtime import Runtime
@@ -49,6 +52,7 @@ Encode = Callable[[api.Event], bytes]
 
 class _Rendered(NamedTuple):
     name: str  # Of the job.
+    team: str | None  # None for an event about no job, which only admins get.
     encoded: bytes  # Empty for a change that makes no event.
 
 
@@ -72,7 +76,7 @@ class Feed:
         self._news.set()
 
     async def watch(
-        self, request: api.WatchEventsRequest, encode: Encode
+        self, request: api.WatchEventsRequest, caller: Caller, encode: Encode
     ) -> AsyncGenerator[list[bytes], None]:
         """Gives the events that are ready together. Ends only with an exception.
 
@@ -87,6 +91,7 @@ class Feed:
         try:
             while not self._closed:
                 s, events, moved = self._runtime.view(), [], False
+                users.require_current(s, caller)
                 foreign = epoch != self._epoch() or position > self._end
                 if foreign or position < self._start:
                     epoch, position = self._epoch(), self._end
@@ -96,7 +101,7 @@ class Feed:
                     events = [encode(self._note(s, "heartbeat", position))]
                 elif position < self._end:
                     stop = min(self._end, position + _TURN)
-                    events = list(self._events(s, position, stop, request.name, encode))
+                    events = list(self._events(s, position, stop, request.name, caller, encode))
                     position, moved = stop, True
                 else:
                     await self._wait(silent_until - time.monotonic())
@@ -148,10 +153,11 @@ class Feed:
         return api.Event(kind=kind, cursor=cursor, time=views.time(s.now), message=message)
 
     def _events(
-        self, s: View, position: int, stop: int, only: str, encode: Encode
+        self, s: View, position: int, stop: int, only: str, caller: Caller, encode: Encode
     ) -> Iterator[bytes]:
         number = bisect_right(self._batches, position, key=attrgetter("start")) - 1
         rendered, needle = self._rendered, only.encode()
+        admin, teams = caller.admin, caller.teams(Right.READ)
         while position < stop:
             batch = self._batches[number]
             for index in range(position - batch.start, min(len(batch.keys), stop - batch.start)):
@@ -163,15 +169,19 @@ class Feed:
                 ):
                     continue
                 event = rendered.get((encode, position)) or self._render(s, batch, index, encode)
-                if event.encoded and only in ("", event.name):
+                readable = admin or (
+                    event.team is not None and (teams is None or event.team in teams)
+                )
+                if readable and event.encoded and only in ("", event.name):
                     yield event.encoded
             number += 1
 
     def _render(self, s: View, batch: _Batch, index: int, encode: Encode) -> _Rendered:
-        position, made = batch.start + index + 1, _Rendered("", b"")
+        position, made = batch.start + index + 1, _Rendered("", None, b"")
         if event := _describe(s, batch.keys[index], batch.values[index]):
             event.cursor, event.time = self._cursor(position), views.time(batch.time)
-            made = _Rendered(event.name, encode(event))
+            team = team_of(s, event.name) if event.name else None
+            made = _Rendered(event.name, team, encode(event))
         if len(self._rendered) >= _KEPT_RENDERED or self._rendered_size > KEPT_BYTES:
             self._rendered.clear()
             self._rendered_size = 0

@@ -1,14 +1,16 @@
 """Reads and edits one job, and follows its rollouts."""
 
-from itertools import islice
+from collections.abc import Iterable
 
 from kairos.api.messages import api, given, maybe
-from kairos.core.commands.job_commands import Delete, SetDisabled
+from kairos.core.commands.job_commands import Delete, Deletion, SetDisabled
 from kairos.core.commands.run_commands import MarkSuccess
 from kairos.core.commands.service_commands import CancelRollout, Restart
 from kairos.core.queries.why import explain
 from kairos.core.services import rollouts
-from kairos.core.teams.callers import Caller
+from kairos.core.state.tables import View
+from kairos.core.teams.callers import Caller, Right
+from kairos.core.teams.deleted_jobs import team_of
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.batches import batch_size
 from kairos.runtime.runtime import Runtime
@@ -28,7 +30,7 @@ class Jobs:
         s = self._runtime.view()
         job = self._find(s, request.name)
         status, schedule = job.status, job.spec.schedule
-        children = s.jobs.children.get(job.name, {})
+        children = _readable(s, s.jobs.children.get(job.name, ()), caller)
         rollout = rollouts.latest(s, job)
         return api.JobDetail(
             job=job.spec.message,
@@ -41,7 +43,7 @@ class Jobs:
             last_error=views.time(status.last_error),
             last_error_message=status.last_message,
             remaining_runs=maybe(job.remaining(schedule) if schedule else None),
-            children=list(islice(children, _SHOWN_CHILDREN)),
+            children=children[:_SHOWN_CHILDREN],
             child_count=len(children),
             instances_override=maybe(status.instances),
             disabled_override=maybe(status.disabled),
@@ -82,9 +84,12 @@ class Jobs:
     async def delete_job(
         self, request: api.EditJobRequest, caller: Caller
     ) -> api.DeleteJobResponse:
+        def show(s: View, done: Deletion) -> api.DeleteJobResponse:
+            blocked = _readable(s, done.blocked, caller)
+            return api.DeleteJobResponse(stopped=done.stopped, blocked=blocked)
+
         command = Delete(caller, self._name(request.name), *_conditions(request))
-        stopped, blocked = await self._runtime.execute(command)
-        return api.DeleteJobResponse(stopped=stopped, blocked=blocked)
+        return await self._runtime.reply(command, show)
 
     async def enable_job(self, request: api.EditJobRequest, caller: Caller) -> api.JobSummary:
         command = SetDisabled(caller, self._name(request.name), False, *_conditions(request))
@@ -123,6 +128,11 @@ class Jobs:
     def _name(self, name: str) -> str:
         """Refuses one that is unknown, with a hint that the core could not give."""
         return self._find(self._runtime.view(), name).name
+
+
+def _readable(s: View, names: Iterable[str], caller: Caller) -> list[str]:
+    teams = caller.teams(Right.READ)
+    return [name for name in names if teams is None or team_of(s, name) in teams]
 
 
 def _conditions(request: api.EditJobRequest) -> tuple[int | None, int | None]:

@@ -14,7 +14,7 @@ from kairos.report.turns import collect, in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
-from . import views
+from . import arguments, views
 
 _PLAIN = (Change.CREATED, Change.UNCHANGED)
 
@@ -28,13 +28,15 @@ class Submissions:
     ) -> api.SubmitJobsResponse:
         if request.prune and not request.jobs:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
+        team = request.team and arguments.identifier(request.team, "team")
         several = len(request.jobs) > 1
         submissions = await collect(
             self._read(entry, f"jobs[{number}]" if several else "")
             for number, entry in enumerate(request.jobs)
         )
         plans = await submitting.submit(
-            self._runtime, Submit(caller, submissions, prune=request.prune, dry_run=request.dry_run)
+            self._runtime,
+            Submit(caller, submissions, prune=request.prune, dry_run=request.dry_run, team=team),
         )
         results = []
         async for numbers in in_slices(range(len(plans))):
@@ -42,7 +44,7 @@ class Submissions:
                 plan = plans[number]
                 each = submissions[number] if plan.after else None
                 if not request.brief or plan.change not in _PLAIN or (each and each.warnings):
-                    results.append(_result(plan, each))
+                    results.append(result(plan, each))
         counts = Counter(plan.change for plan in plans)
         return api.SubmitJobsResponse(
             results=results,
@@ -69,7 +71,7 @@ class Submissions:
         return submission
 
 
-def _result(plan: Plan, submission: Submission | None) -> api.SubmitResult:
+def result(plan: Plan, submission: Submission | None) -> api.SubmitResult:
     old, new = plan.before, plan.after
     return api.SubmitResult(
         name=plan.name,

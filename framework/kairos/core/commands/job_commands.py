@@ -7,6 +7,7 @@ from kairos.core.jobs import submission, takeover, versions
 from kairos.core.jobs.submission import Plan
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State, View
+from kairos.core.teams import ownership
 from kairos.model.jobs.spec import Submission
 
 from .command import Command, JobCommand
@@ -17,13 +18,16 @@ class Submit(Command[list[Plan]], frozen=True):
     as_chronos: bool = False
     prune: bool = False
     dry_run: bool = False
+    team: str = ""  # That of all the jobs.
+    revert_to: int = 0  # The version that is submitted again, for the audit trail.
 
     def jobs(self, s: View) -> Iterable[str]:
         return (each.spec.name for each in self.submissions)
 
     def apply(self, s: State) -> list[Plan]:
+        doomed = ownership.settle(s, self.caller, self.submissions, self.team, prune=self.prune)
         return submission.submit(
-            s, self.submissions, as_chronos=self.as_chronos, prune=self.prune, dry_run=self.dry_run
+            s, self.submissions, as_chronos=self.as_chronos, doomed=doomed, dry_run=self.dry_run
         )
 
 
