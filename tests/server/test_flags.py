@@ -157,10 +157,13 @@ def test_secret_files_as_editors_save_them(content, tmp_path):
 
 
 def test_offer_defaults_depend_on_the_master_and_on_reviving():
-    assert configuration.make_policy(read("--master m:1")) == Settings()
-    assert configuration.make_policy(read()) == Settings(min_revive_interval=0)
+    def policy(line=""):
+        return dataclasses.replace(configuration.make_policy(read(line)), default_account="")
+
+    assert policy("--master m:1") == Settings()
+    assert policy() == Settings(min_revive_interval=0)
     off = "--master m:1 --disable_revive_offers_for_new_jobs"
-    assert configuration.make_policy(read(off)) == Settings(False, decline_duration=5000)
+    assert policy(off) == Settings(False, decline_duration=5000)
     assert (
         configuration.make_policy(read(f"{off} --decline_offer_duration 7")).decline_duration == 7
     )
@@ -168,7 +171,7 @@ def test_offer_defaults_depend_on_the_master_and_on_reviving():
 
 def test_every_field_of_the_policy_has_a_flag(tmp_path):
     (tmp_path / "sizes.yaml").write_bytes(b"\xef\xbb\xbfsmall:\r\n  cpus: 2\r\n  mem: 512\r\n")
-    line = f"--disable_revive_offers_for_new_jobs --node_sizes {tmp_path}/sizes.yaml"
+    line = f"--disable_revive_offers_for_new_jobs --node_sizes {tmp_path}/sizes.yaml --user tasks"
     for flag in FLAGS.values():
         if sample := {"DURATION": "7ms", "N": "7", "NUMBER": "7", "SHARE": "1"}.get(
             flag.kind.placeholder.partition("|")[0]

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
-from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 from kairos.api import chronos, submitting
@@ -16,6 +15,7 @@ from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.report.metrics import Metrics
 from kairos.runtime.runtime import Runtime
 from kairos.store.sqlite import SqliteStore
+from tests.support.callers import app_for_an_admin
 from tests.support.commands import do
 from tests.support.embedded import TOTAL, until
 
@@ -86,7 +86,7 @@ async def serving(folder, prefix="/v1/scheduler", **policy):
     driver = LocalDriver(folder / "agent", user="", resources=TOTAL, hostname="here")
     policy = Settings(min_revive_interval=0, failure_retry=1, **policy)
     runtime = Runtime(policy, JobDefaults(), store, driver, elected=False)
-    metrics, app = Metrics(runtime), web.Application()
+    metrics, app = Metrics(runtime), app_for_an_admin()
     chronos.add_routes(app, runtime, metrics, leader="here:8080", history_limit=2)
     metrics_routes.add_routes(app, metrics)
     running = asyncio.create_task(runtime.run())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from . import dispatch
+from .commands import oversight
 from .commands.command import Answer, Command
 from .jobs import set_aside
 from .placement import offers
@@ -47,7 +48,7 @@ class Scheduler:
     def execute(self, command: Command[Answer], now: int) -> Answer:
         """Every command passes through here."""
         s = self._open(now)
-        answer = command.apply(s)
+        answer = oversight.execute(s, command)
         _settle(s)
         return answer
 

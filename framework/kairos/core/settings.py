@@ -33,6 +33,9 @@ class Settings:
     history_per_job: int = 100
     history_total: int = 200_000
 
+    default_account: str = ""  # Runs the jobs that set no runAsUser.
+    default_account_is_shared: bool = False  # Any user's jobs may use it: it has no power over us.
+
     @property
     def limits_nodes(self) -> bool:
         return self.max_nodes is not None or self.max_price is not None

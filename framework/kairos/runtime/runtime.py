@@ -24,6 +24,7 @@ from .chronos import Takeover, read_takeover
 from .opening import load_core
 from .suspects import Suspects
 from .term import Term
+from .vault import Vault
 
 Answer = TypeVar("Answer")
 Shown = TypeVar("Shown")
@@ -49,9 +50,11 @@ class Runtime:
         driver: Driver,
         *,
         elected: bool,
+        vault: Vault | None = None,
     ) -> None:
         """The store is already open. `elected` says that it holds an election."""
         self.policy, self.defaults, self.store, self.driver = policy, defaults, store, driver
+        self.vault = vault or Vault()
         # Each is given every batch once it is stored and sent. None may block.
         self.listeners: list[Callable[[Output], None]] = []
         self.terms = 0  # When this rises, changes may have been made that no listener saw.
@@ -119,7 +122,7 @@ class Runtime:
             self._leading = True
             await load_core(core, self.store, self._read_takeover, suspects.newly_aside)
             gc.freeze()  # The collector need not walk through every job again and again.
-            self._term = Term(core, self.store, self.driver, self._publish)
+            self._term = Term(core, self.store, self.driver, self.vault, self._publish)
             self.terms += 1
             self.loaded.set()
             try:

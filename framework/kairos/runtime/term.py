@@ -28,6 +28,7 @@ from kairos.model.errors import Refused, Unavailable
 from kairos.store.base import Deposed, Store
 
 from .clock import Clock
+from .vault import Vault
 
 Answer = TypeVar("Answer")
 Shown = TypeVar("Shown")
@@ -41,9 +42,15 @@ GIVE_WAY_AFTER = 20.0
 
 class Term:
     def __init__(
-        self, core: Scheduler, store: Store, driver: Driver, publish: Callable[[Output], None]
+        self,
+        core: Scheduler,
+        store: Store,
+        driver: Driver,
+        vault: Vault,
+        publish: Callable[[Output], None],
     ) -> None:
         self.core, self._store, self._driver, self._publish = core, store, driver, publish
+        self._vault = vault
         self._loop = asyncio.get_running_loop()
         self._clock = Clock()
         self._failure: asyncio.Future[NoReturn] = self._loop.create_future()
@@ -220,6 +227,7 @@ class Term:
             if stream != self._stream:
                 output.calls.clear()
             if output.calls:
+                self._vault.supply(self.core.state, output.calls)
                 self._driver.send(output.calls)
             for stored in self._storing:
                 if not stored.done():

@@ -5,6 +5,7 @@ import os
 import pwd
 import socket
 
+from kairos.api.access.peers import account_name
 from kairos.core.settings import Settings
 from kairos.drivers.base import Driver
 from kairos.model.errors import Invalid
@@ -36,7 +37,9 @@ def hostname(flags: Flags) -> str:
 
 
 def make_policy(flags: Flags) -> Settings:
-    policy = Settings()
+    account = _user(flags)
+    shared = account != "root" and account != account_name(os.geteuid())
+    policy = Settings(default_account=account, default_account_is_shared=shared)
     if is_embedded(flags):
         policy = dataclasses.replace(policy, min_revive_interval=0)
     if not flags.revive_offers_for_new_jobs:

@@ -55,7 +55,11 @@ GROUPS: dict[str, tuple[Flag, ...]] = {
         Flag("local_mem", k.MEGABYTES, None, "Memory to offer. Default: most of the machine's"),
         Flag("local_disk", k.MEGABYTES, None, "Disk to offer. Default: most of the file system"),
     ),
-    "State": STORE,
+    "State": (
+        *STORE,
+        Flag("secret_key_file", k.FILE, None,
+             "The keys that encrypt secrets. Default: secret.key, made beside the SQLite state"),
+    ),
     "Listening": (
         Flag("http_address", k.HOST, "127.0.0.1", "Any but loopback needs --http_credentials"),
         Flag("http_port", k.PORT, 8080, "0 picks a free port"),

@@ -24,16 +24,18 @@ class EditJobRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ..., if_version: _Optional[int] = ..., if_incarnation: _Optional[int] = ...) -> None: ...
 
 class SubmitJobsRequest(_message.Message):
-    __slots__ = ("jobs", "dry_run", "prune", "brief")
+    __slots__ = ("jobs", "dry_run", "prune", "brief", "team")
     JOBS_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     PRUNE_FIELD_NUMBER: _ClassVar[int]
     BRIEF_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
     jobs: _containers.RepeatedCompositeFieldContainer[Submission]
     dry_run: bool
     prune: bool
     brief: bool
-    def __init__(self, jobs: _Optional[_Iterable[_Union[Submission, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., prune: _Optional[bool] = ..., brief: _Optional[bool] = ...) -> None: ...
+    team: str
+    def __init__(self, jobs: _Optional[_Iterable[_Union[Submission, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., prune: _Optional[bool] = ..., brief: _Optional[bool] = ..., team: _Optional[str] = ...) -> None: ...
 
 class Submission(_message.Message):
     __slots__ = ("job", "origin", "if_version", "if_incarnation")
@@ -116,7 +118,7 @@ class Difference(_message.Message):
     def __init__(self, field: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
 
 class JobSummary(_message.Message):
-    __slots__ = ("name", "type", "version", "activity", "last_outcome", "last_run", "next_run", "schedule", "schedule_time_zone", "parents", "disabled", "running", "wanted", "healthy", "outdated", "incarnation")
+    __slots__ = ("name", "type", "version", "activity", "last_outcome", "last_run", "next_run", "schedule", "schedule_time_zone", "parents", "disabled", "running", "wanted", "healthy", "outdated", "incarnation", "team")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +135,7 @@ class JobSummary(_message.Message):
     HEALTHY_FIELD_NUMBER: _ClassVar[int]
     OUTDATED_FIELD_NUMBER: _ClassVar[int]
     INCARNATION_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
     name: str
     type: str
     version: int
@@ -149,7 +152,8 @@ class JobSummary(_message.Message):
     healthy: int
     outdated: int
     incarnation: int
-    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., healthy: _Optional[int] = ..., outdated: _Optional[int] = ..., incarnation: _Optional[int] = ...) -> None: ...
+    team: str
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., healthy: _Optional[int] = ..., outdated: _Optional[int] = ..., incarnation: _Optional[int] = ..., team: _Optional[str] = ...) -> None: ...
 
 class JobDetail(_message.Message):
     __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout", "instances_override", "disabled_override", "service")
@@ -188,7 +192,7 @@ class JobDetail(_message.Message):
     def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ..., instances_override: _Optional[int] = ..., disabled_override: _Optional[bool] = ..., service: _Optional[_Union[ServiceStatus, _Mapping]] = ...) -> None: ...
 
 class ListJobsRequest(_message.Message):
-    __slots__ = ("search", "activity", "type", "last_outcome", "page_size", "page_token", "omit_totals")
+    __slots__ = ("search", "activity", "type", "last_outcome", "page_size", "page_token", "omit_totals", "team")
     SEARCH_FIELD_NUMBER: _ClassVar[int]
     ACTIVITY_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
@@ -196,6 +200,7 @@ class ListJobsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     OMIT_TOTALS_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
     search: str
     activity: _containers.RepeatedScalarFieldContainer[str]
     type: _containers.RepeatedScalarFieldContainer[str]
@@ -203,10 +208,11 @@ class ListJobsRequest(_message.Message):
     page_size: int
     page_token: str
     omit_totals: bool
-    def __init__(self, search: _Optional[str] = ..., activity: _Optional[_Iterable[str]] = ..., type: _Optional[_Iterable[str]] = ..., last_outcome: _Optional[_Iterable[str]] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., omit_totals: _Optional[bool] = ...) -> None: ...
+    team: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, search: _Optional[str] = ..., activity: _Optional[_Iterable[str]] = ..., type: _Optional[_Iterable[str]] = ..., last_outcome: _Optional[_Iterable[str]] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., omit_totals: _Optional[bool] = ..., team: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListJobsResponse(_message.Message):
-    __slots__ = ("jobs", "next_page_token", "total", "counts")
+    __slots__ = ("jobs", "next_page_token", "total", "counts", "teams")
     class CountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -218,19 +224,23 @@ class ListJobsResponse(_message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     COUNTS_FIELD_NUMBER: _ClassVar[int]
+    TEAMS_FIELD_NUMBER: _ClassVar[int]
     jobs: _containers.RepeatedCompositeFieldContainer[JobSummary]
     next_page_token: str
     total: int
     counts: _containers.ScalarMap[str, int]
-    def __init__(self, jobs: _Optional[_Iterable[_Union[JobSummary, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., total: _Optional[int] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    teams: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, jobs: _Optional[_Iterable[_Union[JobSummary, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., total: _Optional[int] = ..., counts: _Optional[_Mapping[str, int]] = ..., teams: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ExportJobsRequest(_message.Message):
-    __slots__ = ("page_size", "page_token")
+    __slots__ = ("page_size", "page_token", "team")
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
     page_size: int
     page_token: str
-    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    team: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., team: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ExportJobsResponse(_message.Message):
     __slots__ = ("jobs", "next_page_token")
@@ -359,7 +369,7 @@ class PreviewScheduleResponse(_message.Message):
     def __init__(self, times: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "peak_memory", "slot", "params", "shard", "backfill", "serving")
+    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "peak_memory", "slot", "params", "shard", "backfill", "serving", "team")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -400,6 +410,7 @@ class Run(_message.Message):
     SHARD_FIELD_NUMBER: _ClassVar[int]
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
     SERVING_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
     id: str
     job: str
     version: int
@@ -433,7 +444,8 @@ class Run(_message.Message):
     shard: int
     backfill: int
     serving: bool
-    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., peak_memory: _Optional[int] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ...) -> None: ...
+    team: str
+    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., peak_memory: _Optional[int] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ..., team: _Optional[str] = ...) -> None: ...
 
 class Resources(_message.Message):
     __slots__ = ("cpus", "mem", "disk", "gpus")
@@ -1030,6 +1042,178 @@ class OfferSample(_message.Message):
     queued: int
     most_queued: int
     def __init__(self, time: _Optional[str] = ..., received: _Optional[int] = ..., used: _Optional[int] = ..., declined: _Optional[int] = ..., revive_requests: _Optional[int] = ..., revives: _Optional[int] = ..., suppresses: _Optional[int] = ..., suppressed: _Optional[bool] = ..., queued: _Optional[int] = ..., most_queued: _Optional[int] = ...) -> None: ...
+
+class GetCallerRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class User(_message.Message):
+    __slots__ = ("name", "admin", "read", "run", "write", "run_as", "max_priority")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ADMIN_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    WRITE_FIELD_NUMBER: _ClassVar[int]
+    RUN_AS_FIELD_NUMBER: _ClassVar[int]
+    MAX_PRIORITY_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    admin: bool
+    read: _containers.RepeatedScalarFieldContainer[str]
+    run: _containers.RepeatedScalarFieldContainer[str]
+    write: _containers.RepeatedScalarFieldContainer[str]
+    run_as: _containers.RepeatedScalarFieldContainer[str]
+    max_priority: int
+    def __init__(self, name: _Optional[str] = ..., admin: _Optional[bool] = ..., read: _Optional[_Iterable[str]] = ..., run: _Optional[_Iterable[str]] = ..., write: _Optional[_Iterable[str]] = ..., run_as: _Optional[_Iterable[str]] = ..., max_priority: _Optional[int] = ...) -> None: ...
+
+class AddUserResponse(_message.Message):
+    __slots__ = ("token", "warnings")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    token: str
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, token: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListUsersRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListUsersResponse(_message.Message):
+    __slots__ = ("users",)
+    USERS_FIELD_NUMBER: _ClassVar[int]
+    users: _containers.RepeatedCompositeFieldContainer[User]
+    def __init__(self, users: _Optional[_Iterable[_Union[User, _Mapping]]] = ...) -> None: ...
+
+class DeleteUserRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class ListAuditRequest(_message.Message):
+    __slots__ = ("name", "user", "since", "page_size", "page_token")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    user: str
+    since: str
+    page_size: int
+    page_token: str
+    def __init__(self, name: _Optional[str] = ..., user: _Optional[str] = ..., since: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListAuditResponse(_message.Message):
+    __slots__ = ("entries", "next_page_token")
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    entries: _containers.RepeatedCompositeFieldContainer[AuditEntry]
+    next_page_token: str
+    def __init__(self, entries: _Optional[_Iterable[_Union[AuditEntry, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class AuditEntry(_message.Message):
+    __slots__ = ("time", "user", "address", "action", "team", "jobs", "detail")
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    time: str
+    user: str
+    address: str
+    action: str
+    team: str
+    jobs: _containers.RepeatedScalarFieldContainer[str]
+    detail: str
+    def __init__(self, time: _Optional[str] = ..., user: _Optional[str] = ..., address: _Optional[str] = ..., action: _Optional[str] = ..., team: _Optional[str] = ..., jobs: _Optional[_Iterable[str]] = ..., detail: _Optional[str] = ...) -> None: ...
+
+class RevertJobRequest(_message.Message):
+    __slots__ = ("name", "version", "dry_run")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    version: int
+    dry_run: bool
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class ListDeletedJobsRequest(_message.Message):
+    __slots__ = ("page_size", "page_token")
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListDeletedJobsResponse(_message.Message):
+    __slots__ = ("jobs", "next_page_token")
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    jobs: _containers.RepeatedCompositeFieldContainer[DeletedJob]
+    next_page_token: str
+    def __init__(self, jobs: _Optional[_Iterable[_Union[DeletedJob, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeletedJob(_message.Message):
+    __slots__ = ("name", "team", "version", "deleted", "deleted_by")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    DELETED_BY_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    team: str
+    version: int
+    deleted: str
+    deleted_by: str
+    def __init__(self, name: _Optional[str] = ..., team: _Optional[str] = ..., version: _Optional[int] = ..., deleted: _Optional[str] = ..., deleted_by: _Optional[str] = ...) -> None: ...
+
+class Secret(_message.Message):
+    __slots__ = ("name", "team", "updated", "updated_by", "readable")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    UPDATED_FIELD_NUMBER: _ClassVar[int]
+    UPDATED_BY_FIELD_NUMBER: _ClassVar[int]
+    READABLE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    team: str
+    updated: str
+    updated_by: str
+    readable: bool
+    def __init__(self, name: _Optional[str] = ..., team: _Optional[str] = ..., updated: _Optional[str] = ..., updated_by: _Optional[str] = ..., readable: _Optional[bool] = ...) -> None: ...
+
+class SetSecretRequest(_message.Message):
+    __slots__ = ("name", "team", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    team: str
+    value: str
+    def __init__(self, name: _Optional[str] = ..., team: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+
+class ListSecretsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListSecretsResponse(_message.Message):
+    __slots__ = ("secrets",)
+    SECRETS_FIELD_NUMBER: _ClassVar[int]
+    secrets: _containers.RepeatedCompositeFieldContainer[Secret]
+    def __init__(self, secrets: _Optional[_Iterable[_Union[Secret, _Mapping]]] = ...) -> None: ...
+
+class DeleteSecretRequest(_message.Message):
+    __slots__ = ("name", "team")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    team: str
+    def __init__(self, name: _Optional[str] = ..., team: _Optional[str] = ...) -> None: ...
+
+class RekeySecretsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class WatchEventsRequest(_message.Message):
     __slots__ = ("cursor", "name")

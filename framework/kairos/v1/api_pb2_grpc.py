@@ -79,6 +79,16 @@ class KairosStub:
                 request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.ListVersionsResponse.FromString,
                 _registered_method=True)
+        self.RevertJob = channel.unary_unary(
+                '/kairos.v1.Kairos/RevertJob',
+                request_serializer=kairos_dot_v1_dot_api__pb2.RevertJobRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.SubmitResult.FromString,
+                _registered_method=True)
+        self.ListDeletedJobs = channel.unary_unary(
+                '/kairos.v1.Kairos/ListDeletedJobs',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ListDeletedJobsRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.ListDeletedJobsResponse.FromString,
+                _registered_method=True)
         self.ExplainJob = channel.unary_unary(
                 '/kairos.v1.Kairos/ExplainJob',
                 request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
@@ -179,6 +189,51 @@ class KairosStub:
                 request_serializer=kairos_dot_v1_dot_api__pb2.GetOfferTimelineRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.OfferTimeline.FromString,
                 _registered_method=True)
+        self.GetCaller = channel.unary_unary(
+                '/kairos.v1.Kairos/GetCaller',
+                request_serializer=kairos_dot_v1_dot_api__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.User.FromString,
+                _registered_method=True)
+        self.AddUser = channel.unary_unary(
+                '/kairos.v1.Kairos/AddUser',
+                request_serializer=kairos_dot_v1_dot_api__pb2.User.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.AddUserResponse.FromString,
+                _registered_method=True)
+        self.ListUsers = channel.unary_unary(
+                '/kairos.v1.Kairos/ListUsers',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ListUsersRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.ListUsersResponse.FromString,
+                _registered_method=True)
+        self.DeleteUser = channel.unary_unary(
+                '/kairos.v1.Kairos/DeleteUser',
+                request_serializer=kairos_dot_v1_dot_api__pb2.DeleteUserRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.User.FromString,
+                _registered_method=True)
+        self.ListAudit = channel.unary_unary(
+                '/kairos.v1.Kairos/ListAudit',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ListAuditRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.ListAuditResponse.FromString,
+                _registered_method=True)
+        self.SetSecret = channel.unary_unary(
+                '/kairos.v1.Kairos/SetSecret',
+                request_serializer=kairos_dot_v1_dot_api__pb2.SetSecretRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Secret.FromString,
+                _registered_method=True)
+        self.ListSecrets = channel.unary_unary(
+                '/kairos.v1.Kairos/ListSecrets',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ListSecretsRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.ListSecretsResponse.FromString,
+                _registered_method=True)
+        self.DeleteSecret = channel.unary_unary(
+                '/kairos.v1.Kairos/DeleteSecret',
+                request_serializer=kairos_dot_v1_dot_api__pb2.DeleteSecretRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Secret.FromString,
+                _registered_method=True)
+        self.RekeySecrets = channel.unary_unary(
+                '/kairos.v1.Kairos/RekeySecrets',
+                request_serializer=kairos_dot_v1_dot_api__pb2.RekeySecretsRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.ListSecretsResponse.FromString,
+                _registered_method=True)
         self.WatchEvents = channel.unary_stream(
                 '/kairos.v1.Kairos/WatchEvents',
                 request_serializer=kairos_dot_v1_dot_api__pb2.WatchEventsRequest.SerializeToString,
@@ -244,6 +299,20 @@ class KairosServicer:
 
     def ListVersions(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevertJob(self, request, context):
+        """Submits an earlier version again, or brings back a job that was deleted in the last 30 days.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListDeletedJobs(self, request, context):
+        """Those that can be brought back, in order of name.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -384,6 +453,64 @@ class KairosServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCaller(self, request, context):
+        """Who is calling, and with what rights.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUsers(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAudit(self, request, context):
+        """Who changed what, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetSecret(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSecrets(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSecret(self, request, context):
+        """FAILED_PRECONDITION while a job names it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RekeySecrets(self, request, context):
+        """Encrypts every secret anew, under the first key in --secret_key_file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def WatchEvents(self, request, context):
         """Changes, once they are stored. The first event is a "heartbeat" or a "reset", and comes at
         once. A reader that takes nothing for 30 s is dropped, and may resume from its last cursor.
@@ -439,6 +566,16 @@ def add_KairosServicer_to_server(servicer, server):
                     servicer.ListVersions,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.ListVersionsResponse.SerializeToString,
+            ),
+            'RevertJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevertJob,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.RevertJobRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.SubmitResult.SerializeToString,
+            ),
+            'ListDeletedJobs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListDeletedJobs,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ListDeletedJobsRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.ListDeletedJobsResponse.SerializeToString,
             ),
             'ExplainJob': grpc.unary_unary_rpc_method_handler(
                     servicer.ExplainJob,
@@ -539,6 +676,51 @@ def add_KairosServicer_to_server(servicer, server):
                     servicer.GetOfferTimeline,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.GetOfferTimelineRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.OfferTimeline.SerializeToString,
+            ),
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.GetCallerRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.User.SerializeToString,
+            ),
+            'AddUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddUser,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.User.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.AddUserResponse.SerializeToString,
+            ),
+            'ListUsers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUsers,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ListUsersRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.ListUsersResponse.SerializeToString,
+            ),
+            'DeleteUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteUser,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.DeleteUserRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.User.SerializeToString,
+            ),
+            'ListAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAudit,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ListAuditRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.ListAuditResponse.SerializeToString,
+            ),
+            'SetSecret': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetSecret,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.SetSecretRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Secret.SerializeToString,
+            ),
+            'ListSecrets': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSecrets,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ListSecretsRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.ListSecretsResponse.SerializeToString,
+            ),
+            'DeleteSecret': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSecret,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.DeleteSecretRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Secret.SerializeToString,
+            ),
+            'RekeySecrets': grpc.unary_unary_rpc_method_handler(
+                    servicer.RekeySecrets,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.RekeySecretsRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.ListSecretsResponse.SerializeToString,
             ),
             'WatchEvents': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchEvents,
@@ -789,6 +971,60 @@ class Kairos:
             '/kairos.v1.Kairos/ListVersions',
             kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.ListVersionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevertJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/RevertJob',
+            kairos_dot_v1_dot_api__pb2.RevertJobRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.SubmitResult.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDeletedJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ListDeletedJobs',
+            kairos_dot_v1_dot_api__pb2.ListDeletedJobsRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.ListDeletedJobsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1329,6 +1565,249 @@ class Kairos:
             '/kairos.v1.Kairos/GetOfferTimeline',
             kairos_dot_v1_dot_api__pb2.GetOfferTimelineRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.OfferTimeline.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/GetCaller',
+            kairos_dot_v1_dot_api__pb2.GetCallerRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.User.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/AddUser',
+            kairos_dot_v1_dot_api__pb2.User.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.AddUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUsers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ListUsers',
+            kairos_dot_v1_dot_api__pb2.ListUsersRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.ListUsersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/DeleteUser',
+            kairos_dot_v1_dot_api__pb2.DeleteUserRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.User.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ListAudit',
+            kairos_dot_v1_dot_api__pb2.ListAuditRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.ListAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetSecret(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/SetSecret',
+            kairos_dot_v1_dot_api__pb2.SetSecretRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Secret.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSecrets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ListSecrets',
+            kairos_dot_v1_dot_api__pb2.ListSecretsRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.ListSecretsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSecret(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/DeleteSecret',
+            kairos_dot_v1_dot_api__pb2.DeleteSecretRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Secret.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RekeySecrets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/RekeySecrets',
+            kairos_dot_v1_dot_api__pb2.RekeySecretsRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.ListSecretsResponse.FromString,
             options,
             channel_credentials,
             insecure,

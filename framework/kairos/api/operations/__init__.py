@@ -1,16 +1,17 @@
 """The native API's methods, written once. gRPC and JSON only translate.
 
 A handler is named after its method in api.proto, and is given the request and its caller. It
-raises `Refused`, or returns the reply's struct (see `messages`).
+raises `Refused`, or returns the reply's struct (see `messages`). It is called only for a caller
+who has what `rights.NEEDS` asks for.
 """
 
 import re
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
+from kairos.api import rights
 from kairos.api.messages import METHODS
-from kairos.core.teams.callers import Caller
+from kairos.core.teams.callers import KAIROS, Caller
 from kairos.runtime.runtime import Runtime
 
 from .agents import Agents
@@ -21,10 +22,13 @@ from .exports import Exports
 from .feed import Feed
 from .graph import Graphs
 from .jobs import Jobs
+from .reverts import Reverts
 from .runs import Runs
+from .secrets import SecretOperations
 from .services import Services
 from .submissions import Submissions
 from .timeline import Timeline
+from .users import UserOperations
 
 
 class Operations:
@@ -41,13 +45,16 @@ class Operations:
             Exports(runtime, catalog),
             Graphs(runtime, catalog),
             Jobs(runtime, catalog),
+            Reverts(runtime, catalog),
             Runs(runtime, catalog),
+            SecretOperations(runtime),
             Services(runtime, catalog),
             Submissions(runtime),
+            UserOperations(runtime),
         )
         # By method. The one stream, WatchEvents, is `feed.watch`.
         self.handlers: dict[str, Callable[..., Awaitable[Any]]] = {
-            name: _handler(parts, name)
+            name: _guarded(_handler(parts, name), name, runtime, catalog)
             for name, method in METHODS.items()
             if not method.server_streaming
         }
@@ -56,4 +63,18 @@ class Operations:
 def _handler(parts: tuple[object, ...], method: str) -> Any:
     name = re.sub(r"\B(?=[A-Z])", "_", method).lower()
     (handler,) = (getattr(part, name) for part in parts if hasattr(part, name))
-    return partial(handler, caller=Caller(""))
+    return handler
+
+
+def _guarded(handler: Any, method: str, runtime: Runtime, catalog: Catalog) -> Any:
+    need = rights.NEEDS.get(method, rights.ADMIN)
+
+    async def call(request: Any, caller: Caller = KAIROS) -> Any:
+        if not caller.admin:
+            s, name = runtime.view(), getattr(request, "name", "")
+            if need.right and name:
+                catalog.find(s, name, caller)  # Its hint names only jobs that the caller reads.
+            rights.require(s, caller, need, name, getattr(request, "run_id", ""))
+        return await handler(request, caller)
+
+    return call

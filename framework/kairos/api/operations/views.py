@@ -28,6 +28,7 @@ def summary(s: View, job: Job) -> api.JobSummary:
     return api.JobSummary(
         name=spec.name,
         type=spec.type,
+        team=spec.team,
         version=job.version,
         activity=status.activity(s, job),
         last_outcome=status.verdict(job),
@@ -52,6 +53,7 @@ def run(s: View, run: Run) -> api.Run:
     return api.Run(
         id=run.id,
         job=run.job,
+        team=job.spec.team if job else "",
         version=run.version,
         outdated=job is not None and run.phase is not Phase.ENDED and job.outdated(run),
         trigger=run.trigger,

@@ -24,15 +24,22 @@ _RECENT_RUNS = 5
 
 @click.command("list", cls=Command)
 @click.option("--search", metavar="TEXT", help="In the name, command, description or owner.")
+@click.option("--team", multiple=True, help="Only this team's jobs.")
 @filter_option("--state", words=ACTIVITIES)
 @filter_option("--type", "kind", words=TYPES)
 @filter_option("--outcome", words=VERDICTS)
 @click.option("--limit", type=click.IntRange(0), default=0, metavar="N", help="Only the first N.")
 def list_jobs(
-    search: str | None, state: list[str], kind: list[str], outcome: list[str], limit: int
+    search: str | None,
+    team: list[str],
+    state: list[str],
+    kind: list[str],
+    outcome: list[str],
+    limit: int,
 ) -> None:
     """List jobs, with their last result and next run."""
     filters = {"search": search, "activity": state, "type": kind, "lastOutcome": outcome}
+    filters["team"] = team
     jobs = connect().collect("ListJobs", "jobs", limit, omitTotals=True, **filters)
     if wants_json():
         return print_json(jobs)

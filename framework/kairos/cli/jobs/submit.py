@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import click
 
 from kairos.cli.client import Message, connect
-from kairos.cli.groups import Command, if_version_option, wants_json
+from kairos.cli.groups import Command, if_version_option, not_empty, wants_json
 from kairos.cli.terminal import formats
 from kairos.cli.terminal.printing import print_json, say, warn
 from kairos.cli.terminal.progress import progress_bar
@@ -25,9 +25,14 @@ _VERBS = {"created": "create", "updated": "update", "deleted": "delete"}
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
 )
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-@click.option("--prune", is_flag=True, help="Also delete every job that is not in these files.")
+@click.option(
+    "--prune", is_flag=True, help="Also delete their teams' other jobs. No team counts as one."
+)
+@click.option("--team", callback=not_empty, help="Give the jobs this team, and touch no other's.")
 @if_version_option
-def submit(paths: tuple[str, ...], dry_run: bool, prune: bool, if_version: int | None) -> None:
+def submit(
+    paths: tuple[str, ...], dry_run: bool, prune: bool, team: str | None, if_version: int | None
+) -> None:
     """Create or update jobs from files: all of them, or none.
 
     A PATH is a JSON or YAML file, a Chronos export, a folder of those, or - for standard input.
@@ -53,7 +58,7 @@ def submit(paths: tuple[str, ...], dry_run: bool, prune: bool, if_version: int |
         few = len(jobs) <= _FEW
         brief = not (few or dry_run or wants_json())
         reply = client.call(
-            "SubmitJobs", jobs=submissions, dryRun=dry_run, prune=prune, brief=brief
+            "SubmitJobs", jobs=submissions, dryRun=dry_run, prune=prune, team=team, brief=brief
         )
 
     for result in reply["results"]:

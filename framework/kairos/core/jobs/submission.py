@@ -39,16 +39,15 @@ def submit(
     submissions: Sequence[Submission],
     *,
     as_chronos: bool = False,
-    prune: bool = False,
+    doomed: Sequence[str] = (),
     dry_run: bool = False,
 ) -> list[Plan]:
     """Chronos's routes treat a post as an order, and the native API treats a file as a wish.
 
     So with `as_chronos` a halted job runs again, `disabled` and the counters are set as given, and
-    a new schedule may start at once.
+    a new schedule may start at once. The `doomed` jobs are deleted in the same step.
     """
     specs = _check(s, submissions)
-    doomed = [name for name in s.jobs if name not in specs] if prune else []
     graph.check(s, specs, doomed)
     plans = [_plan(s, each, as_chronos, dry_run) for each in submissions]
     plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]

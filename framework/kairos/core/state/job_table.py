@@ -99,6 +99,8 @@ class Jobs(Part, Mapping[str, Job], abstract=True):
         self.children: dict[str, dict[str, Job]] = {}  # By parent, which may have been deleted.
         self.everywhere: dict[str, Job] = {}  # System and sysbatch jobs.
         self.kept_alive: dict[str, Job] = {}
+        self.by_team: dict[str, dict[str, Job]] = {}  # Without the jobs that have none.
+        self.team_changes = 0  # Rises whenever `by_team` may have changed.
         self.running_parents: set[str] = set()
         self.slots: Timers[str] = Timers()  # When each schedule is next due.
         self.aside: dict[str, str] = {}  # Jobs that nothing is decided about, and the bug why.
@@ -212,6 +214,9 @@ class JobTable(dict[str, Job], Jobs):
             self.everywhere[spec.name] = job
         if spec.type.kept_alive:
             self.kept_alive[spec.name] = job
+        if spec.team:
+            file_under(self.by_team, spec.team, spec.name, job)
+            self.team_changes += 1
 
     def _unindex(self, job: Job) -> None:
         for parent in job.spec.parents:
@@ -219,3 +224,6 @@ class JobTable(dict[str, Job], Jobs):
             self.note_parent(parent)
         self.everywhere.pop(job.name, None)
         self.kept_alive.pop(job.name, None)
+        if job.spec.team:
+            unfile(self.by_team, job.spec.team, job.name)
+            self.team_changes += 1
