@@ -3,19 +3,22 @@
 A check that no bug can make fail proves nothing, so every check has one here.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from kairos.core.agents import eligibility
 from kairos.core.placement import offers, queue, revives, spread
 from kairos.core.ports.events import TaskState
-from kairos.core.queries import why
-from kairos.core.runs import kills, task_status
+from kairos.core.queries import status, why
+from kairos.core.runs import kills, retries, task_status
 from kairos.core.services import rollouts
 from kairos.core.state import run_table
 from kairos.core.triggers import dependencies, schedules
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome
 from kairos.runtime.term import Term
+from kairos.store.base import Deposed
+from tests.simulation.process import Store
 
 
 class Bug(NamedTuple):
@@ -69,6 +72,15 @@ def replies_leave_before_the_commit(patch):
         step_soon(term)
 
     wrap(patch, Term, "_step_soon", hasty)
+
+
+@caught("churn", "a former leader subscribed")
+def a_former_leader_is_not_fenced(patch):
+    async def unfenced(commit, store, changes):
+        with suppress(Deposed):
+            await commit(store, changes)
+
+    wrap(patch, Store, "commit", unfenced)
 
 
 # Offers and placement
@@ -139,6 +151,11 @@ def an_ended_task_keeps_its_room(patch):
     patch.setattr(run_table, "unfile", nothing)
 
 
+@caught("queue", "was failed, and then came None")
+def failures_are_not_retried(patch):
+    wrap(patch, retries, "retry", lambda retry, *given: given[-1] != "failed" and retry(*given))
+
+
 # Pipelines
 
 
@@ -166,6 +183,16 @@ def a_rollout_stops_every_task_at_once(patch):
 
 
 # Answers
+
+
+@caught("queue", "miscounted")
+def revives_are_not_counted(patch):
+    patch.setattr(revives, "on_revived", revives.start_interval)
+
+
+@caught("churn", "Agent.* has")
+def every_agent_is_called_available(patch):
+    patch.setattr(status, "use", lambda *_: status.Use.AVAILABLE)
 
 
 @caught("why", "why should give")

@@ -118,6 +118,7 @@ class Stream:
     def __init__(self, process, tell):
         self.process, self.world, self._tell = process, process.world, tell
         self.ended = process.loop.create_future()  # With the pause before the next attempt.
+        self.led = process is self.world.leader  # When it subscribed.
         self._to_us = self._to_master = 0
 
     def tell(self, event):

@@ -38,7 +38,7 @@ class World(Agenda):
         self.disturbed = 0  # Until when a fault may be holding Kairos up.
         self.rebuilds = 0.01  # The share of commits at which the indexes are checked.
         self.crash_at = None  # Which side of which commit to crash at, counting both sides.
-        self.boundaries = self.crashes = self.terms = 0
+        self.commits = self.boundaries = self.crashes = self.terms = 0
         self.jumps = []  # When the clock was set.
         self.stored = {}
         self.runs = {}  # By id, the last stored form of every run, even those since forgotten.
@@ -131,7 +131,8 @@ class World(Agenda):
 
     def quiet(self):
         """Whether what Kairos would answer now is also what it has stored."""
-        return self.time > self.disturbed and self.leader.store.busy_until + 1 < self.time
+        idle = self.leader and self.leader.store.busy_until + 1 < self.time
+        return idle and self.time > self.disturbed
 
     def latency(self):
         if self.unlucky(Fault.SLOW_NETWORK, 0.01):
@@ -172,7 +173,9 @@ class World(Agenda):
             self.later(duration, process.loop.thaw)
             self.disturb(duration)
             if duration > SESSION:
-                self.later(SESSION, self._expire, process)
+                self.later(SESSION, self._expire, process, duration - SESSION)
+                if self.random.random() < 0.5:  # It will subscribe again as soon as it wakes.
+                    self.mesos.disconnect(0)
                 if len(self.processes) < 2:
                     self._start()
 
@@ -194,13 +197,15 @@ class World(Agenda):
             self.terms += 1
             self.disturb(0)
 
-    def _expire(self, process):
+    def _expire(self, process, asleep=0):
         if process is self.leader:
             lease, process.store.lease, self.leader = process.store.lease, None, None
-            process.loop.after(self.random.choice([1, 1_000]), lease.set_result, None)
+            process.loop.after(asleep + self.random.choice([1, 1_000]), lease.set_result, None)
+            self.disturb(asleep + 1_000)
             self._elect()
 
     def apply(self, changes):
+        self.commits += 1
         moved = []
         for key, value in changes.items():
             if value is None:

@@ -15,10 +15,10 @@ class StoredFirst:
 
     def __init__(self, world):
         self.world = world
-        self.subscribed_in = None  # The term of the leader whose stream the master obeys.
 
     def on_sent(self, call):
         world = self.world
+        assert world.mesos.stream.led, f"a former leader subscribed, and sent {call}"
         if isinstance(call, calls.Accept):
             for task in call.launches:
                 run = world.runs.get(task.id)

@@ -7,7 +7,7 @@ from kairos.core.settings import Settings
 from kairos.model.errors import Refused
 from kairos.model.resources import NodeSize, Size
 from kairos.model.time.times import format_time
-from tests.simulation.checks import safety, watch_always
+from tests.simulation.checks import accounts, safety, watch_always
 from tests.simulation.clock import EPOCH
 from tests.simulation.mesos import FOR_EVER, Agent
 
@@ -47,6 +47,8 @@ def play(world, seconds=70, but=()):
     promised = []
     while world.time < seconds * 1000:
         world.run_for(random.randrange(2_500))
+        if random.random() < 0.1:
+            accounts.answers_match_the_store(world)
         _operate(world, promised)
 
     last = _calm_down(world)
@@ -122,8 +124,7 @@ def _operate(world, promised):
             ("SetEligibility", {"hostname": host, "eligible": False}),
             ("DrainAgent", {"hostname": host, "deadline": "5s"}),
             *[("SetEligibility", {"hostname": host, "eligible": True})] * 2,
-            ("ExplainJob", {"name": name}),
-            (random.choice(["GetCluster", "GetWishlist", "ListAgents", "ListJobs"]), {}),
+            (random.choice(["GetCluster", "GetWishlist"]), {}),
         ]
     )
 
@@ -132,8 +133,6 @@ def _operate(world, promised):
             return
         if fields == {"jobs": [{"job": fresh}]}:
             promised.append(fresh["name"])
-        elif method == "ExplainJob":
-            assert reply.reasons, f"nothing explains {name}"
         elif method == "GetCluster":
             n = reply.agents
             assert n.registered == n.available + n.occupied + n.assigned + n.disabled

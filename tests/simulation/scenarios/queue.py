@@ -1,7 +1,7 @@
 """More runs than room, of many sizes, priorities and constraints."""
 
 from kairos.core.settings import Settings
-from tests.simulation.checks import safety, watch_always
+from tests.simulation.checks import accounts, safety, watch_always
 from tests.simulation.checks.constraints import ConstraintsHoldAtLaunch
 from tests.simulation.checks.order import LaunchOrder
 from tests.simulation.mesos import Agent
@@ -34,6 +34,7 @@ def play(world):
     watch_always(world)
     world.watch(LaunchOrder(world, jobs))
     world.watch(ConstraintsHoldAtLaunch(world, jobs))
+    counters = world.watch(accounts.Counters(world))
     world.submit(*jobs.values())
     for _ in range(14):
         name = random.choice(list(jobs))
@@ -45,12 +46,15 @@ def play(world):
     for name in jobs:
         safety.no_attempt_ran_twice(world, name)
         safety.results_are_true(world, name)
+        accounts.retries_are_as_set(world, jobs[name])
+    counters.judge()
 
 
 def _job(random, name):
     return {
         "name": name,
-        "command": f"{random.choice([0.3, 2, 2, 5])} ok",
+        "command": f"{random.choice([0.3, 2, 2, 5])} {'fail' if random.random() < 0.1 else 'ok'}",
+        "retries": random.randrange(3),
         "schedule": "R0//P1D",
         "overlap": "allow",
         "cpus": random.choice([0.5, 1, 1, 1.5, 2, 4]),
