@@ -4,11 +4,12 @@ import pytest
 
 from tests.simulation.scenarios import SCENARIOS, simulate, why
 
-QUICK = {"churn": 80, "queue": 120, "pipelines": 120, "services": 120}  # Seeds of each.
+# How many seeds of each scenario.
+QUICK = {"churn": 80, "queue": 120, "pipelines": 120, "services": 120, "why": 40}
 
 
 def test_every_scenario_is_run():
-    assert {*QUICK, "why"} == set(SCENARIOS)
+    assert set(QUICK) == set(SCENARIOS)
 
 
 @pytest.mark.parametrize(
@@ -26,5 +27,5 @@ def test_random_histories(scenario, seeds):
 
 @pytest.mark.parametrize("case", why.CASES, ids=lambda case: case.__name__)
 def test_why_names_the_true_cause(case):
-    for seed in range(4):
+    for seed in range(2):
         simulate("why", seed, case=case)
