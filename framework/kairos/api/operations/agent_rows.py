@@ -24,10 +24,11 @@ class Account(NamedTuple):
     """The master's. It changes too often for the core to follow, so it is asked for when needed."""
 
     in_use: Mapping[str, Size] | None = None  # By all frameworks. None if that is not known.
+    maintenance: Mapping[str, Window] | None = None  # By hostname, in lower case.
 
     @classmethod
     async def ask(cls, runtime: Runtime) -> Self:
-        return cls(await runtime.driver.in_use())
+        return cls(await runtime.driver.in_use(), await runtime.driver.maintenance())
 
     def others(self, s: View, agent: Agent) -> Size | None:
         if self.in_use is None:
@@ -37,7 +38,9 @@ class Account(NamedTuple):
         return Size(*(max(0, amount) for amount in rest))
 
     def window(self, s: View, agent: Agent) -> Window | None:
-        window = agent.window
+        known = self.maintenance
+        # The agent's own window came with its last offer, and an idle Kairos gets none.
+        window = agent.window if known is None else known.get(agent.hostname.lower())
         return window if window and (window.end is None or window.end > s.now) else None
 
 
