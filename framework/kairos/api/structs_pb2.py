@@ -120,6 +120,7 @@ class JobDetail(Message):
     rollout: Rollout | UnsetType = UNSET
     instances_override: Int32 | UnsetType = UNSET
     disabled_override: bool | UnsetType = UNSET
+    masked: job_pb2.Job | UnsetType = UNSET
     service: ServiceStatus | UnsetType = UNSET
 
 

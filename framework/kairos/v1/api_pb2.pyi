@@ -156,7 +156,7 @@ class JobSummary(_message.Message):
     def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., version: _Optional[int] = ..., activity: _Optional[str] = ..., last_outcome: _Optional[str] = ..., last_run: _Optional[str] = ..., next_run: _Optional[str] = ..., schedule: _Optional[str] = ..., schedule_time_zone: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., disabled: _Optional[bool] = ..., running: _Optional[int] = ..., wanted: _Optional[int] = ..., healthy: _Optional[int] = ..., outdated: _Optional[int] = ..., incarnation: _Optional[int] = ..., team: _Optional[str] = ...) -> None: ...
 
 class JobDetail(_message.Message):
-    __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout", "instances_override", "disabled_override", "service")
+    __slots__ = ("job", "summary", "submitted", "success_count", "error_count", "errors_since_last_success", "last_success", "last_error", "last_error_message", "remaining_runs", "children", "child_count", "rollout", "instances_override", "disabled_override", "masked", "service")
     JOB_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     SUBMITTED_FIELD_NUMBER: _ClassVar[int]
@@ -172,6 +172,7 @@ class JobDetail(_message.Message):
     ROLLOUT_FIELD_NUMBER: _ClassVar[int]
     INSTANCES_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
     DISABLED_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
+    MASKED_FIELD_NUMBER: _ClassVar[int]
     SERVICE_FIELD_NUMBER: _ClassVar[int]
     job: _job_pb2.Job
     summary: JobSummary
@@ -188,8 +189,9 @@ class JobDetail(_message.Message):
     rollout: Rollout
     instances_override: int
     disabled_override: bool
+    masked: _job_pb2.Job
     service: ServiceStatus
-    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ..., instances_override: _Optional[int] = ..., disabled_override: _Optional[bool] = ..., service: _Optional[_Union[ServiceStatus, _Mapping]] = ...) -> None: ...
+    def __init__(self, job: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., summary: _Optional[_Union[JobSummary, _Mapping]] = ..., submitted: _Optional[str] = ..., success_count: _Optional[int] = ..., error_count: _Optional[int] = ..., errors_since_last_success: _Optional[int] = ..., last_success: _Optional[str] = ..., last_error: _Optional[str] = ..., last_error_message: _Optional[str] = ..., remaining_runs: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ..., child_count: _Optional[int] = ..., rollout: _Optional[_Union[Rollout, _Mapping]] = ..., instances_override: _Optional[int] = ..., disabled_override: _Optional[bool] = ..., masked: _Optional[_Union[_job_pb2.Job, _Mapping]] = ..., service: _Optional[_Union[ServiceStatus, _Mapping]] = ...) -> None: ...
 
 class ListJobsRequest(_message.Message):
     __slots__ = ("search", "activity", "type", "last_outcome", "page_size", "page_token", "omit_totals", "team")

@@ -13,6 +13,7 @@ from kairos.core.teams.callers import Caller, Right
 from kairos.core.teams.deleted_jobs import team_of
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.batches import batch_size
+from kairos.model.jobs.masking import shown
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
@@ -32,8 +33,10 @@ class Jobs:
         status, schedule = job.status, job.spec.schedule
         children = _readable(s, s.jobs.children.get(job.name, ()), caller)
         rollout = rollouts.latest(s, job)
+        masked = shown(message := job.spec.message)
         return api.JobDetail(
-            job=job.spec.message,
+            job=message,
+            masked=maybe(masked if masked != message else None),
             summary=views.summary(s, job),
             submitted=views.time(job.versions[-1].submitted),
             success_count=status.success_count,

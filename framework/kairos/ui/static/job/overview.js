@@ -78,7 +78,7 @@ function stages(funnel) {
   );
 }
 
-function details({ job, summary, children, childCount, ...past }) {
+function details({ job: whole, masked: job = whole, summary, children, childCount, ...past }) {
   const more = childCount - children.length;
   const constraints = job.constraints?.map((words) => h("code", {}, words.join(" ")));
   const last = (time) => time && h("span.muted", {}, ", last ", when(time));
