@@ -60,7 +60,7 @@ def spec(sample):
 
 def launched(sample, ports):
     task, run = mesos_pb2.TaskInfo(), Run("t", "a", 0, 0, Trigger.MANUAL, 0, 0, "0", ports=ports)
-    describe(task, Launch(run, spec(sample)), "", set())
+    describe(task, Launch(run, spec(sample), {"PASSWORD": "x"}), "", set())
     return task
 
 

@@ -48,10 +48,10 @@ def read_container(app: Source) -> Placement:
     if docker.get("privileged", False):
         parameters.append({"key": "privileged", "value": "true"})
     network = given({"name": name, "portMappings": mappings})
-    document = {
+    document: Document = {
         "type": "MESOS" if mesos else "",
         "image": image,
-        "forcePullImage": docker.take("forcePullImage", bool) or None,
+        "forcePullImage": docker.get("forcePullImage", False) or None,
         "network": "" if mesos or mode == "HOST" else mode,
         "networkInfos": [network] if network else [],
         "volumes": list(filter(None, map(_volume, volumes))),
