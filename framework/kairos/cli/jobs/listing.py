@@ -73,7 +73,7 @@ def show(name: str) -> None:
     detail = client.call("GetJob", name=name)
     if wants_json():
         return print_json(detail)
-    job, summary = detail.get("masked", detail["job"]), detail["summary"]
+    job, summary = detail.get("masked") or detail["job"], detail["summary"]
     more = detail["childCount"] - len(detail["children"])
     errors = f"{detail['errorCount']:,}"
     if detail["lastError"]:
