@@ -6,15 +6,13 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from kairos.cli.groups import Command, wants_json
 from kairos.cli.terminal.printing import note, print_json, warn
 from kairos.cli.terminal.text import counted
-from kairos.model.convert.conversion import Conversion
-from kairos.model.convert.crontab import convert_crontab
-from kairos.model.convert.marathon import convert_marathon
 from kairos.model.convert.recognition import is_crontab, is_marathons
 from kairos.model.errors import Invalid
 from kairos.model.text.decoding import decode_file, decode_text
@@ -22,6 +20,9 @@ from kairos.model.time.zones import parse_zone
 
 from .export import print_yaml
 from .files import origin_of, read_file
+
+if TYPE_CHECKING:
+    from kairos.model.convert.conversion import Conversion
 
 
 @click.command(cls=Command)
@@ -58,7 +59,11 @@ def convert(path: str, zone: str | None, user_column: bool | None) -> None:
     note(f"Made {counted(len(result.jobs), 'job')}{lost}. Nothing was submitted.")
 
 
-def _convert(data: bytes, path: str, zone: str | None, user_column: bool | None) -> Conversion:
+def _convert(data: bytes, path: str, zone: str | None, user_column: bool | None) -> "Conversion":
+    # They load protobuf, which `kairos job --help` should not wait for.
+    from kairos.model.convert.crontab import convert_crontab
+    from kairos.model.convert.marathon import convert_marathon
+
     text = decode_text(data)
     is_json = re.search(r"(?m)^\s*[\[{]\s*[\[{\"\]}]", text)
     if not is_json and (is_crontab(text) or not re.search(r"(?m)^[ -]*\w+:", text)):
