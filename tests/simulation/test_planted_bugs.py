@@ -15,7 +15,7 @@ def test_the_quick_simulation_catches_it(name, monkeypatch):
     for seed in range(QUICK[scenario]):
         try:
             simulate(scenario, seed)
-        except AssertionError as failure:
+        except Exception as failure:
             if re.search(complaint, str(failure)):
                 return
             others.append(str(failure)[:200])

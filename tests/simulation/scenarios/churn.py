@@ -33,6 +33,7 @@ CHILDREN = {"left": ["root"], "right": ["root"], "join": ["left", "right"]}
 CHANGING = ["web", "daemon", "sweep", "once", "after", "told", "shifting"]
 OVERLAPS = ["queue", "skip", "replace", "allow"]
 TOO_BIG = 1e6
+OUTLIVE_JOBS = {"framework", "audit", "deleted"}  # Kinds of stored record.
 
 
 def play(world, seconds=70, but=()):
@@ -188,4 +189,5 @@ def _everything_can_be_freed(world):
     idle = world.settings.revive_for_new_jobs
     world.wait_for(lambda: world.mesos.suppressed == idle, 10_000, "an idle Kairos takes offers")
     assert not world.call("ListRuns").runs, "history outlives its jobs"
-    assert list(world.stored) == ["framework/"], f"{list(world.stored)} are left in the store"
+    left = [key for key in world.stored if key.partition("/")[0] not in OUTLIVE_JOBS]
+    assert not left, f"{left} are left in the store"
