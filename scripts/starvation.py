@@ -1,7 +1,11 @@
-"""Ten Kairos processes share one small Mesos agent, under three offer policies.
+"""Shows work starving on one small Mesos agent, and what cures it.
 
+Ten Kairos processes share the agent, under three offer policies:
 Alone:  one of them runs a long job, and then has a short one to start.
 Busy:   nine run a job every 2 to 8 s, and the tenth, which holds half the agent, starts its own.
+
+One Kairos has it to itself, with and without holds:
+Large:  small jobs keep the agent in use, and then one run needs all of it.
 """
 
 import argparse
@@ -25,11 +29,14 @@ from mesos_lab import Cluster, unavailable, wait_for
 AGENT = "cpus:1;mem:512;disk:100"
 REVIVE_INTERVAL = 5.0
 REVIVER = "org.apache.mesos.chronos.scheduler.mesos.MesosOfferReviver."
+SCENARIOS = ("alone", "busy", "large")
 POLICIES = {
     "no revives": ["--disable_revive_offers_for_new_jobs"],
     "long declines": ["--revive_offers_for_new_jobs", "--decline_offer_duration", "3000000"],
     "defaults": [],
 }
+HOLDS = {"no holds": ["--hold_after", "1000d"], "defaults": []}
+HOLD_AFTER = 60.0  # The default.
 LONG = {"name": "test", "command": "sleep 500000", "schedule": "R//PT10M", "disk": "35", "mem": "1"}
 SHORT = {"name": "starved", "command": "sleep 20", "schedule": "R//PT1M", "disk": "2", "mem": "1"}
 TINY = {"command": "true", "cpus": 0.01, "mem": 1, "disk": 1, "schedule": "R0//P1D"}
@@ -38,7 +45,7 @@ HALF = {"name": "half", "command": "sleep 500000", "cpus": 0.5, "mem": 256, "dis
 
 class Finding(NamedTuple):
     waits: list[float]  # Seconds from queued to running. Infinite if we gave up.
-    offers: int  # To all ten.
+    offers: int  # To all frameworks.
     requests: int  # Of the one that waited, like `revives`.
     revives: int
 
@@ -52,15 +59,15 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def frameworks(master: str, flags: Sequence[str]) -> Iterator[list[Kairos]]:
+def frameworks(master: str, flags: Sequence[str], number: int = 10) -> Iterator[list[Kairos]]:
     with tempfile.TemporaryDirectory(prefix="kairos-starvation-") as folder, ExitStack() as stack:
         fleet = []
-        for index in range(10):
+        for index in range(number):
             name = ["--mesos_framework_name", f"starvation-{index}", "--grpc_port", "0"]
             fleet.append(Kairos(Path(folder, str(index)), "--master", master, *name, *flags))
             fleet[-1].launch()
             stack.callback(remove, fleet[-1])
-        say("starting ten frameworks")
+        say(f"starting {number} of Kairos")
         for kairos in fleet:
             kairos.wait_ready()
         yield fleet
@@ -160,6 +167,22 @@ def busy(master: str, flags: Sequence[str], patience: float, samples: int) -> Fi
         return finding(fleet, waits)
 
 
+def large(master: str, flags: Sequence[str], patience: float) -> Finding:
+    """Each small job always has its next run waiting, and no two of them end together."""
+    with frameworks(master, flags, 1) as (kairos,):
+        for seconds in range(3, 11):
+            small = {
+                "name": f"small-{seconds}",
+                "command": f"sleep {seconds}.{seconds}",
+                "cpus": 0.25,
+            }
+            post(kairos, {**TINY, **small, "schedule": "R//PT1S"})
+        wait_for(lambda: kairos.api("GetCluster")["used"]["cpus"] == 1, "a full agent")
+        post(kairos, {**TINY, "name": "large", "cpus": 1, "schedule": "R1//P1D"})
+        say(f"waiting up to {patience:g} s for 'large'")
+        return finding([kairos], [await_start(kairos, "large", patience)])
+
+
 def shown(wait: float, patience: float) -> str:
     return f"not within {patience:g} s" if wait == float("inf") else f"{wait:.2f} s"
 
@@ -182,7 +205,7 @@ def main() -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--master", metavar="HOST:PORT", help=f"with one agent of {AGENT}")
-    parser.add_argument("--scenario", choices=["alone", "busy"], help="default: both")
+    parser.add_argument("--scenario", choices=SCENARIOS, help="default: all")
     parser.add_argument("--patience", type=float, default=30, help="seconds to wait for a job")
     parser.add_argument("--samples", type=int, default=7, help="runs to time when busy")
     options = parser.parse_args()
@@ -192,14 +215,17 @@ def main() -> None:
         ("Scenario", "Settings", "Wait (median)", "Offers", "Revive requests", "Revives")
     ]
     with mesos(options.master) as master:
-        for scenario in [options.scenario] if options.scenario else ["alone", "busy"]:
-            for policy, flags in POLICIES.items():
+        for scenario in [options.scenario] if options.scenario else SCENARIOS:
+            for policy, flags in (HOLDS if scenario == "large" else POLICIES).items():
                 print(f"{scenario}, {policy}: {' '.join(flags)}", file=sys.stderr, flush=True)
+                patience = options.patience + HOLD_AFTER * (scenario == "large")
                 if scenario == "alone":
-                    found = alone(master, flags, options.patience)
+                    found = alone(master, flags, patience)
+                elif scenario == "large":
+                    found = large(master, flags, patience)
                 else:
-                    found = busy(master, flags, options.patience, options.samples)
-                wait = shown(found.wait, options.patience)
+                    found = busy(master, flags, patience, options.samples)
+                wait = shown(found.wait, patience)
                 rows.append((scenario, policy, wait, *map(str, found[1:])))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

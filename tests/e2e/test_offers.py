@@ -94,6 +94,7 @@ def test_a_chain_runs_in_order_and_suppresses_only_at_its_ends(tmp_path):
         it.api("RunJob", name="0")
         it.ended("9", "succeeded")
         assert record.read_text().split() == [str(n) for n in range(10)]
+        it.until_suppressed()
         assert it.framework_metric("/calls/suppress") == 2
 
 

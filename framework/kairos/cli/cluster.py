@@ -2,7 +2,15 @@
 
 import click
 
-from kairos.cli.terminal.printing import note, print_fields, print_json, print_table, say, warn
+from kairos.cli.terminal.printing import (
+    note,
+    print_fields,
+    print_json,
+    print_table,
+    report,
+    say,
+    warn,
+)
 from kairos.cli.terminal.text import counted
 from kairos.model.time.durations import SECOND, parse_duration
 
@@ -18,9 +26,10 @@ _OFFER_COLUMNS = {
     "received": "OFFERS",
     "used": "USED",
     "declined": "DECLINED",
+    "kept": "KEPT",
 }
 
-cluster = Group("cluster", help="Inspect the cluster and Kairos's offers.")
+cluster = Group("cluster", help="Inspect the cluster and Kairos's offers, or pause batch work.")
 
 
 @cluster.command()
@@ -43,6 +52,7 @@ def status() -> None:
             ("Kairos", f"{found['version']} on {found['leader']}"),
             ("Master", f"{found['master']} {'(connected)' if found['connected'] else '(away)'}"),
             ("Trouble", found["trouble"]),
+            ("Paused", _until(found["pause"]) if found["pause"]["paused"] else ""),
             ("Framework", found["frameworkId"]),
             ("Agents", f"{agents['registered']:,} registered: {uses}"),
             ("In use", formats.usages(found)),
@@ -53,6 +63,8 @@ def status() -> None:
                 f"{_tally(offers) or 'none'}{'; suppressed' if found['suppressed'] else ''}",
             ),
             ("Revives", revives),
+            ("Spare offers", ", ".join(found["spareAgents"])),
+            ("Holds", _holds(found)),
         ]
     )
     if found["inventoryClosed"]:
@@ -60,6 +72,20 @@ def status() -> None:
     for name, cause in found["notImported"].items():
         warn(f"Chronos's job {name} was not imported: {cause}")
     return None
+
+
+@cluster.command()
+@click.option("--for", "duration", type=Duration(), help="Resume by itself after this long.")
+def pause(duration: str | None) -> None:
+    """Launch no batch work. Tasks and services go on, and waiting runs are kept."""
+    found = connect().call("PauseCluster", duration=duration)
+    report(found, f"Batch work is paused {_until(found)}.")
+
+
+@cluster.command()
+def resume() -> None:
+    """End a pause. The runs that were kept go now."""
+    report(connect().call("ResumeCluster"), "Batch work is not paused any more.")
 
 
 @cluster.command()
@@ -103,6 +129,21 @@ def offers(since: str) -> None:
         for sample in timeline["samples"]
     )
     return print_table(("TIME (UTC)", *_OFFER_COLUMNS.values(), "THEN"), rows)
+
+
+def _until(pause: Message) -> str:
+    end = (
+        f"and resumes {formats.when(pause['until'])}"
+        if pause["until"]
+        else "until `kairos cluster resume`"
+    )
+    return f"since {pause['since']}, {end}; {counted(pause['waiting'], 'run')} waiting"
+
+
+def _holds(found: Message) -> str:
+    named = [f"{hold['hostname']} for {hold['job']}" for hold in found["holds"][:5]]
+    more = found["holdCount"] - len(named)
+    return ", ".join(named) + (f" and {more:,} more" if more else "")
 
 
 def _tally(counts: Message) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from kairos.api.messages import api
 from kairos.core.placement.queue import Queue
 from kairos.core.placement.revives import Revives
+from kairos.core.placement.spares import Spares
 from kairos.core.ports.output import Count, Output
 from kairos.core.teams.callers import Caller
 from kairos.model.errors import Unavailable
@@ -22,6 +23,8 @@ class _Sample:
     suppressed: bool = False
     queued: int = 0
     most_queued: int = 0
+    kept: int = 0
+    most_kept: int = 0
     counts: Counter[Count] = field(default_factory=Counter)
 
 
@@ -52,15 +55,21 @@ class Timeline:
         except Unavailable:  # The term ended while this batch was being stored.
             return
         suppressed, queued = s.of(Revives).suppressed, len(s.of(Queue))
+        kept = len(s.of(Spares).kept)
         sample = self._samples[-1] if self._samples else _Sample(0)
-        if not output.counts and (suppressed, queued) == (sample.suppressed, sample.queued):
+        if not output.counts and (suppressed, queued, kept) == (
+            sample.suppressed,
+            sample.queued,
+            sample.kept,
+        ):
             return
         if sample.second != s.now // 1000:
-            sample = _Sample(s.now // 1000, most_queued=sample.queued)
+            sample = _Sample(s.now // 1000, most_queued=sample.queued, most_kept=sample.kept)
             self._samples.append(sample)
         sample.counts.update(output.counts)
         sample.suppressed, sample.queued = suppressed, queued
         sample.most_queued = max(sample.most_queued, queued)
+        sample.kept, sample.most_kept = kept, max(sample.most_kept, kept)
 
 
 def _shown(sample: _Sample) -> api.OfferSample:
@@ -76,4 +85,5 @@ def _shown(sample: _Sample) -> api.OfferSample:
         suppressed=sample.suppressed,
         queued=sample.queued,
         most_queued=sample.most_queued,
+        kept=sample.most_kept,
     )

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import reduce
 from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
+from kairos.core.state.agent_table import Agent
 from kairos.core.state.tables import View
 from kairos.model.jobs.spec import JobType, Shape, Spec
 from kairos.model.resources import NodeSize, Size
 
 from . import spread
 from .homes import Homes
+
+_RESERVED_TRIED = 200  # Agents. Only the wording of a message depends on them.
 
 
 class Limit(StrEnum):
@@ -103,10 +107,35 @@ def _over_max_price(s: View, shape: Shape, unhoused: int, nodes: list[NodeSize])
     return Misfit(Limit.MAX_PRICE, message, certain=True)
 
 
+def reserving_roles(s: View, shape: Shape) -> str:
+    """Names the other roles without whose reservations more agents could hold the shape."""
+    roles: set[str] = set()
+    for agent in s.of(Homes).remembered(_partly_reserved):
+        whole = reduce(Size.plus, (size for _, size in agent.reserved), agent.total or Size())
+        short = agent.total is not None and not agent.total.holds(shape.size)
+        if short and whole.holds(shape.size) and shape.admits(agent.attributes):
+            roles.update(role for role, _ in agent.reserved)
+    names = ", ".join(f"'{role}'" for role in sorted(roles)[:5])
+    return names and f"{'the role' if len(roles) == 1 else 'the roles'} {names}"
+
+
+def _partly_reserved(s: View) -> list[Agent]:
+    reserved = (agent for agent in s.agents.values() if agent.reserved)
+    return list(islice(reserved, _RESERVED_TRIED))
+
+
+def _totals(s: View, shape: Shape) -> list[Size]:
+    return [
+        total
+        for total in dict.fromkeys(agent.total for agent in s.of(Homes).holders(shape))
+        if total
+    ]
+
+
 def _too_big(s: View, shape: Shape) -> str:
-    nothing = shape._replace(size=Size(), ports=())
-    totals = dict.fromkeys(agent.total for agent in s.of(Homes).holders(nothing))
-    sizes = [total for total in totals if total] + [node.size for node in purchasable(s, nothing)]
+    nothing, homes = Shape(Size(), (), shape.constraints, 0, 0, ""), s.of(Homes)
+    totals = homes.remembered(_totals, nothing) if homes.has_holder(nothing) else []
+    sizes = totals + [node.size for node in purchasable(s, nothing)]
     what = "agent or node size" if s.settings.node_sizes else "agent"
     if not sizes:
         rules = " and ".join(map(str, shape.constraints))
@@ -115,6 +144,8 @@ def _too_big(s: View, shape: Shape) -> str:
     def shortfall(total: Size) -> float:
         return min(have / want for have, want in zip(total, shape.size, strict=True) if want)
 
+    if roles := reserving_roles(s, shape):
+        return f"Every agent that has {shape.size} keeps too much of it reserved for {roles}."
     largest = max(sizes, key=shortfall)
     which = "largest that meets the constraints" if shape.constraints else "largest"
     if largest.holds(shape.size):

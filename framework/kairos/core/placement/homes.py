@@ -1,11 +1,13 @@
 """Which agents a shape could ever go to. Being busy counts for nothing here."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeVar, TypeVarTuple
 
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.parts import Part
 from kairos.core.state.tables import State, View
+from kairos.model.jobs.constraints import Operator
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome, Run
 
@@ -15,6 +17,7 @@ Answer = TypeVar("Answer")
 Question = TypeVarTuple("Question")
 
 _REMEMBERED = 4096
+_FEW = 50  # Agents. Trying so many is quick.
 
 
 class Homes(Part):
@@ -22,6 +25,8 @@ class Homes(Part):
         super().__init__(s)
         self._answers: dict[Hashable, Any] = {}
         self._revision = 0
+        # What long searches for a holder found, and at which revision of the agents.
+        self._found: dict[Shape, tuple[Agent | None, int]] = {}
 
     def remembered(self, ask: Callable[[View, *Question], Answer], *question: *Question) -> Answer:
         """For an answer that holds until an agent changes."""
@@ -36,22 +41,31 @@ class Homes(Part):
 
     def holders(self, shape: Shape) -> Iterator[Agent]:
         """The agents that could hold this shape, barred though they may be."""
-        agents = self._s.agents
-        groups: Iterable[dict[str, Agent]] = (
-            alike
-            for total, alike in agents.by_total.items()
-            if total is None or total.holds(shape.size)
-        )
-        exact = next((each for each in shape.constraints if each.exact), None)
-        if exact and any(groups):
-            groups = [agents.by_attribute.get((exact.attribute, exact.value), {})]
-        return (one for group in groups for one in group.values() if filters.could_hold(one, shape))
+        return (agent for agent in self._shortlist(shape) if filters.could_hold(agent, shape))
 
     def usable(self, shape: Shape) -> Iterator[Agent]:
         return (agent for agent in self.holders(shape) if not self._s.agents.barred(agent))
 
     def has_holder(self, shape: Shape) -> bool:
-        return self.remembered(_has_holder, shape)
+        """After a long search, only the agents that have changed since are tried."""
+        agents = self._s.agents
+        holder, revision = self._found.get(shape, (None, -1))
+        if holder and agents.get(holder.id) is holder and holder.revision <= revision:
+            return True
+        candidates = self._shortlist(shape)
+        if not holder and revision >= 0:
+            changed = list(islice(agents.changed_since(revision), _FEW))
+            candidates = iter(changed) if len(changed) < _FEW else candidates
+        holder, tried = None, 0
+        for tried, agent in enumerate(candidates, 1):  # noqa: B007 - read below.
+            if filters.could_hold(agent, shape):
+                holder = agent
+                break
+        if not holder or tried > _FEW or shape in self._found:
+            if len(self._found) > _REMEMBERED + 2 * len(self._s.jobs):
+                self._found.clear()
+            self._found[shape] = holder, agents.revision
+        return holder is not None
 
     def has_home(self, shape: Shape) -> bool:
         return self.remembered(_has_home, shape)
@@ -72,9 +86,32 @@ class Homes(Part):
         gone = agents.closed and old.outcome is Outcome.LOST
         return not (gone or old.hostname in agents.cordons)
 
+    def _shortlist(self, shape: Shape) -> Iterator[Agent]:
+        """Every holder, and as few other agents as the indexes allow."""
+        agents = self._s.agents
+        groups: Iterable[dict[str, Agent]] = (
+            alike
+            for total, alike in agents.by_total.items()
+            if total is None or total.holds(shape.size)
+        )
+        exact = next((each for each in shape.constraints if each.exact), None)
+        like = next((each for each in shape.constraints if each.operator is Operator.LIKE), None)
+        if exact and any(groups):
+            groups = [agents.by_attribute.get((exact.attribute, exact.value), {})]
+        elif like and any(groups):  # Many agents share a value, which need be matched only once.
+            values = self.remembered(_values, like.attribute)
+            matching = (text for text in values if like.admits({like.attribute: text}))
+            groups = (agents.by_attribute[like.attribute, text] for text in matching)
+        seen: set[str] = set()  # An agent may have several values, or spellings of one.
+        for group in groups:
+            for agent in group.values():
+                if agent.id not in seen:
+                    seen.add(agent.id)
+                    yield agent
 
-def _has_holder(s: View, shape: Shape) -> bool:
-    return any(s.of(Homes).holders(shape))
+
+def _values(s: View, attribute: str) -> list[str]:
+    return [text for name, text in s.agents.by_attribute if name == attribute]
 
 
 def _has_home(s: View, shape: Shape) -> bool:

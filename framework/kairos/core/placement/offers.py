@@ -1,157 +1,181 @@
-"""Answers offers: launches what fits, and declines the rest at once."""
+"""Answers offers: launches what fits, keeps a few that are spare, and declines the rest at once."""
 
-from itertools import islice
+from collections import OrderedDict
 
-from kairos.core.ports.calls import Accept, Decline, Launch
-from kairos.core.ports.events import Offer
+from kairos.core.ports.calls import Accept, Decline
+from kairos.core.ports.events import Congested
+from kairos.core.ports.events import Offered as OffersCame
 from kairos.core.ports.output import Count
 from kairos.core.state.parts import Part
-from kairos.core.state.tables import State
+from kairos.core.state.tables import State, View
 from kairos.model.jobs.spec import Shape
-from kairos.model.resources import pick_ports
-from kairos.model.run import Phase, Run, Timer
 
-from . import revives, spread
-from .filters import Room
+from . import revives, spares
+from .filling import MOST_EFFORT, Candidate, Filling
+from .offered import Offered
 from .queue import Queue
 from .revives import Revives
-from .room import SPREAD, refusal
+from .room import refusal
+from .spares import Received, Spares
 
+_USUAL_EFFORT = 800  # In one step: about 40 launches, so that the API hardly notices.
+_BURST = 500  # How long offers and revives wait for runs that are due but not yet queued.
+_ROUND = 1_500  # Until leftovers come back: Mesos's allocation interval, with some to spare.
 _SHORTEST_FILTER = 1_000  # Mesos stretches any filter to its allocation interval.
 
 
 class Offers(Part):
     def __init__(self, s: State) -> None:
         super().__init__(s)
-        self.unanswered: dict[str, list[Offer]] = {}  # By agent. The next step answers them.
+        self.unanswered: OrderedDict[str, Received] = OrderedDict()  # By agent.
+        self.congested = False  # The master has yet to take in the launches that we have sent.
+        self.incomplete = False  # More offers of the same round are about to be told.
+        self.suspended = False  # Some queued runs are being called back to a gate.
+        self.behind_since: int | None = None  # Timers have been overdue since then.
+        self.more_until = 0  # Until then, rooms that a spreading job could use are coming back.
+
+    def shift(self, by: int) -> None:
+        self.behind_since, self.more_until = None, 0
+        for agent_id, (offers, since) in self.unanswered.items():
+            self.unanswered[agent_id] = Received(offers, since + by)
 
 
-class _Offered(Room):
-    """One agent's offers, merged."""
-
-    def __init__(self, s: State, offers: list[Offer]) -> None:
-        first = offers[0]
-        size, ports = first.size, first.ports
-        for other in offers[1:]:
-            size, ports = size.plus(other.size), ports + other.ports
-        self.s, self.offers = s, offers
-        self.agent = agent = s.agents.get(first.agent_id)
-        has_gpus = bool(size.gpus or (agent and agent.total and agent.total.gpus))
-        super().__init__(first.agent_id, first.attributes, size, ports, first.window, has_gpus)
-        # An offer shows that Mesos lets the agent work, whatever an older inventory says.
-        self.barred = first.hostname in s.agents.cordons or bool(
-            agent and (agent.resting or agent.excluded)
-        )
-        self.launches: list[Launch] = []
-        self.blocked_by_spread = False  # It refused a run because of where that job's tasks are.
-
-    def accepts(self, shape: Shape, pinned: bool) -> bool:
-        refused = refusal(self.s, self, shape, pinned)
-        self.blocked_by_spread |= refused is SPREAD
-        return refused is None
-
-
-def receive(s: State, offers: list[Offer]) -> None:
+def receive(s: State, event: OffersCame) -> None:
+    offers, s.of(Offers).incomplete = event.offers, event.more
     s.out.counts[Count.OFFERS_RECEIVED] += len(offers)
-    unanswered = s.of(Offers).unanswered
+    unanswered, kept = s.of(Offers).unanswered, s.of(Spares).kept
     for offer in offers:
-        unanswered.setdefault(offer.agent_id, []).append(offer)
+        agent_id = offer.agent_id
+        if agent_id not in unanswered:
+            unanswered[agent_id] = kept.pop(agent_id, Received([], s.now))
+        unanswered[agent_id].offers.append(offer)
+        if agent := s.agents.get(agent_id):
+            # This is the only sign of what other frameworks hold there.
+            reach = s.runs.used(agent_id) if agent_id in s.runs.on_agent else None
+            for each in unanswered[agent_id].offers:
+                reach = reach.plus(each.size) if reach else each.size
+            agent.reach = None if reach and agent.total and reach.holds(agent.total) else reach
 
 
 def rescind(s: State, offer_id: str) -> None:
     s.out.counts[Count.OFFERS_RESCINDED] += 1
-    unanswered = s.of(Offers).unanswered
-    for agent_id, offers in unanswered.items():
-        offers[:] = [offer for offer in offers if offer.id != offer_id]
-        if not offers:
-            del unanswered[agent_id]
-            return
+    for table in (s.of(Spares).kept, s.of(Offers).unanswered):
+        for agent_id, (offers, _) in table.items():
+            offers[:] = [offer for offer in offers if offer.id != offer_id]
+            if not offers:
+                del table[agent_id]
+                return
+
+
+def on_congested(s: State, event: Congested) -> None:
+    s.of(Offers).congested = event.on
 
 
 def on_disconnected(s: State) -> None:
-    s.of(Offers).unanswered.clear()
+    """Offers end with the stream that brought them."""
+    part = s.of(Offers)
+    part.unanswered.clear()
+    part.congested = part.incomplete = False
+    s.of(Spares).kept.clear()
     if s.of(Revives).in_flight:
         revives.start_interval(s)
 
 
-def step(s: State, budget: int, *, more_due: bool) -> None:
-    # Offers and revives wait for a burst of due runs, which then share one of each.
-    if s.link.subscribed and not more_due:
-        unanswered = s.of(Offers).unanswered
-        if unanswered:
-            _answer(s, budget)
-        if not unanswered:
-            revives.decide(s)
+def step(s: State, *, more_due: bool) -> None:
+    """Does a bounded share of the work. `more_due` says that timers are overdue."""
+    part = s.of(Offers)
+    if not s.link.subscribed:
+        return
+    if not more_due:
+        part.behind_since = None
+    else:
+        # A burst of due runs should share one revive and one round of offers. But under a load
+        # that never lets up, the offers must get their turn as well.
+        part.behind_since = part.behind_since or s.now
+        if s.now < part.behind_since + _BURST:
+            return
+    if (due := _offers_due(s)) is not None and due <= s.now:
+        _answer(s)
+    # A decline that followed the revive would undo it.
+    if not (part.unanswered or part.incomplete):
+        revives.decide(s, keeping=spares.quota(s) > 0)
 
 
-def next_step(s: State) -> int | None:
+def next_step(s: View) -> int | None:
     if not s.link.subscribed:
         return None
-    return s.now if s.of(Offers).unanswered else revives.next_decision(s)
+    part, times = s.of(Offers), [_offers_due(s)]
+    if not (part.unanswered or part.incomplete):
+        times.append(revives.next_decision(s, keeping=spares.quota(s) > 0))
+    return min((time for time in times if time is not None), default=None)
 
 
-def _answer(s: State, budget: int) -> None:
-    """Answers the offers of about as many agents as `budget` launches and declines allow."""
-    rooms, unanswered = [], s.of(Offers).unanswered
-    for agent_id in list(islice(unanswered, budget)):
-        room = _Offered(s, unanswered.pop(agent_id))
-        rooms.append(room)
-        if s.agents.small and room.agent and room.agent.total:
-            room.agent.shared = not room.size.plus(s.runs.used(agent_id)).holds(room.agent.total)
-        budget -= _fill(s, room)
-        # Rooms that a spreading job may yet need are kept together.
-        if budget <= 0 and not room.blocked_by_spread:
+def _offers_due(s: View) -> int | None:
+    part = s.of(Offers)
+    # A job that spreads its tasks needs to see all the agents of a round together.
+    if part.suspended or (part.incomplete and s.of(Queue).spreading):
+        return None
+    if not part.congested and (part.unanswered or (s.of(Spares).kept and s.of(Queue).grown)):
+        return s.now
+    return spares.next_release(s)
+
+
+def _answer(s: State) -> None:
+    part, filling = s.of(Offers), Filling(s)
+    unanswered, were_kept = part.unanswered, s.of(Spares).kept
+    s.of(Spares).kept, filling.queue.grown = {}, False
+    together = False  # Rooms that a spreading job may yet need are decided in one step.
+    while unanswered and not part.congested:
+        room = Candidate(filling, *unanswered.popitem(last=False)[1])
+        filling.add(room)
+        together |= room.deferred
+        if filling.effort >= (MOST_EFFORT // 3 if together else _USUAL_EFFORT):
             break
-    # A launch in one group can make another group the smallest again.
-    while sum(_fill(s, room) for room in rooms if room.blocked_by_spread):
-        pass
+    for received in were_kept.values():  # Last, so that they stay in hand if others will do.
+        filling.add(Candidate(filling, *received))
+    filling.finish(bool(unanswered) or s.now < part.more_until)
 
-    soon = revives.due_too_soon(s) if s.settings.revive_for_new_jobs else None
+    rooms = []
+    for room in filling.rooms.values():
+        if room.unfinished and not room.launches:
+            unanswered[room.agent_id] = Received(room.offers, room.since)
+            unanswered.move_to_end(room.agent_id, last=False)
+        else:
+            rooms.append(room)
+    if any(room.launches for room in rooms):
+        revives.on_progress(s)
+    spares.choose(s, rooms, were_kept)
+    _reply(s, rooms, were_kept)
+
+
+def _reply(s: State, rooms: list[Candidate], were_kept: dict[str, Received]) -> None:
+    part, kept, long = s.of(Offers), s.of(Spares).kept, s.settings.decline_duration
+    soon = revives.due_too_soon(s) if s.settings.revive_for_new_jobs and not kept else None
     declined = []
     for room in rooms:
-        refuse = _refuse_for(s, room, soon)
         if room.agent:
             room.agent.offered, room.agent.spare, room.agent.window = s.now, room.size, room.window
+        if room.agent_id in kept:
+            s.out.counts[Count.OFFERS_KEPT] += room.agent_id not in were_kept
+            continue
+        # Only a room that has just been used is asked for again, so this cannot go on for ever.
+        wanted = bool(room.launches and s.of(Queue)) and (room.unfinished or room.deferred)
+        if wanted and part.unanswered:
+            part.more_until = s.now + _ROUND
+        returning = wanted or room.agent_id in s.of(Spares).returning
+        refuse = 0 if returning else _refuse_for(s, room, soon)
         count = Count.OFFERS_USED if room.launches else Count.OFFERS_DECLINED
         s.out.counts[count] += len(room.offers)
         # Declining two offers leaves two filters, and neither hides their sum.
-        if room.launches or len(room.offers) > 1 or refuse != s.settings.decline_duration:
+        if room.launches or len(room.offers) > 1 or refuse != long:
             s.out.calls.append(Accept(room.offers, room.launches, refuse))
         else:
             declined.append(room.offers[0].id)
     if declined:
-        s.out.calls.append(Decline(declined, s.settings.decline_duration))
+        s.out.calls.append(Decline(declined, long))
 
 
-def _fill(s: State, room: _Offered) -> int:
-    room.blocked_by_spread = False
-    before, queue = len(room.launches), s.of(Queue)
-    if queue and not room.barred:
-        for run in queue.fitting(room):
-            s.subject = run.job
-            _launch(s, room, run)
-            s.subject = ""
-    return len(room.launches) - before
-
-
-def _launch(s: State, room: _Offered, run: Run) -> None:
-    spec = s.jobs[run.job].spec_of(run)
-    shape, offer = spec.shape, room.offers[0]
-    room.size = room.size.minus(shape.size)
-    if shape.ports:
-        run.ports = pick_ports(shape.ports, room.ports, room.taken) or ()
-        room.taken.update(run.ports)
-    if shape.job:
-        run.spread = spread.footprint(shape, room.attributes)
-    run.agent_id, run.hostname, run.agent_address = offer.agent_id, offer.hostname, offer.address
-    run.size, run.launched = shape.size, s.now
-    s.runs.move(run, Phase.LAUNCHING, Timer.LAUNCH, s.now + s.settings.launch_timeout)
-    room.launches.append(Launch(run, spec))
-    s.out.counts[Count.LAUNCHES] += 1
-    s.out.queue_waits.append(max(0, s.now - run.queued))
-
-
-def _refuse_for(s: State, room: _Offered, soon: tuple[int, Shape] | None) -> int:
+def _refuse_for(s: State, room: Offered, soon: tuple[int, Shape] | None) -> int:
     """The long decline, but for one agent that suits a run due before the next revive."""
     pace, long = s.of(Revives), s.settings.decline_duration
     if (
@@ -161,7 +185,7 @@ def _refuse_for(s: State, room: _Offered, soon: tuple[int, Shape] | None) -> int
     ):
         return long
     due, shape = soon
-    if not (shape.admits(room.attributes) and room.accepts(shape, False)):
+    if not shape.admits(room.attributes) or refusal(s, room, shape, False):
         return long
     pace.warm_agent, pace.warm_until = room.agent_id, due
     wait = due - s.now

@@ -3,7 +3,7 @@
 from kairos.core.ports.calls import Revive, Suppress
 from kairos.core.ports.output import Count
 from kairos.core.state.parts import Part, Stored
-from kairos.core.state.tables import State
+from kairos.core.state.tables import State, View
 from kairos.core.state.timers import doubled
 from kairos.model.jobs.spec import Shape
 
@@ -22,7 +22,9 @@ class Revives(Part):
         self.requested = False  # A revive is wanted and has yet to be sent.
         self.forced = False  # It must be sent even if no work waits by then.
         self.in_flight = False
+        self.count = 0  # Of those sent.
         self.sent = 0
+        self.for_work = False  # Runs were queued when it was sent, or have been since.
         self.allowed = 0  # When the next REVIVE may leave.
         self.repeat_at = 0  # When work that is still unplaced asks again.
         self.repeats = 0
@@ -72,9 +74,19 @@ def start_interval(s: State) -> None:
         framework.revived, framework.reviving = s.now, False
 
 
-def decide(s: State) -> None:
-    """Runs last in a step, so that no decline made in it can undo the revive."""
+def on_progress(s: State) -> None:
+    """The wait between repeats grows only while asking brings nothing."""
+    pace = s.of(Revives)
+    pace.repeats, pace.repeat_at = 0, min(pace.repeat_at, pace.sent + _first_repeat(s))
+
+
+def decide(s: State, *, keeping: bool) -> None:
+    """Runs last in a step, so that no decline made in it can undo the revive.
+
+    `keeping` says that spare offers are wanted.
+    """
     pace, settings, waiting = s.of(Revives), s.settings, bool(s.of(Queue))
+    pace.for_work |= waiting
     if not waiting:
         pace.requested, pace.repeat_at = pace.forced, 0
     elif not pace.requested and settings.revive_for_new_jobs and s.now >= pace.repeat_at:
@@ -86,20 +98,22 @@ def decide(s: State) -> None:
         s.out.calls.append(Revive())
         pace.requested = pace.forced = pace.suppressed = False
         pace.in_flight, pace.sent, pace.warm_until = True, s.now, 0
-        first = max(_FIRST_REPEAT, settings.min_revive_interval)
+        pace.count, pace.for_work, first = pace.count + 1, waiting, _first_repeat(s)
         pace.repeat_at = s.now + doubled(first, pace.repeats, max(first, _LONGEST_REPEAT))
         if settings.min_revive_interval:
             s.edit_framework().reviving = True
 
-    if settings.revive_for_new_jobs and not (pace.suppressed or waiting or _expects_work(s)):
+    if settings.revive_for_new_jobs and not (
+        pace.suppressed or waiting or keeping or _expects_work(s)
+    ):
         s.out.calls.append(Suppress())
         s.out.counts[Count.SUPPRESSES] += 1
         pace.suppressed = True
 
 
-def next_decision(s: State) -> int | None:
+def next_decision(s: View, *, keeping: bool) -> int | None:
     pace = s.of(Revives)
-    if pace.requested:
+    if pace.requested or keeping:
         return None if pace.in_flight else pace.allowed
     return pace.repeat_at if s.of(Queue) and s.settings.revive_for_new_jobs else None
 
@@ -114,9 +128,13 @@ def due_too_soon(s: State) -> tuple[int, Shape] | None:
     allowed = s.now + s.settings.min_revive_interval if pace.in_flight else pace.allowed
     if first is None or first[0] >= allowed or s.now >= allowed:
         return None
-    if s.agents.small and any(agent.shared for agent in s.agents.values()):
+    if s.agents.small and any(agent.reach and agent.total for agent in s.agents.values()):
         return None
     return first[0], s.jobs[first[1]].spec.shape
+
+
+def _first_repeat(s: View) -> int:
+    return max(_FIRST_REPEAT, s.settings.min_revive_interval)
 
 
 def _expects_work(s: State) -> bool:

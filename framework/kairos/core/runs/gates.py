@@ -10,6 +10,8 @@ from kairos.core.state.tables import View
 from kairos.model.jobs.spec import JobType, Overlap
 from kairos.model.run import Phase, Run
 
+from .pool_table import Gated, Pauses, Pools
+
 
 class Closed(NamedTuple):
     code: Why
@@ -44,6 +46,26 @@ def _predecessor(s: View, job: Job, run: Run) -> Closed | None:
     return Closed(Why.PREDECESSOR, "It waits for the tasks of a deleted job of this name to end.")
 
 
+def _paused(s: View, job: Job, run: Run) -> Closed | None:
+    if s.of(Pauses).current and not job.spec.type.kept_alive:
+        return Closed(Why.PAUSED, "It waits, as the cluster is paused.", Phase.GATED)
+    return None
+
+
+def _pools(s: View, job: Job, run: Run) -> Closed | None:
+    for name in job.spec.shape.pools:
+        pools, gated, has_place = s.of(Pools), s.of(Gated), run.phase is Phase.QUEUED
+        if not pools.size(name):
+            return Closed(Why.POOL, f"It waits for pool '{name}', which is paused.", Phase.GATED)
+        if pools.free(name) + has_place <= 0:
+            message = f"It waits for a place in pool '{name}', which is full."
+            return Closed(Why.POOL, message, Phase.GATED)
+    for name in job.spec.shape.pools:  # A place that is free is for the run whose turn it is.
+        if name in gated.by_pool and not has_place and run is not gated.passing:
+            return Closed(Why.POOL, f"It waits for its turn in pool '{name}'.", Phase.GATED)
+    return None
+
+
 def _fits(s: View, job: Job, run: Run) -> Closed | None:
     misfit = None if run.pin else fit.judge(s, job.spec_of(run), job.instances)
     if misfit is None:
@@ -57,6 +79,8 @@ GATES: tuple[Callable[[View, Job, Run], Closed | None], ...] = (
     _set_aside,
     _predecessor,
     _overlap,
+    _paused,
+    _pools,
     _fits,
 )
 

@@ -1,0 +1,147 @@
+"""Decides which queued runs go on the offers that one step has in hand."""
+
+from itertools import islice
+
+from kairos.core.ports.events import Offer
+from kairos.core.state.tables import State
+from kairos.model.jobs.spec import JobType
+from kairos.model.run import Run
+
+from . import holds
+from .evenness import Evenness
+from .forecast import Opening
+from .holds import Hold, Holds
+from .offered import Offered, launch
+from .queue import Queue
+from .room import SPREAD, refusal
+from .turns import Level, Line
+
+MOST_EFFORT = 40_000  # In one step: about 2,000 launches, or 8 MB of them.
+_FILLERS_TRIED = 1_000  # Lines, for a held agent.
+
+
+class Candidate(Offered):
+    """A room as the queue's search sees it."""
+
+    def __init__(self, filling: "Filling", offers: list[Offer], since: int) -> None:
+        super().__init__(filling.s, offers, since)
+        self.filling = filling
+        self.deferred = False  # It refused a run only because of where that job's tasks are.
+
+    def accepts(self, line: Line) -> bool:
+        refused = refusal(self.filling.s, self, line.shape, bool(line.pin))
+        if refused is None and _spreads_evenly(line):
+            refused = None if self.filling.evenness.allows(self, line) else SPREAD
+        self.deferred |= refused is SPREAD
+        return refused is None
+
+
+class Filling:
+    """A launch on one agent can let a spreading job use another, so rooms are gone over again.
+
+    Until then a room that has deferred a run takes no later one, which could use up its place.
+    """
+
+    def __init__(self, s: State) -> None:
+        self.s, self.queue, self.holds = s, s.of(Queue), s.of(Holds)
+        self.rooms: dict[str, Candidate] = {}
+        self.evenness = Evenness(s, self.rooms)
+        self.effort = holds.survey(s)
+
+    def add(self, room: Candidate) -> None:
+        self.rooms[room.agent_id] = room
+        self.effort += room.effort
+        self._fill(room, patient=True)
+
+    def finish(self, more_offers: bool) -> None:
+        """`more_offers` says that other agents' offers are waiting, or on their way."""
+        patient = True
+        while deferred := [room for room in self.rooms.values() if room.deferred]:
+            if self.effort >= MOST_EFFORT:
+                for room in deferred:
+                    room.unfinished = True
+                return
+            if sum(self._fill(room, patient) for room in deferred):
+                patient = True
+            elif not self.evenness.relax(more_offers):
+                if not patient:
+                    return
+                patient = False
+
+    def _fill(self, room: Candidate, patient: bool) -> int:
+        """Returns the number of launches."""
+        before, room.effort, room.deferred = len(room.launches), 2, False
+        if self.effort >= MOST_EFFORT:
+            room.unfinished = True
+        elif self.queue and not room.barred:
+            while not self._try_to_fill(room, patient):
+                pass
+        self.effort += room.effort
+        return len(room.launches) - before
+
+    def _try_to_fill(self, room: Candidate, patient: bool) -> bool:
+        """False if the agent's hold began or ended meanwhile, so that other rules now apply."""
+        hold = self.holds.by_agent.get(room.agent_id)
+        if not self._take_in_order(room, patient, hold.level if hold else None):
+            return False
+        if hold is None or room.unfinished or (patient and room.deferred):
+            return True
+        line = self.queue.line_of[hold.run.id]
+        if not refusal(self.s, room, line.shape, bool(line.pin)):
+            self._launch(room, line, hold.run)
+            return False
+        if (opening := holds.confirm(self.s, room, hold)) is None:
+            return False
+        self._fill_in(room, hold, opening)
+        return True
+
+    def _take_in_order(self, room: Candidate, patient: bool, before: Level | None) -> bool:
+        hold = self.holds.by_agent.get(room.agent_id)
+        for line in self.queue.fitting(room, before):
+            if patient and room.deferred:
+                break
+            if self._spent(room):
+                break
+            if self.holds.watched:
+                holds.defend(self.s, room, line, MOST_EFFORT - self.effort)
+                if self.holds.by_agent.get(room.agent_id) is not hold:
+                    return False
+            self._launch(room, line, line.first)
+        return True
+
+    def _fill_in(self, room: Candidate, hold: Hold, opening: Opening) -> None:
+        """Launches the later runs that will not be in the holder's way."""
+        lines = list(islice(self.queue.lines(), _FILLERS_TRIED))
+        room.effort += len(lines)
+        while lines:
+            served = []
+            for line in lines:
+                if (
+                    line.runs
+                    and line.first is not hold.run
+                    and room.size.holds(line.shape.size)
+                    and line.pin in ("", room.agent_id)
+                    and holds.lets_in(self.s, line, hold, opening)
+                    and line.shape.admits(room.attributes)
+                    and not refusal(self.s, room, line.shape, bool(line.pin))
+                ):
+                    if self._spent(room):
+                        return
+                    self._launch(room, line, line.first)
+                    served.append(line)
+                    opening = opening._replace(surplus=opening.surplus.minus(line.shape.size))
+            lines = sorted(served, key=lambda line: line.rank)
+
+    def _spent(self, room: Candidate) -> bool:
+        """A room always gets one launch, or a step that only searched would repeat for ever."""
+        room.unfinished = bool(room.launches) and self.effort + room.effort >= MOST_EFFORT
+        return room.unfinished
+
+    def _launch(self, room: Candidate, line: Line, run: Run) -> None:
+        if _spreads_evenly(line):
+            self.evenness.count(room, line)
+        launch(self.s, room, run)
+
+
+def _spreads_evenly(line: Line) -> bool:
+    return line.job.spec.type is JobType.SERVICE and not line.pin

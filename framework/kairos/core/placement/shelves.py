@@ -1,0 +1,194 @@
+"""One team's lines, arranged so that an offer only meets the ones it might suit.
+
+    shelf   what an agent must have to look here at all: its id, one attribute, or nothing
+      lane    the same constraints, and sizes within a factor of two
+        group   lines that fit in the same places, in order of their tickets
+
+A shelf and a lane keep their children in order of their first tickets, and a floor that none of
+them is smaller than. A search passes over whatever the room cannot hold, a whole lane at a time.
+"""
+
+from bisect import bisect_left, insort
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
+from heapq import heapify, heappop, heappush
+from operator import attrgetter
+from typing import Generic, Protocol, TypeVar
+
+from kairos.model.jobs.constraints import Attributes, spellings
+from kairos.model.resources import Size
+
+from .turns import Line
+
+_ticket = attrgetter("ticket")
+
+
+class Taker(Protocol):
+    """An agent's room, as far as a search is concerned."""
+
+    agent_id: str
+    attributes: Attributes
+    size: Size
+    effort: int  # Searches add one for each lane or group that they try.
+
+    def accepts(self, line: Line) -> bool:
+        """Whatever matters besides size and fixed constraints."""
+
+
+class _Group:
+    __slots__ = ("floor", "lane", "lines", "ticket")
+
+    def __init__(self, line: Line, lane: "_Row[_Group]") -> None:
+        self.floor, self.lane, self.ticket = line.shape.size, lane, line.ticket
+        self.lines: OrderedDict[int, Line] = OrderedDict()
+
+    @property
+    def first(self) -> Line:
+        return next(iter(self.lines.values()))
+
+
+Child = TypeVar("Child", _Group, "_Row[_Group]")
+
+
+class _Row(Generic[Child]):
+    __slots__ = ("children", "floor", "key", "ticket")
+
+    def __init__(self, key: tuple[Hashable, ...], line: Line) -> None:
+        self.key, self.floor, self.ticket = key, line.shape.size, line.ticket
+        self.children: list[Child] = []
+
+    def insert(self, child: Child) -> None:
+        insort(self.children, child, key=_ticket)
+
+    def remove(self, child: Child) -> None:
+        del self.children[self.place_of(child.ticket)]
+
+    def place_of(self, ticket: int) -> int:
+        """Of the first child that has this ticket or a later one."""
+        return bisect_left(self.children, ticket, key=_ticket)
+
+    def tighten(self) -> None:
+        """The floor goes stale as small runs leave. A search that came up empty repairs it."""
+        self.floor = Size(*map(min, zip(*(child.floor for child in self.children), strict=True)))
+
+
+_Lane = _Row[_Group]
+_Shelf = _Row[_Lane]
+
+
+class Shelves:
+    def __init__(self) -> None:
+        self._shelves: dict[Hashable, _Shelf] = {}
+        self._lanes: dict[Hashable, _Lane] = {}
+        self._groups: dict[Hashable, _Group] = {}
+        self._homes: dict[Line, tuple[Hashable, _Group]] = {}
+
+    def add(self, line: Line) -> None:
+        """Its ticket is the latest."""
+        kind = line.kind
+        if (group := self._groups.get(kind)) is None:
+            group = self._groups[kind] = self._open(line)
+        group.lines[line.ticket] = line
+        self._homes[line] = kind, group
+
+    def remove(self, line: Line) -> None:
+        kind, group = self._homes.pop(line)
+        del group.lines[line.ticket]
+        if line.ticket != group.ticket:
+            return
+        lane = group.lane
+        shelf = self._shelves[lane.key[0]]
+        shelf.remove(lane)
+        lane.remove(group)
+        if group.lines:
+            group.ticket = next(iter(group.lines))
+            lane.insert(group)
+        else:
+            del self._groups[kind]
+        if lane.children:
+            lane.ticket = lane.children[0].ticket
+            shelf.insert(lane)
+        else:
+            del self._lanes[lane.key]
+            if not shelf.children:
+                del self._shelves[shelf.key]
+
+    def fitting(self, room: Taker) -> Iterator[Line]:
+        """The lines that suit the room, in order. The caller serves each before it asks again.
+
+        A room only shrinks, and a line that is served moves back. So whatever lies before the
+        last ticket that was given has been refused for good, and is never looked at again.
+        """
+        places: list[Hashable] = [(), (room.agent_id,)]
+        for name, value in room.attributes.items():
+            places += [(name, text) for text in spellings(value)]
+        # Each entry says where to go on looking: from which ticket, in which shelf or lane. Rows
+        # are named by their keys, because a row that empties is replaced when its line returns.
+        todo: list[tuple[int, int, bool, Hashable]] = [
+            (0, n, False, place) for n, place in enumerate(places) if place in self._shelves
+        ]
+        heapify(todo)
+        met: set[Hashable] = set()
+        while todo:
+            start, tie, is_lane, key = heappop(todo)
+            room.effort += 1
+            if not is_lane:
+                lane = self._next_lane(key, start, room, met)
+                if lane:
+                    met.add(lane.key)
+                    heappush(todo, (lane.ticket, len(places) + len(met), True, lane.key))
+                    heappush(todo, (lane.ticket + 1, tie, False, key))
+            elif group := self._next_group(key, start, room):
+                if group.ticket > start:  # Another lane may have an earlier one.
+                    heappush(todo, (group.ticket, tie, True, key))
+                    continue
+                if room.accepts(group.first):
+                    yield group.first
+                heappush(todo, (start + 1, tie, True, key))
+
+    def _next_lane(
+        self, key: Hashable, start: int, room: Taker, met: set[Hashable]
+    ) -> _Lane | None:
+        shelf = self._shelves.get(key)
+        if shelf is None or not room.size.holds(shelf.floor):
+            return None
+        cpus, mem, disk, gpus = room.size
+        lanes = shelf.children
+        for place in range(shelf.place_of(start), len(lanes)):
+            lane = lanes[place]
+            floor = lane.floor
+            if floor[0] > cpus or floor[1] > mem or floor[2] > disk or floor[3] > gpus:
+                continue
+            room.effort += 1
+            if lane.key not in met and lane.children[0].first.shape.admits(room.attributes):
+                return lane
+        if not met:
+            shelf.tighten()
+        return None
+
+    def _next_group(self, key: Hashable, start: int, room: Taker) -> _Group | None:
+        lane = self._lanes.get(key)
+        if lane is None or not room.size.holds(lane.floor):
+            return None
+        groups, holds, first = lane.children, room.size.holds, lane.place_of(start)
+        for place in range(first, len(groups)):
+            if holds(groups[place].floor):
+                return groups[place]
+        if first < len(groups):
+            room.effort += len(groups) // 4
+            lane.tighten()
+        return None
+
+    def _open(self, line: Line) -> _Group:
+        shape = line.shape
+        exact = ((each.attribute, each.value) for each in shape.constraints if each.exact)
+        place = (line.pin,) if line.pin else next(exact, ())
+        if (shelf := self._shelves.get(place)) is None:
+            shelf = self._shelves[place] = _Row(place, line)
+        key = (place, shape.constraints, *map(int.bit_length, shape.size))
+        if (lane := self._lanes.get(key)) is None:
+            lane = self._lanes[key] = _Row(key, line)
+            shelf.children.append(lane)
+        lane.floor, shelf.floor = lane.floor.least(shape.size), shelf.floor.least(shape.size)
+        lane.children.append(_Group(line, lane))
+        return lane.children[-1]
