@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kairos.core.agents import eligibility
-from kairos.core.placement import offers, queue, revives, spread
+from kairos.core.placement import offers, revives, spread, turns
 from kairos.core.ports.events import TaskState
 from kairos.core.queries import status, why
 from kairos.core.runs import kills, retries, task_status
@@ -95,22 +95,32 @@ def the_revive_interval_is_ignored(patch):
 
 @caught("queue", "no revive is coming")
 def new_work_asks_for_no_revive(patch):
-    def forgetful(decide, s):
+    def forgetful(decide, s, **options):
         pace = s.of(revives.Revives)
         pace.requested, pace.repeat_at = pace.forced, s.now + 10**9
-        decide(s)
+        decide(s, **options)
 
     wrap(patch, revives, "decide", forgetful)
 
 
 @caught("queue", "kept too long")
 def an_offer_is_forgotten(patch):
-    wrap(patch, offers, "receive", lambda receive, s, offered: receive(s, offered[1:]))
+    wrap(
+        patch,
+        offers,
+        "receive",
+        lambda receive, s, offered: receive(s, type(offered)(offered.offers[1:])),
+    )
 
 
 @caught("queue", "launched ahead of")
 def priority_is_reversed(patch):
-    patch.setattr(queue, "_HIGH", -queue._HIGH)
+    wrap(
+        patch,
+        turns,
+        "level_of",
+        lambda real, *given: (level := real(*given))._replace(demotion=-level.demotion),
+    )
 
 
 @caught("queue", "breaks the constraint")

@@ -61,6 +61,11 @@ NEEDS = {
     "GetAgent": ADMIN,
     "SetEligibility": ADMIN,
     "DrainAgent": ADMIN,
+    "PauseCluster": ADMIN,
+    "ResumeCluster": ADMIN,
+    "SetPool": ADMIN,
+    "ListPools": ADMIN,
+    "DeletePool": ADMIN,
     "GetWishlist": ADMIN,
     "GetOfferTimeline": ADMIN,
     # Teams

@@ -530,6 +530,12 @@ class Cluster(Message):
     revive_requested: bool = False
     next_revive_allowed: str = ""
     counters: Mapping[str, Int64] = {}
+    pause: Pause | UnsetType = UNSET
+    spare_agents: Sequence[str] = ()
+    holds: Sequence[Hold] = ()
+    hold_count: Int32 = 0
+    others: Resources | UnsetType = UNSET
+    reserved: Resources | UnsetType = UNSET
 
 
 class AgentCounts(Message):
@@ -538,6 +544,52 @@ class AgentCounts(Message):
     occupied: Int32 = 0
     assigned: Int32 = 0
     disabled: Int32 = 0
+
+
+class Hold(Message):
+    run_id: str = ""
+    job: str = ""
+    agent_id: str = ""
+    hostname: str = ""
+
+
+class PauseClusterRequest(Message):
+    duration: str = ""
+
+
+class ResumeClusterRequest(Message):
+    pass
+
+
+class Pause(Message):
+    paused: bool = False
+    since: str = ""
+    until: str = ""
+    waiting: Int32 = 0
+
+
+class Pool(Message):
+    name: str = ""
+    size: Int32 = 0
+    used: Int32 = 0
+    waiting: Int32 = 0
+
+
+class SetPoolRequest(Message):
+    name: str = ""
+    size: Int32 | UnsetType = UNSET
+
+
+class ListPoolsRequest(Message):
+    pass
+
+
+class ListPoolsResponse(Message):
+    pools: Sequence[Pool] = ()
+
+
+class DeletePoolRequest(Message):
+    name: str = ""
 
 
 class GetWishlistRequest(Message):
@@ -579,6 +631,7 @@ class OfferSample(Message):
     suppressed: bool = False
     queued: Int32 = 0
     most_queued: Int32 = 0
+    kept: Int32 = 0
 
 
 class GetCallerRequest(Message):

@@ -15,6 +15,7 @@ kairos = Group(
         "job": "main:job",
         "agent": "agents:agent",
         "cluster": "cluster:cluster",
+        "pool": "pools:pool",
         "user": "teams:user",
         "secret": "teams:secret",
         "audit": "teams:audit",

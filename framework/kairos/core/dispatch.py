@@ -76,8 +76,8 @@ def _on_disconnected(s: State, event: ev.Disconnected) -> None:
 
 
 def _on_offered(s: State, event: ev.Offered) -> None:
-    offers.receive(s, event.offers)
     inventory.learn(s, event.offers)
+    offers.receive(s, event)
 
 
 def _on_update(s: State, update: ev.Update) -> None:
@@ -116,6 +116,7 @@ _EVENTS: dict[type, Callable[[State, Any], None]] = {
     ev.Disconnected: _on_disconnected,
     ev.Offered: _on_offered,
     ev.Rescinded: lambda s, event: offers.rescind(s, event.offer_id),
+    ev.Congested: offers.on_congested,
     ev.InverseOffer: eligibility.on_inverse_offer,
     ev.Update: _on_update,
     ev.Revived: lambda s, _: revives.on_revived(s),

@@ -9,12 +9,12 @@ from .jobs import set_aside
 from .placement import offers
 from .ports.events import Event
 from .ports.output import Output
-from .runs import reconciliation
+from .runs import pools, reconciliation
 from .settings import Settings
 from .state.tables import State, View
 from .triggers import schedules
 
-BUDGET = 40  # Timers or launches in one step, so that a burst cannot stall the API.
+BUDGET = 40  # Timers in one step, so that a burst cannot stall the API.
 
 
 class Scheduler:
@@ -55,7 +55,9 @@ class Scheduler:
     def step(self, now: int) -> None:
         """Does some of what is due. Call it again at `next_step`."""
         s = self._open(now)
-        offers.step(s, BUDGET, more_due=not _ring(s))
+        more_due = not _ring(s)
+        pools.step(s)
+        offers.step(s, more_due=more_due)
         reconciliation.watch_launches(s)
         _settle(s)
 
@@ -63,8 +65,7 @@ class Scheduler:
         s = self.state
         heaps = (s.alarms.first(), s.runs.timers.first(), s.jobs.slots.first())
         times = [first[0] for first in heaps if first]
-        if (placing := offers.next_step(s)) is not None:
-            times.append(placing)
+        times += [time for time in (pools.next_step(s), offers.next_step(s)) if time is not None]
         return min(times, default=None)
 
     def take(self) -> Output:

@@ -10,6 +10,8 @@ class Settings:
     revive_for_new_jobs: bool = True
     decline_duration: int = 3_600_000
     min_revive_interval: int = 5_000
+    spare_offers: int = 3  # Agents.
+    hold_after: int = 60_000
 
     task_epsilon: int = 60_000
     failure_retry: int = 60_000

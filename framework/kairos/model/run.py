@@ -13,6 +13,7 @@ from .records import Record
 class Phase(StrEnum):
     DELAYED = "delayed"  # Waits out a retry delay or a back-off, until its timer.
     BLOCKED = "blocked"  # Waits at a gate, such as for the job's previous run to end.
+    GATED = "gated"  # Waits for a place in a pool, or for a pause to end. It keeps its job's turn.
     UNFIT = "unfit"  # No known agent could ever hold it. It asks for no offers.
     QUEUED = "queued"  # Waits for an offer.
     LAUNCHING = "launching"
@@ -21,7 +22,7 @@ class Phase(StrEnum):
     ENDED = "ended"
 
 
-WAITING = frozenset({Phase.DELAYED, Phase.BLOCKED, Phase.UNFIT, Phase.QUEUED})
+WAITING = frozenset({Phase.DELAYED, Phase.BLOCKED, Phase.GATED, Phase.UNFIT, Phase.QUEUED})
 PLACED = frozenset({Phase.LAUNCHING, Phase.RUNNING, Phase.UNREACHABLE})
 
 NEXT_PHASES: dict[Phase, frozenset[Phase]] = {

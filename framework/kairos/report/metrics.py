@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
 
+from kairos.core.placement.holds import Holds
 from kairos.core.placement.queue import Queue
 from kairos.core.placement.revives import Revives
+from kairos.core.placement.spares import Spares
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count, Output
 from kairos.core.queries import status
 from kairos.core.queries.status import Activity, Use
+from kairos.core.runs.pool_table import Gated, Pauses
 from kairos.core.state.job_table import Job
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
@@ -27,6 +30,7 @@ _COUNTS = {
     Count.OFFERS_RECEIVED: "Offers received.",
     Count.OFFERS_USED: "Offers that launched a task.",
     Count.OFFERS_DECLINED: "Offers declined whole.",
+    Count.OFFERS_KEPT: "Spare offers kept for a while.",
     Count.OFFERS_RESCINDED: "Offers that the master took back.",
     Count.LAUNCHES: "Tasks launched.",
     Count.SLOTS_MISSED: "Slots that passed without a run.",
@@ -133,6 +137,16 @@ class Metrics:
             _single("jobs_crash_looping", "Jobs whose tasks keep failing.", looping),
             _single("jobs_unsatisfiable", "Jobs that no agent could hold.", len(unfit)),
             Figure("runs_queued", "Runs that wait for an offer.", queued, "priority"),
+            _single("runs_gated", "Runs that wait for a pool or a pause.", len(s.of(Gated))),
+            _single("paused", "Whether batch work is paused.", s.of(Pauses).current is not None),
+            _single(
+                "agents_kept", "Agents whose spare offers are in hand.", len(s.of(Spares).kept)
+            ),
+            _single(
+                "agents_held",
+                "Agents held for a run that was passed over.",
+                len(s.of(Holds).by_agent),
+            ),
             _single("tasks", "Tasks on agents.", sum(map(len, s.runs.on_agent.values()))),
             Figure("agents", "Agents by use.", {use.value: uses[use] for use in Use}, "use"),
         ]

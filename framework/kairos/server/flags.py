@@ -87,6 +87,10 @@ GROUPS: dict[str, tuple[Flag, ...]] = {
              "How long unused offers stay away. Default: 1h, or 5s without reviving"),
         Flag("min_revive_offers_interval", duration("ms"), None,
              "The least time between revives. Default: 5s, or 0 on the embedded agent"),
+        Flag("spare_offers", k.COUNT, _P.spare_offers,
+             "How many agents' offers to keep in hand while a revive would have to wait"),
+        Flag("hold_after", duration(), _P.hold_after,
+             "How long later runs may pass a queued one, before an agent is held for it"),
     ),
     "Jobs": (
         Flag("mesos_task_cpu", k.CORES, _J.cpus, "For a job that sets no cpus"),

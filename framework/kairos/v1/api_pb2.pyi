@@ -894,7 +894,7 @@ class GetClusterRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Cluster(_message.Message):
-    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters")
+    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters", "pause", "spare_agents", "holds", "hold_count", "others", "reserved")
     class JobsByActivityEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -942,6 +942,12 @@ class Cluster(_message.Message):
     REVIVE_REQUESTED_FIELD_NUMBER: _ClassVar[int]
     NEXT_REVIVE_ALLOWED_FIELD_NUMBER: _ClassVar[int]
     COUNTERS_FIELD_NUMBER: _ClassVar[int]
+    PAUSE_FIELD_NUMBER: _ClassVar[int]
+    SPARE_AGENTS_FIELD_NUMBER: _ClassVar[int]
+    HOLDS_FIELD_NUMBER: _ClassVar[int]
+    HOLD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
+    RESERVED_FIELD_NUMBER: _ClassVar[int]
     version: str
     now: str
     leader: str
@@ -961,7 +967,13 @@ class Cluster(_message.Message):
     revive_requested: bool
     next_revive_allowed: str
     counters: _containers.ScalarMap[str, int]
-    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    pause: Pause
+    spare_agents: _containers.RepeatedScalarFieldContainer[str]
+    holds: _containers.RepeatedCompositeFieldContainer[Hold]
+    hold_count: int
+    others: Resources
+    reserved: Resources
+    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ..., pause: _Optional[_Union[Pause, _Mapping]] = ..., spare_agents: _Optional[_Iterable[str]] = ..., holds: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., hold_count: _Optional[int] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ...) -> None: ...
 
 class AgentCounts(_message.Message):
     __slots__ = ("registered", "available", "occupied", "assigned", "disabled")
@@ -976,6 +988,76 @@ class AgentCounts(_message.Message):
     assigned: int
     disabled: int
     def __init__(self, registered: _Optional[int] = ..., available: _Optional[int] = ..., occupied: _Optional[int] = ..., assigned: _Optional[int] = ..., disabled: _Optional[int] = ...) -> None: ...
+
+class Hold(_message.Message):
+    __slots__ = ("run_id", "job", "agent_id", "hostname")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    AGENT_ID_FIELD_NUMBER: _ClassVar[int]
+    HOSTNAME_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    job: str
+    agent_id: str
+    hostname: str
+    def __init__(self, run_id: _Optional[str] = ..., job: _Optional[str] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ...) -> None: ...
+
+class PauseClusterRequest(_message.Message):
+    __slots__ = ("duration",)
+    DURATION_FIELD_NUMBER: _ClassVar[int]
+    duration: str
+    def __init__(self, duration: _Optional[str] = ...) -> None: ...
+
+class ResumeClusterRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Pause(_message.Message):
+    __slots__ = ("paused", "since", "until", "waiting")
+    PAUSED_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    UNTIL_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    paused: bool
+    since: str
+    until: str
+    waiting: int
+    def __init__(self, paused: _Optional[bool] = ..., since: _Optional[str] = ..., until: _Optional[str] = ..., waiting: _Optional[int] = ...) -> None: ...
+
+class Pool(_message.Message):
+    __slots__ = ("name", "size", "used", "waiting")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    USED_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    size: int
+    used: int
+    waiting: int
+    def __init__(self, name: _Optional[str] = ..., size: _Optional[int] = ..., used: _Optional[int] = ..., waiting: _Optional[int] = ...) -> None: ...
+
+class SetPoolRequest(_message.Message):
+    __slots__ = ("name", "size")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    size: int
+    def __init__(self, name: _Optional[str] = ..., size: _Optional[int] = ...) -> None: ...
+
+class ListPoolsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListPoolsResponse(_message.Message):
+    __slots__ = ("pools",)
+    POOLS_FIELD_NUMBER: _ClassVar[int]
+    pools: _containers.RepeatedCompositeFieldContainer[Pool]
+    def __init__(self, pools: _Optional[_Iterable[_Union[Pool, _Mapping]]] = ...) -> None: ...
+
+class DeletePoolRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class GetWishlistRequest(_message.Message):
     __slots__ = ()
@@ -1022,7 +1104,7 @@ class OfferTimeline(_message.Message):
     def __init__(self, samples: _Optional[_Iterable[_Union[OfferSample, _Mapping]]] = ..., now: _Optional[str] = ...) -> None: ...
 
 class OfferSample(_message.Message):
-    __slots__ = ("time", "received", "used", "declined", "revive_requests", "revives", "suppresses", "suppressed", "queued", "most_queued")
+    __slots__ = ("time", "received", "used", "declined", "revive_requests", "revives", "suppresses", "suppressed", "queued", "most_queued", "kept")
     TIME_FIELD_NUMBER: _ClassVar[int]
     RECEIVED_FIELD_NUMBER: _ClassVar[int]
     USED_FIELD_NUMBER: _ClassVar[int]
@@ -1033,6 +1115,7 @@ class OfferSample(_message.Message):
     SUPPRESSED_FIELD_NUMBER: _ClassVar[int]
     QUEUED_FIELD_NUMBER: _ClassVar[int]
     MOST_QUEUED_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
     time: str
     received: int
     used: int
@@ -1043,7 +1126,8 @@ class OfferSample(_message.Message):
     suppressed: bool
     queued: int
     most_queued: int
-    def __init__(self, time: _Optional[str] = ..., received: _Optional[int] = ..., used: _Optional[int] = ..., declined: _Optional[int] = ..., revive_requests: _Optional[int] = ..., revives: _Optional[int] = ..., suppresses: _Optional[int] = ..., suppressed: _Optional[bool] = ..., queued: _Optional[int] = ..., most_queued: _Optional[int] = ...) -> None: ...
+    kept: int
+    def __init__(self, time: _Optional[str] = ..., received: _Optional[int] = ..., used: _Optional[int] = ..., declined: _Optional[int] = ..., revive_requests: _Optional[int] = ..., revives: _Optional[int] = ..., suppresses: _Optional[int] = ..., suppressed: _Optional[bool] = ..., queued: _Optional[int] = ..., most_queued: _Optional[int] = ..., kept: _Optional[int] = ...) -> None: ...
 
 class GetCallerRequest(_message.Message):
     __slots__ = ()

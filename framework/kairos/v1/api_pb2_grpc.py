@@ -179,6 +179,31 @@ class KairosStub:
                 request_serializer=kairos_dot_v1_dot_api__pb2.GetClusterRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.Cluster.FromString,
                 _registered_method=True)
+        self.PauseCluster = channel.unary_unary(
+                '/kairos.v1.Kairos/PauseCluster',
+                request_serializer=kairos_dot_v1_dot_api__pb2.PauseClusterRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Pause.FromString,
+                _registered_method=True)
+        self.ResumeCluster = channel.unary_unary(
+                '/kairos.v1.Kairos/ResumeCluster',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ResumeClusterRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Pause.FromString,
+                _registered_method=True)
+        self.SetPool = channel.unary_unary(
+                '/kairos.v1.Kairos/SetPool',
+                request_serializer=kairos_dot_v1_dot_api__pb2.SetPoolRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Pool.FromString,
+                _registered_method=True)
+        self.ListPools = channel.unary_unary(
+                '/kairos.v1.Kairos/ListPools',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ListPoolsRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.ListPoolsResponse.FromString,
+                _registered_method=True)
+        self.DeletePool = channel.unary_unary(
+                '/kairos.v1.Kairos/DeletePool',
+                request_serializer=kairos_dot_v1_dot_api__pb2.DeletePoolRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Pool.FromString,
+                _registered_method=True)
         self.GetWishlist = channel.unary_unary(
                 '/kairos.v1.Kairos/GetWishlist',
                 request_serializer=kairos_dot_v1_dot_api__pb2.GetWishlistRequest.SerializeToString,
@@ -440,6 +465,40 @@ class KairosServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PauseCluster(self, request, context):
+        """Launches no batch work until ResumeCluster, or for a while. Waiting runs are kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResumeCluster(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetPool(self, request, context):
+        """Creates a pool or changes its size.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPools(self, request, context):
+        """In order of name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeletePool(self, request, context):
+        """FAILED_PRECONDITION while a job names the pool.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetWishlist(self, request, context):
         """The cheapest nodes from --node_sizes that would clear the queue.
         """
@@ -666,6 +725,31 @@ def add_KairosServicer_to_server(servicer, server):
                     servicer.GetCluster,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.GetClusterRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.Cluster.SerializeToString,
+            ),
+            'PauseCluster': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseCluster,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.PauseClusterRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Pause.SerializeToString,
+            ),
+            'ResumeCluster': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResumeCluster,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ResumeClusterRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Pause.SerializeToString,
+            ),
+            'SetPool': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetPool,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.SetPoolRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Pool.SerializeToString,
+            ),
+            'ListPools': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPools,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ListPoolsRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.ListPoolsResponse.SerializeToString,
+            ),
+            'DeletePool': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeletePool,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.DeletePoolRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Pool.SerializeToString,
             ),
             'GetWishlist': grpc.unary_unary_rpc_method_handler(
                     servicer.GetWishlist,
@@ -1511,6 +1595,141 @@ class Kairos:
             '/kairos.v1.Kairos/GetCluster',
             kairos_dot_v1_dot_api__pb2.GetClusterRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.Cluster.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PauseCluster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/PauseCluster',
+            kairos_dot_v1_dot_api__pb2.PauseClusterRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Pause.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResumeCluster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ResumeCluster',
+            kairos_dot_v1_dot_api__pb2.ResumeClusterRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Pause.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetPool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/SetPool',
+            kairos_dot_v1_dot_api__pb2.SetPoolRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Pool.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPools(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ListPools',
+            kairos_dot_v1_dot_api__pb2.ListPoolsRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.ListPoolsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeletePool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/DeletePool',
+            kairos_dot_v1_dot_api__pb2.DeletePoolRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Pool.FromString,
             options,
             channel_credentials,
             insecure,

@@ -18,7 +18,7 @@ class OffersAreAnswered:
             names = [offer.id for offer in event.offers]
             self.open |= zip(names, event.offers, strict=True)
             complaint = f"one of {names} was kept too long"
-            self.world.expect(0, lambda: self.open.keys().isdisjoint(names), complaint)
+            self.world.expect(5_000, lambda: self.open.keys().isdisjoint(names), complaint)
         elif isinstance(event, ev.Rescinded):
             self.open.pop(event.offer_id, None)
 

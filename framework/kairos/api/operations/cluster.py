@@ -6,10 +6,13 @@ from operator import attrgetter
 
 import kairos
 from kairos.api.messages import api
+from kairos.core.placement.holds import Hold, Holds
 from kairos.core.placement.revives import Revives
+from kairos.core.placement.spares import Spares
 from kairos.core.ports.output import Count
 from kairos.core.queries import status
 from kairos.core.queries.wishlist import wishlist
+from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller, Right
 from kairos.core.teams.deleted_jobs import team_of
 from kairos.core.triggers import schedules
@@ -24,7 +27,7 @@ from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
-from . import arguments, views
+from . import arguments, pools, views
 from .catalog import Catalog, Filter
 from .timeline import Timeline
 
@@ -50,6 +53,9 @@ class Cluster:
         s = self._runtime.view()
         census = status.census(s)
         totals = {size: len(agents) for size, agents in s.agents.by_total.items() if size}
+        holds = [
+            hold for hold in s.of(Holds).by_agent.values() if caller.reads(team_of(s, hold.run.job))
+        ]
         return api.Cluster(
             version=kairos.__version__,
             now=views.time(s.now),
@@ -73,6 +79,12 @@ class Cluster:
             next_revive_allowed=views.time(
                 s.of(Revives).allowed if s.of(Revives).allowed > s.now else 0
             ),
+            pause=pools.pause(s),
+            spare_agents=[
+                kept.offers[0].hostname for kept in s.of(Spares).kept.values() if teams is None
+            ],
+            holds=[_hold(s, hold) for hold in holds[:100]],
+            hold_count=len(holds),
             counters={count.value: self._timeline.totals[count] for count in Count},
         )
 
@@ -109,6 +121,12 @@ class Cluster:
                     times.append(views.time(slot))
                     slot = schedule.after(slot, after)
         return api.PreviewScheduleResponse(times=times)
+
+
+def _hold(s: View, hold: Hold) -> api.Hold:
+    agent = s.agents.get(hold.agent_id)
+    hostname = agent.hostname if agent else ""
+    return api.Hold(run_id=hold.run.id, job=hold.run.job, agent_id=hold.agent_id, hostname=hostname)
 
 
 def _resources(node: NodeSize) -> api.Resources:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kairos.core.placement import fit
+from kairos.core.runs import pools
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State, View
 from kairos.core.triggers import schedules
@@ -13,7 +14,7 @@ from kairos.model.errors import Conflict, Invalid, NotNow
 from kairos.model.job_status import Halt, JobStatus
 from kairos.model.jobs.spec import Counters, Spec, Submission
 
-from . import graph, versions
+from . import graph, limits, versions
 
 
 class Change(StrEnum):
@@ -48,6 +49,7 @@ def submit(
     a new schedule may start at once. The `doomed` jobs are deleted in the same step.
     """
     specs = _check(s, submissions)
+    limits.check(s, specs.values())
     graph.check(s, specs, doomed)
     plans = [_plan(s, each, as_chronos, dry_run) for each in submissions]
     plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]
@@ -76,6 +78,7 @@ def _check(s: View, submissions: Sequence[Submission]) -> dict[str, Spec]:
             where = f" ({' and '.join(origins[:2])})" if each.origin else ""
             raise Invalid(f"'{name}' is given twice{where}", "name")
         specs[name] = each.spec
+        pools.require_known(s, each.spec)
         require_current(s, name, each.if_version, each.if_incarnation)
         if job and job.spec.type is not each.spec.type and job.runs:
             raise NotNow(

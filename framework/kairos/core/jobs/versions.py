@@ -97,6 +97,9 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
             if (shape.job or run.spread) and (agent := s.agents.get(run.agent_id)):
                 with s.runs.refiling(job, run):
                     run.spread = spread.footprint(shape, agent.attributes)
+            elif shape.pools != old.shape.pools:
+                with s.runs.refiling(job, run):
+                    pass
         elif run.phase in WAITING and not job.enabled:
             s.runs.end(run, Outcome.CANCELLED, "The job was disabled.")
             if run.trigger is Trigger.SCHEDULE and run.serial == run.origin:
@@ -105,7 +108,7 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
             forgiven = new_task and job.spec.type.kept_alive
             if new_task:
                 s.runs.edit(run).version, run.attempt = job.version, 0 if forgiven else run.attempt
-            if forgiven or (requeued and run.phase is Phase.QUEUED):
+            if forgiven or (requeued and run.phase in (Phase.QUEUED, Phase.GATED)):
                 admission.readmit(s, job, run)
             elif run.phase is Phase.UNFIT:
                 admission.admit(s, job, run)

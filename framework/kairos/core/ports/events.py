@@ -91,6 +91,7 @@ class Disconnected(Struct):
 
 class Offered(Struct):
     offers: list[Offer]
+    more: bool = False  # The rest of the same round follows at once, unless the stream ends.
 
 
 class Rescinded(Struct):

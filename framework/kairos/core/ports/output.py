@@ -16,6 +16,7 @@ class Count(StrEnum):
     OFFERS_RECEIVED = "offers_received"
     OFFERS_USED = "offers_used"
     OFFERS_DECLINED = "offers_declined"
+    OFFERS_KEPT = "offers_kept"  # For a while. Each is then also used, declined or rescinded.
     OFFERS_RESCINDED = "offers_rescinded"
     LAUNCHES = "launches"
     SLOTS_MISSED = "slots_missed"

@@ -21,6 +21,11 @@ class Why(StrEnum):
     NO_INSTANCES = "no_instances"
     OVERLAP = "overlap"
     PREDECESSOR = "predecessor"
+    PAUSED = "paused"
+    POOL = "pool"
+    HOLDING = "holding"  # An agent is held for it.
+    HELD_BACK = "held_back"  # Agents are held for other runs.
+    BEHIND = "behind"
     RETRY = "retry"
     BACKOFF = "backoff"
     CRASH_LOOPING = "crash_looping"

@@ -16,6 +16,7 @@ from kairos.model.run import Outcome, Phase, Run, Timer
 from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
+from . import queueing
 from .funnel import ELIGIBLE, Stage, funnel
 
 
@@ -129,6 +130,7 @@ def _unfit(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reaso
 def _queued(s: View, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator[Reason]:
     if not s.link.subscribed:
         return
+    yield from queueing.reasons(s, runs)
     pace = s.of(Revives)
     waited = (s.now - runs[0].queued) // 1000 * 1000
     start = f"{_count(runs, 'run')} queued" + (f" for {format_duration(waited)}" if waited else "")
@@ -178,6 +180,7 @@ _PHASES: dict[Phase, Callable[[View, Job, list[Run], list[Stage]], Iterator[Reas
     Phase.DELAYED: _delayed,
     Phase.QUEUED: _queued,
     Phase.UNREACHABLE: _unreachable,
+    Phase.GATED: _blocked,
     Phase.BLOCKED: _blocked,
     Phase.LAUNCHING: _placed,
     Phase.RUNNING: _placed,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from kairos.core.ports.events import AgentFacts, Offer, Window
@@ -59,7 +60,9 @@ class Agent:
 
     resting: bool = False
     failures: dict[str, int] | None = None  # When each job failed here, since the last success.
-    shared: bool = False  # Its last offer showed that another framework has tasks on it.
+    revision: int = 0  # Of the table, when the master last told of it.
+    # What other frameworks left for us, by its last offer. None if that was all of it.
+    reach: Size | None = None
     offered: int = 0  # When it was last offered...
     spare: Size = field(default_factory=Size)  # ...what we left of that offer...
     window: Window | None = None  # ...and the maintenance that it announced.
@@ -95,6 +98,10 @@ class Agents(Part, Mapping[str, Agent], abstract=True):
     def small(self) -> bool:
         return len(self) < SMALL_CLUSTER
 
+    def changed_since(self, revision: int) -> Iterator[Agent]:
+        """Those that were added or changed, the latest first."""
+        raise NotImplementedError
+
     def barred(self, agent: Agent) -> Bar:
         if cordon := self.cordons.get(agent.hostname):
             return Bar.DRAINING if cordon.drain_by else Bar.INELIGIBLE
@@ -118,6 +125,9 @@ class AgentTable(dict[str, Agent], Agents):
         for cordon in self.cordons.values():
             if cordon.drain_by:
                 self.cordon(cordon.hostname, cordon.drain_by + by)
+
+    def changed_since(self, revision: int) -> Iterator[Agent]:
+        return takewhile(lambda agent: agent.revision > revision, reversed(self.values()))
 
     def put(self, facts: AgentFacts) -> Agent:
         """An agent that is known already keeps what we have learnt of it ourselves."""
@@ -163,7 +173,7 @@ class AgentTable(dict[str, Agent], Agents):
         self[agent.id] = agent
         for index, key in self._entries(agent):
             file_under(index, key, agent.id, agent)
-        self.revision += 1
+        agent.revision = self.revision = self.revision + 1
         return agent
 
     def _entries(self, agent: Agent) -> Iterator[tuple[dict[Any, dict[str, Agent]], Any]]:

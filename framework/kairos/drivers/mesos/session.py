@@ -174,7 +174,7 @@ class Session:
                         await asyncio.sleep(0)
                     part = list(map(offer_of, offers[at : at + _AT_ONCE]))
                     self._whitelist.offered(offer.agent_id for offer in part)
-                    self._tell(Offered(part))
+                    self._tell(Offered(part, more=at + _AT_ONCE < len(offers)))
             case pb.Event.RESCIND:
                 self._tell(Rescinded(event.rescind.offer_id.value))
             case pb.Event.INVERSE_OFFERS:
