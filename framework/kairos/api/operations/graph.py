@@ -7,6 +7,7 @@ from kairos.api.messages import api
 from kairos.core.queries import status
 from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller
+from kairos.core.teams.deleted_jobs import team_of
 from kairos.core.triggers import dependencies
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
@@ -26,7 +27,7 @@ class Graphs:
         most = arguments.bounded(request.max_nodes, "maxNodes", 100, arguments.MAX_PAGE_SIZE)
         depth = arguments.bounded(request.depth, "depth", most, most)
         s = self._runtime.view()
-        levels, truncated = _walk(s, self._find(s, request.name).name, depth, most)
+        levels, truncated = _walk(s, self._find(s, request.name).name, depth, most, caller)
         nodes: list[api.GraphNode] = []
         edges: list[api.GraphEdge] = []
         async for some in in_slices(list(levels)):
@@ -44,14 +45,16 @@ class Graphs:
         return api.Graph(nodes=nodes, edges=edges[:_MAX_EDGES], truncated=truncated)
 
 
-def _walk(s: View, start: str, depth: int, most: int) -> tuple[dict[str, int], bool]:
+def _walk(
+    s: View, start: str, depth: int, most: int, caller: Caller
+) -> tuple[dict[str, int], bool]:
     """Each job's level, and whether any was left out."""
     levels, truncated = {start: 0}, False
     todo = deque([(start, _UP), (start, _DOWN)])
     while todo:
         name, step = todo.popleft()
         for other in _next_to(s, name, step):
-            if other in levels:
+            if other in levels or not caller.reads(team_of(s, other)):
                 continue
             if len(levels) == most:
                 return levels, True

@@ -1,12 +1,14 @@
 """Starts, stops and lists runs, and reads their logs."""
 
+from functools import partial
 from operator import attrgetter
 
 from kairos.api.messages import api, given
 from kairos.core.commands.run_commands import Kill, RunJob
 from kairos.core.runs.task_ids import find_run
 from kairos.core.state.tables import View
-from kairos.core.teams.callers import Caller
+from kairos.core.teams.callers import Caller, Right
+from kairos.core.teams.deleted_jobs import team_of
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.spec import Spec
@@ -14,6 +16,7 @@ from kairos.model.limits import MAX_ARGUMENT_BYTES
 from kairos.model.run import Outcome, Phase, Run
 from kairos.model.text.scalars import read_text
 from kairos.report.turns import in_slices
+from kairos.runtime import task_logs
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
@@ -69,7 +72,11 @@ class Runs:
 
         found: list[Run] = []
         total, before = 0, int(token or 0)
+        teams = None if job else caller.teams(Right.READ)
         async for some in in_slices(candidates, 10_000):
+            if teams is not None:
+                s = self._runtime.view()
+                some = [run for run in some if team_of(s, run.job) in teams]
             for field, allowed in tests.items():
                 if allowed:
                     some = [run for run in some if getattr(run, field) in allowed]
@@ -88,7 +95,7 @@ class Runs:
         length = arguments.bounded(request.length, "length", _CHUNK, _MAX_CHUNK)
         run, spec = self._logged(self._runtime.view(), request)
         phase, offset = run.phase, request.offset
-        read = self._runtime.driver.read_log
+        read = partial(task_logs.read_log, self._runtime)
         try:
             if offset < 0:
                 offset = max(0, (await read(run, spec, stream, 0, 1)).size + offset)
