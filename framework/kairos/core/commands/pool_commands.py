@@ -7,18 +7,18 @@ from .command import Command
 
 
 class SetPool(Command[None], frozen=True):
-    pool: str
+    name: str
     size: int
 
     def apply(self, s: State) -> None:
-        pools.set_size(s, self.pool, self.size)
+        pools.set_size(s, self.name, self.size)
 
 
 class DeletePool(Command[None], frozen=True):
-    pool: str
+    name: str
 
     def apply(self, s: State) -> None:
-        pools.delete(s, self.pool)
+        pools.delete(s, self.name)
 
 
 class PauseCluster(Command[None], frozen=True):
