@@ -80,6 +80,12 @@ async def test_runs_a_command_that_is_a_url(agent, server):
     assert base64.b64encode(b"me:secret").decode() in requests[0]
 
 
+async def test_a_failed_command_url_keeps_its_query_to_itself(agent, server):
+    end = await agent.complete("t", f"http://{server[0]}/missing?sig=secret")
+    assert "could not fetch missing: HTTP Error 404" in end.message
+    assert "secret" not in end.message + (await agent.log("t", "stderr")).data.decode()
+
+
 @pytest.mark.parametrize(("name", "cause"), [("missing", "404"), ("cut", "1 bytes short")])
 async def test_a_failed_download_fails_the_task_and_keeps_secrets(agent, server, name, cause):
     uri = f"http://me:secret@{server[0]}/{name}?token=secret x"

@@ -39,7 +39,10 @@ def fetch(download: Download) -> None:
         elif download.extract:
             _extract(name)
     except Exception as error:
-        raise FetchError(f"could not fetch {download.name}: {error}") from None
+        # A command that is a URL is saved under its query too, as on Mesos.
+        shown, _, query = download.name.partition("?")
+        cause = str(error).replace(f"?{query}", "") if query else error
+        raise FetchError(f"could not fetch {shown}: {cause}") from None
 
 
 def _copy(path: str, file: IO[bytes]) -> None:
