@@ -5,7 +5,7 @@ from kairos.model.jobs.intake import JobDefaults, read_job, read_stored_job
 from kairos.model.time.times import format_time
 
 JOB = {"name": "a", "command": "true", "schedule": "R/2026-07-01T10:00:00+09:00/P1D"}
-EXPORTED = {**JOB, "successCount": 0, "softError": False}
+EXPORTED = {**JOB, "successCount": 7, "errorCount": 0}
 
 
 def start(submission):
@@ -43,7 +43,9 @@ def test_a_zone_that_chronos_knew_is_kept(zone, utc):
         assert (start(submission), submission.warnings) == (utc, [])
 
 
-@pytest.mark.parametrize(("zone", "utc"), [("UTC+8", "02:00"), ("CEST", "10:00")])
+@pytest.mark.parametrize(
+    ("zone", "utc"), [("UTC+8", "02:00"), ("CEST", "10:00"), ("EST5", "10:00")]
+)
 def test_an_export_is_warned_of_such_a_zone(zone, utc):
     submission = read_job(EXPORTED | {"scheduleTimeZone": zone}, JobDefaults())
     (warning,) = submission.warnings

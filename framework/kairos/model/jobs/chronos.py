@@ -18,11 +18,16 @@ _UNCHECKED = (
     *("cpus", "mem", "disk", "retries", "max_completion_time", "last_success", "last_error"),
     *("success_count", "error_count", "errors_since_last_success"),
 )
+_BLANK_IN_AN_EXPORT = (
+    *("successCount", "errorCount", "errorsSinceLastSuccess", "lastSuccess", "lastError"),
+    *("softError", "executor", "executorFlags"),
+)
 
 
 def is_export(document: Document) -> bool:
     """Chronos writes out every field, where Kairos leaves out those that have their default."""
-    return "successCount" in document and document.get("softError") is not None
+    blank = (document[key] in (0, "0", "") for key in _BLANK_IN_AN_EXPORT if key in document)
+    return "successCount" in document and any(blank)
 
 
 def as_exported(document: Document, warnings: list[str]) -> Document:
