@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kairos.core.agents import eligibility
-from kairos.core.placement import offers, revives, spread, turns
+from kairos.core.placement import holds, revives, spares, spread, turns
 from kairos.core.ports.events import TaskState
 from kairos.core.queries import status, why
 from kairos.core.runs import kills, retries, task_status
+from kairos.core.runs.pool_table import Gated, Pauses, Pools
 from kairos.core.services import rollouts
 from kairos.core.state import run_table
 from kairos.core.triggers import dependencies, schedules
@@ -104,23 +105,57 @@ def new_work_asks_for_no_revive(patch):
 
 
 @caught("queue", "kept too long")
-def an_offer_is_forgotten(patch):
-    wrap(
-        patch,
-        offers,
-        "receive",
-        lambda receive, s, offered: receive(s, type(offered)(offered.offers[1:])),
-    )
+def a_spare_offer_is_kept_for_ever(patch):
+    patch.setattr(spares, "next_release", nothing)
+
+
+@caught("queue", "too many offers are kept")
+def the_neighbours_are_forgotten(patch):
+    patch.setattr(spares, "_share", lambda s: 1)
 
 
 @caught("queue", "launched ahead of")
 def priority_is_reversed(patch):
-    wrap(
-        patch,
-        turns,
-        "level_of",
-        lambda real, *given: (level := real(*given))._replace(demotion=-level.demotion),
-    )
+    def reverse(level_of, job, run):
+        level = level_of(job, run)
+        return level._replace(demotion=-level.demotion)
+
+    wrap(patch, turns, "level_of", reverse)
+
+
+@caught("queue", "took the turn of")
+def nobody_takes_turns(patch):
+    wrap(patch, turns.Turns, "remove", lambda remove, queue, run, **_: remove(queue, run))
+
+
+@caught("holds", "the large run starves")
+def nothing_is_ever_held(patch):
+    patch.setattr(holds, "defend", nothing)
+
+
+@caught("holds", "keeps short runs off")
+def no_run_fills_in(patch):
+    patch.setattr(holds, "lets_in", nothing)
+
+
+@caught("holds", "too many agents are held")
+def any_number_of_agents_is_held(patch):
+    patch.setattr(holds, "_most_holds", lambda s: 100)
+
+
+@caught("queue", "overfills")
+def pools_have_no_limit(patch):
+    patch.setattr(Pools, "free", lambda *_: 1)
+
+
+@caught("queue", "waits at an open gate")
+def a_larger_pool_lets_nobody_in(patch):
+    patch.setattr(Gated, "stir", nothing)
+
+
+@caught("queue", "during a pause")
+def a_pause_leaves_the_queue_alone(patch):
+    patch.setattr(Pauses, "recall", nothing)
 
 
 @caught("queue", "breaks the constraint")

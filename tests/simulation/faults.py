@@ -15,6 +15,7 @@ class Fault(Enum):
     FREEZE = auto()
     DISCONNECT = auto()
     CLOSED_INVENTORY = auto()
+    CONGESTION = auto()
     NEW_MASTER = auto()
     PARTITION = auto()
     CLOCK_JUMP = auto()
@@ -48,6 +49,7 @@ _STAGED = {
     Fault.FREEZE: lambda world, duration: world.freeze(duration // 4),
     Fault.DISCONNECT: lambda world, duration: world.mesos.disconnect(duration // 4),
     Fault.CLOSED_INVENTORY: _close_inventory,
+    Fault.CONGESTION: lambda world, duration: world.mesos.congest(duration // 8),
     Fault.NEW_MASTER: lambda world, duration: world.mesos.fail_over(duration // 4),
     Fault.PARTITION: _partition,
     Fault.CLOCK_JUMP: lambda world, duration: world.jump(duration // 333 * 1_000 - 60_500),

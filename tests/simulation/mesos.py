@@ -143,6 +143,13 @@ class Mesos:
         self.clear_filters()
         self.disconnect(duration)
 
+    def congest(self, duration):
+        """The driver says that launches are piling up on their way to the master."""
+        if stream := self.stream:
+            stream.tell(ev.Congested(True))
+            self.world.later(duration, stream.tell, ev.Congested(False))
+            self.world.disturb(duration)
+
     def list_agents(self, stream):
         """The list comes by another connection, so offers and updates may be ahead of it."""
         if stream is self.stream:
@@ -174,7 +181,10 @@ class Mesos:
                 name, ports = self.fresh("offer"), agent.unoffered_ports()
                 offer = ev.Offer(name, agent.id, agent.id, agent.attributes, free, ports)
                 offers.append(agent.offers.setdefault(name, offer))
-        if offers:
+        if len(offers) > 2 and self.random.random() < 0.2:  # As drivers tell a large round.
+            self.tell(ev.Offered(offers[:2], more=True))
+            self.tell(ev.Offered(offers[2:]))
+        elif offers:
             self.tell(ev.Offered(offers))
         for offer in offers:
             if self.world.unlucky(Fault.RESCIND, 0.08):

@@ -3,24 +3,34 @@
 from kairos.core.ports import calls
 from kairos.core.ports import events as ev
 from kairos.model.run import Phase
+from tests.simulation.world import SLACK
 
 
 class OffersAreAnswered:
-    """Each offer is answered once, and at once."""
+    """Each offer is answered once, and at once, but for a few spare ones that wait a while."""
 
     def __init__(self, world):
-        self.world = world
-        self.open = {}  # By id, those that Kairos has been told of.
+        self.world, settings = world, world.settings
+        self.longest = min(settings.min_revive_interval, 5_000) if settings.spare_offers else 0
+        self.open = {}  # By id, those that Kairos has been told of, with the time.
         self.answered = set()
 
     def on_told(self, event):
+        world = self.world
         if isinstance(event, ev.Offered):
             names = [offer.id for offer in event.offers]
-            self.open |= zip(names, event.offers, strict=True)
+            self.open |= {offer.id: (offer, world.time) for offer in event.offers}
             complaint = f"one of {names} was kept too long"
-            self.world.expect(5_000, lambda: self.open.keys().isdisjoint(names), complaint)
+            world.expect(self.longest, lambda: self.open.keys().isdisjoint(names), complaint)
+            world.expect(0, self._only_what_is_spare_is_kept, "too many offers are kept")
         elif isinstance(event, ev.Rescinded):
             self.open.pop(event.offer_id, None)
+
+    def _only_what_is_spare_is_kept(self):
+        world, mesos = self.world, self.world.mesos
+        kept = {offer.agent_id for offer, at in self.open.values() if at <= world.time - SLACK}
+        parts = 20 if mesos.closed else 1 if mesos.frameworks == 1 else 2 * mesos.frameworks
+        return len(kept) <= min(world.settings.spare_offers, len(mesos.agents) // parts)
 
     def on_sent(self, call):
         if isinstance(call, calls.Accept):

@@ -2,11 +2,12 @@
 
 from tests.simulation.world import World
 
-from . import churn, pipelines, queue, services, why
+from . import churn, holds, pipelines, queue, services, why
 
 SCENARIOS = {
     "churn": churn.play,
     "queue": queue.play,
+    "holds": holds.play,
     "pipelines": pipelines.play,
     "services": services.play,
     "why": why.play,

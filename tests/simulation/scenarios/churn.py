@@ -33,7 +33,7 @@ CHILDREN = {"left": ["root"], "right": ["root"], "join": ["left", "right"]}
 CHANGING = ["web", "daemon", "sweep", "once", "after", "told", "shifting"]
 OVERLAPS = ["queue", "skip", "replace", "allow"]
 TOO_BIG = 1e6
-OUTLIVE_JOBS = {"framework", "audit", "deleted"}  # Kinds of stored record.
+OUTLIVE_JOBS = {"framework", "audit", "deleted", "pool", "pause"}  # Kinds of stored record.
 
 
 def play(world, seconds=70, but=()):
@@ -44,6 +44,7 @@ def play(world, seconds=70, but=()):
     watch_always(world)
     alone = {job["name"] for job in steady if job.get("overlap") != "allow"}
     world.watch(safety.NoOverlap(world, alone))
+    world.call("SetPool", name="pool", size=2)
     world.submit(*steady)
     promised = []
     while world.time < seconds * 1000:
@@ -82,6 +83,7 @@ def _changing_job(random):
     """These are edited, deleted and created again at random."""
     command = random.choice([FOR_EVER, FOR_EVER, "999999 ok", "3 fail"])
     common = {"cpus": 1, "mem": random.choice([64, 128, 128, TOO_BIG])}
+    common["priority"] = random.choice([0, 0, 9])
     common["disabled"] = random.random() < 0.1
     rules = random.choice([[], [["hostname", "UNIQUE"]], [["rack", "GROUP_BY", "2"]]])
     on_rack = random.choice([[], [["rack", "EQUALS", "r1"]]])
@@ -90,15 +92,16 @@ def _changing_job(random):
     service["ports"] = random.choice([[], [0]])
     kept = {"command": command, "update": {"timeout": "1m"}}
     overlap = random.choice(OVERLAPS)
-    sweep = {"type": "sysbatch", "schedule": "R//PT20S", "constraints": on_rack, "overlap": overlap}
+    batch = {"pools": random.choice([[], ["pool"]]), "overlap": overlap}
+    sweep = {"type": "sysbatch", "schedule": "R//PT20S", "constraints": on_rack, **batch}
     job = common | random.choice(
         [
             {"name": "web", **kept, **service},
             {"name": "daemon", **kept, "type": "system", "constraints": on_rack},
             {"name": "sweep", "command": random.choice(["4 ok", "1 fail"]), **sweep},
-            {"name": "once", "command": random.choice(["9 ok", "30 ok", "1 fail"])},
+            {"name": "once", "command": random.choice(["9 ok", "30 ok", "1 fail"]), **batch},
             {"name": "after", "command": "1 ok", "parents": random.choice([["once"], ["sweep"]])},
-            {"name": "told", "command": "6 ok", "async": True, "overlap": overlap},
+            {"name": "told", "command": "6 ok", "async": True, **batch},
         ]
     )
     return job | {"name": "shifting"} if random.random() < 0.15 else job  # It changes its type.
@@ -121,6 +124,12 @@ def _operate(world, promised):
             ("DisableJob" if far else "EnableJob", {"name": changing}),
             ("ReportResult", {"runId": random.choice(told), "status": int(far)}),
             ("RestartJob", {"name": name, "reschedule": far, "timeout": "30s"}),
+            random.choice(
+                [
+                    ("SetPool", {"name": "pool", "size": random.randrange(3)}),
+                    ("PauseCluster", {"duration": "8s"}),
+                ]
+            ),
             ("CancelRollout", {"name": name}),
             ("SetEligibility", {"hostname": host, "eligible": False}),
             ("DrainAgent", {"hostname": host, "deadline": "5s"}),
@@ -151,6 +160,7 @@ def _calm_down(world):
     world.run_for(world.disturbed - world.time + 5_000)
     for host in world.mesos.agents:
         world.call("SetEligibility", hostname=host, eligible=True)
+    world.call("SetPool", name="pool", size=2)
     last = world.wall - 5_000  # Less the longest jitter.
     details = [world.call("GetJob", name=job.name) for job in _jobs(world)]
     wanted = {}

@@ -24,6 +24,7 @@ class Cause(NamedTuple):
     code: str
     names: str = ""  # Its message must hold this.
     test: str = ""  # The funnel must lose its last agent at the test that holds this.
+    then: tuple = ()  # Lesser reasons that follow from it.
 
 
 def job(name="it", command="1 ok", **more):
@@ -149,6 +150,34 @@ def every_rack_has_one(world):
     world.mesos.finish(world.mesos.live_tasks("it")[0], TaskState.FINISHED)
 
 
+def its_pool_is_full(world):
+    world.call("SetPool", name=INNOCENT, size=9)
+    world.call("SetPool", name="narrow", size=1)
+    world.submit(job("first", FOR_EVER, pools=["narrow"]))
+    world.run_for(100)
+    world.submit(job(pools=[INNOCENT, "narrow"]))
+    yield Cause("pool", "narrow")
+    assert world.mesos.suppressed, "a run at a gate asks for offers"
+    world.call("SetPool", name="narrow", size=2)
+
+
+def the_cluster_is_paused(world):
+    world.call("PauseCluster", duration="45s")
+    world.submit(job())
+    yield Cause("paused")
+    assert world.mesos.suppressed, "a run at a gate asks for offers"
+
+
+def the_room_is_held_for_another(world):
+    for host in list(world.mesos.agents)[1:]:
+        world.call("SetEligibility", hostname=host, eligible=False)
+    world.submit(job("first", FOR_EVER))
+    world.run_for(7_000)
+    world.submit(job("large", cpus=4, priority=1), job())
+    yield Cause("held_back", "large", then=("behind", "no_offer"))
+    world.call("DeleteJob", name="large")
+
+
 def its_agent_is_unreachable(world):
     world.submit(job(command=FOR_EVER, type="service", unreachableGrace="50s"))
     world.run_for(8_000)
@@ -169,6 +198,7 @@ CASES = [
     *(the_last_run_goes_on, a_retry_waits, it_backs_off),
     *(it_is_too_big, no_agent_matches, the_agents_are_ineligible, the_agents_are_full),
     *(its_port_is_taken, every_rack_has_one, its_agent_is_unreachable, mesos_is_away),
+    *(its_pool_is_full, the_cluster_is_paused, the_room_is_held_for_another),
 ]
 
 
@@ -201,7 +231,7 @@ def _judge(world, cause):
     answer = world.call("ExplainJob", name="it")
     reasons = [each for each in answer.reasons if each.code not in BESIDES]
     complaint = f"why should give {cause}, and gives {answer.reasons} with {answer.funnel}"
-    assert [each.code for each in reasons] == [cause.code], complaint
+    assert [each.code for each in reasons] == [cause.code, *cause.then], complaint
     assert cause.names in reasons[0].message and INNOCENT not in reasons[0].message, complaint
     if cause.test:
         assert cause.test in next(each.test for each in answer.funnel if not each.agents), complaint
