@@ -47,7 +47,7 @@ def test_faults_come_together_beside_their_fields_and_clear_when_mended(page, ka
         (field(page, "Name"), "^A job with this name already exists"),
         (field(page, "Schedule"), "^This is empty"),
         (field(page, "CPUs"), "^Must be a plain number"),
-        (page.get_by_role("group", name="Constraints"), "^Row 1, value: is required"),
+        (page.get_by_role("group", name="Constraints"), "^Item 1, value: is required"),
     ]:
         expect(control).to_have_accessible_description(re.compile(words))
     assert stored(kairos, "taken")["command"] == "true"
@@ -227,3 +227,44 @@ def test_the_form_shows_json_as_the_server_reads_it(page):
     field(page, "Job as JSON").fill('{"name": "j", "type": "SERVICE"}')
     click(page, "Form")
     expect(page.get_by_label("Type", exact=True)).to_have_value("service")
+
+
+def test_the_form_sets_a_pipelines_fields_and_a_services(page, kairos):
+    kairos.api("SetPool", name="db", size=1)
+    kairos.api("SetSecret", name="password", team="data", value="hush")
+    page.goto("/#/new")
+    page.get_by_label("Runs", exact=True).select_option("request")
+    typed = {
+        "Name": "rich",
+        "Team": "data",
+        "Command": "sleep 600",
+        "Priority": "-5",
+        "Pools": "db, ",
+    }
+    typed |= {"Parameters": "REGION=eu\nURL=a=b\n", "If no success within": "4h", "Ports": "0, 0"}
+    for label, text in typed.items():
+        field(page, label).fill(text)
+    click(page, "Add a variable")
+    field(page, "Name of variable 1").fill("KEY")
+    field(page, "Secret of variable 1").fill("password")
+    save(page, "rich", "Create job")
+    wanted = {
+        "team": "data",
+        "priority": -5,
+        "pools": ["db"],
+        "params": {"REGION": "eu", "URL": "a=b"},
+        "alert": {"succeedWithin": "4h"},
+        "ports": [0, 0],
+        "environmentVariables": [{"name": "KEY", "secret": "password"}],
+    }
+    assert stored(kairos, "rich").items() >= wanted.items()
+
+    click(page, "Edit", "link")
+    expect(field(page, "Parameters")).to_have_value("REGION=eu\nURL=a=b")
+    page.get_by_label("Type", exact=True).select_option("service")
+    page.get_by_label("Updates").select_option("stop-first")
+    field(page, "Health check path").fill("/up")
+    save(page, "rich")
+    job = stored(kairos, "rich")
+    assert (job["update"], job["healthCheck"]) == ({"order": "stop-first"}, {"path": "/up"})
+    assert job.keys().isdisjoint({"pools", "params", "alert"})

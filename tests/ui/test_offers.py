@@ -2,6 +2,7 @@
 
 from mesos_lab import wait_for
 from tests.support.browser import (
+    amend,
     click,
     expect,
     region,
@@ -41,3 +42,20 @@ def test_the_queued_runs_include_those_of_a_service_that_partly_runs(page, kairo
     click(page, "See the queued runs", "link")
     expect(page.get_by_role("table", name="Runs").locator("tbody tr")).to_contain_text(["halfway"])
     kairos.api("DeleteJob", name="halfway")
+
+
+def test_offers_in_hand_and_held_agents_are_shown(page, kairos):
+    (agent,) = kairos.api("ListAgents")["agents"]
+    hold = {"runId": "r", "job": "whale", "agentId": agent["id"], "hostname": agent["hostname"]}
+    # Each lasts only moments, too short for a page to be sure to see it.
+    passing = {"spareAgents": ["node-a", "node-b"], "holds": [hold], "holdCount": 1}
+
+    def put_in(reply):
+        assert reply.keys() >= passing.keys()
+        reply |= passing
+
+    amend(page, "GetCluster", put_in)
+    page.goto("/#/offers")
+    expect(region(page, "Offers in hand")).to_contain_text("node-a, node-b")
+    region(page, "1 agent held").get_by_role("link", name=agent["hostname"]).click()
+    expect(region(page, "Details")).to_contain_text("Held forA run of whale")

@@ -7,6 +7,7 @@ import { editorPage } from "./editor/page.js";
 import { jobPage } from "./job/page.js";
 import { read } from "./lib/api.js";
 import { app, redraw } from "./lib/app.js";
+import { readCaller } from "./lib/caller.js";
 import { h, render } from "./lib/dom.js";
 import { watch } from "./lib/events.js";
 import { Feed } from "./lib/feed.js";
@@ -15,22 +16,32 @@ import { path } from "./lib/route.js";
 import { plain, setClock } from "./lib/text.js";
 import { agentPage } from "./pages/agent.js";
 import { agentsPage } from "./pages/agents.js";
+import { auditPage } from "./pages/audit.js";
+import { deletedPage } from "./pages/deleted.js";
 import { historyPage } from "./pages/history.js";
 import { jobsPage } from "./pages/jobs.js";
 import { offersPage } from "./pages/offers.js";
+import { poolsPage } from "./pages/pools.js";
 import { runPage } from "./pages/run.js";
+import { secretsPage } from "./pages/secrets.js";
+import { usersPage } from "./pages/users.js";
 import { alerts, failure, topBar } from "./parts/shell.js";
 
 const ROUTES = [
   [/^jobs$/, jobsPage],
   [/^new$/, editorPage],
   [/^jobs\/([^/]+)\/edit$/, editorPage],
-  [/^jobs\/([^/]+)(?:\/(runs|logs|versions|graph|definition))?$/, jobPage],
+  [/^jobs\/([^/]+)(?:\/(runs|logs|grid|graph|versions|audit|definition))?$/, jobPage],
   [/^history$/, historyPage],
   [/^runs\/([^/]+)$/, runPage],
   [/^agents$/, agentsPage],
   [/^agents\/([^/]+)$/, agentPage],
   [/^offers$/, offersPage],
+  [/^pools$/, poolsPage],
+  [/^deleted$/, deletedPage],
+  [/^secrets$/, secretsPage],
+  [/^users$/, usersPage],
+  [/^audit$/, auditPage],
 ];
 const NOWHERE = {
   title: "Not found",
@@ -43,7 +54,7 @@ let wanted; // The page that the address names...
 let shown; // ...and the one on the screen, which stays until that has loaded.
 
 async function readCluster() {
-  const reply = await read("GetCluster");
+  const [reply] = await Promise.all([read("GetCluster"), readCaller()]);
   setClock(reply.now);
   return reply;
 }
@@ -86,7 +97,8 @@ function draw() {
   );
   render(document.getElementById("alerts"), alerts(cluster, shown?.feed));
   main.setAttribute("aria-busy", shown !== wanted);
-  if (!shown) return render(main, h("p.muted", {}, "Loading…"));
+  // What a page offers depends on who is signed in, so it waits for the first answer about that.
+  if (!shown || !(cluster.data || cluster.error)) return render(main, h("p.muted", {}, "Loading…"));
   const { page, feed, key } = shown;
   const lost = !feed.data || feed.error?.code === "NOT_FOUND";
   document.title = `${plain(page.title)} · Kairos`;

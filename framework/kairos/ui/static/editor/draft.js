@@ -4,19 +4,24 @@
 // Whether there is anything to lose is found by comparing it with the job that it began from, so
 // no way of changing it can be overlooked.
 
+import { ownTeams } from "../lib/caller.js";
 import { keptAlive } from "../parts/job-actions.js";
 import { merge, same, withValue } from "./merge.js";
 
-const BLANK = { job: { name: "", schedule: "" }, summary: { version: 0 } };
 const FIXED_SCHEDULES = { once: "R1//PT24H", request: "R0//PT24H" };
 
 // The form's fields that suit only some jobs.
 const APPLIES = {
+  trigger: (draft) => !keptAlive(draft.job),
   schedule: (draft) => !keptAlive(draft.job) && draft.trigger === "schedule",
   scheduleTimeZone: (draft) => APPLIES.schedule(draft),
   parents: (draft) => !keptAlive(draft.job) && draft.trigger === "parents",
   retries: (draft) => !keptAlive(draft.job),
-  instances: (draft) => draft.job.type === "service",
+  pools: (draft) => !keptAlive(draft.job),
+  params: (draft) => !keptAlive(draft.job),
+  alert: (draft) => !keptAlive(draft.job),
+  update: (draft) => keptAlive(draft.job),
+  instances: (draft) => !["system", "sysbatch"].includes(draft.job.type),
 };
 
 /** By job name, or "" for a new job. They outlive their page, so following a link loses nothing. */
@@ -28,17 +33,24 @@ addEventListener("beforeunload", (event) => {
 
 export const topField = (path) => path.split(/[.[]/)[0];
 
+// The server lets a team's user create jobs only in their own teams.
+function blank() {
+  const team = ownTeams()?.[0];
+  return { job: { name: "", schedule: "", ...(team && { team }) }, summary: { version: 0 } };
+}
+
 export class Draft {
   job;
   trigger; // schedule, parents, once or request.
   json = null; // The text of the JSON view, while that is open.
+  typed = {}; // By path: a field's text, which may hold more than its value, such as a last comma.
   problems = []; // {field, message}: why the server refused it.
   clashes = []; // Fields that somebody else changed too.
   saving = false;
   #aside = {}; // Fields that stopped applying, in case the user changes back.
 
   /** `base` is the stored job that the edit begins from, as GetJob gives it. */
-  constructor(base = BLANK) {
+  constructor(base = blank()) {
     this.base = base;
     this.#adopt(structuredClone(base.job));
   }
@@ -68,7 +80,7 @@ export class Draft {
 
   /** Saving will then create the job. */
   detach() {
-    [this.base, this.problems] = [BLANK, []];
+    [this.base, this.problems] = [blank(), []];
   }
 
   takeTheirs(clash) {
@@ -86,12 +98,12 @@ export class Draft {
       (name) => FIXED_SCHEDULES[name] === job.schedule,
     );
     const bare = !("schedule" in job) && !keptAlive(job);
-    this.job = job;
+    [this.job, this.typed] = [job, {}];
     this.trigger = job.parents ? "parents" : (fixed ?? (bare ? "once" : "schedule"));
   }
 
   applies(path) {
-    return APPLIES[path]?.(this) ?? true;
+    return APPLIES[topField(path)]?.(this) ?? true;
   }
 
   get(path) {
@@ -112,7 +124,7 @@ export class Draft {
       delete this.job[name];
     }
     this.set("type", type ?? "");
-    this.trigger = trigger;
+    [this.trigger, this.typed] = [trigger, {}];
     this.problems = this.problems.filter(({ field }) => this.applies(field));
     for (const [name, value] of Object.entries({ schedule: "", parents: [], ...this.#aside })) {
       if (this.applies(name)) this.job[name] = value;
@@ -129,13 +141,6 @@ export class Draft {
     const job = this.json === null ? structuredClone(this.job) : parse(this.json);
     // A stored name is left as it is, since another would be another job.
     if (this.isNew && typeof job.name === "string") job.name = job.name.trim();
-    if (
-      this.json === null &&
-      Array.isArray(job.parents) &&
-      !same(job.parents, this.base.job.parents)
-    ) {
-      job.parents = job.parents.map((name) => String(name).trim()).filter(Boolean);
-    }
     return job;
   }
 

@@ -6,7 +6,8 @@ import { jobHref } from "../lib/route.js";
 import { sentence } from "../lib/text.js";
 import { button, notice } from "../parts/blocks.js";
 import { table } from "../parts/lists.js";
-import { labelOf } from "./form.js";
+import { labelOf } from "./fields.js";
+import { showsBeside } from "./form.js";
 import { orphaned } from "./saving.js";
 
 /** What has become of the stored job since the edit began. */
@@ -46,13 +47,13 @@ export function news(draft, latest, discard) {
   );
 }
 
-export function refusal({ problems, clashes, json }, takeTheirs) {
-  const line = ({ field, message }) =>
-    h(
-      "li",
-      {},
-      sentence(field ? `${json === null ? labelOf(field) : `“${field}”`}: ${message}` : message),
-    );
+export function refusal(draft, takeTheirs) {
+  const { problems, clashes, json } = draft;
+  const others = problems.filter((each) => json !== null || !showsBeside(draft, each));
+  const line = ({ field, message }) => {
+    const name = json === null ? labelOf(field) : `“${field}”`;
+    return h("p", {}, sentence(field ? `${name}: ${message}` : message));
+  };
   const value = (each) =>
     each === undefined
       ? h("span.muted", {}, "unset")
@@ -77,7 +78,13 @@ export function refusal({ problems, clashes, json }, takeTheirs) {
     h(
       "div.refusal.stack.close",
       { tabindex: -1 },
-      problems.length > 0 && notice("bad", "Not saved.", h("ul", {}, problems.map(line))),
+      problems.length > 0 &&
+        notice(
+          "bad",
+          "Not saved. ",
+          others.length < problems.length && "Mend the fields that are marked above.",
+          others.map(line),
+        ),
       clashes.length > 0 && [
         notice(
           "warn",

@@ -1,6 +1,7 @@
 // Creates or edits a job.
 
 import { redraw, refresh } from "../lib/app.js";
+import { readCaller } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
 import { backTo } from "../lib/places.js";
 import { jobHref, path } from "../lib/route.js";
@@ -26,6 +27,7 @@ export function editorPage(name = "") {
   let draft = drafts.get(name)?.changed ? drafts.get(name) : null;
 
   async function load() {
+    if (!draft && !name) await readCaller(); // A new job begins in one of their teams.
     const latest = name ? await stored(name) : undefined;
     if (!draft && latest === null) throw { code: "NOT_FOUND", message: `No job is named ${name}.` };
     if (!draft) drafts.set(name, (draft = new Draft(latest)));

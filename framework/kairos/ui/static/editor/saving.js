@@ -48,7 +48,7 @@ export async function save(draft, rebases = 0) {
   return draft.clashes.length ? null : save(draft, rebases + 1);
 }
 
-// Submitting stops at the first fault, and checking sees no other job. Between them they find all.
+// Submitting looks at other jobs only once this one is sound, so its sound part is tried alone.
 async function problemsOf({ job, ifVersion }, refusal) {
   const { job: sound, problems } = await write("CheckJob", { job });
   if (!problems.length) return [problem(refusal)];
@@ -73,7 +73,7 @@ function problem({ code, field = "", message }) {
  */
 export async function reading(typed) {
   const { job, problems, warnings } = await write("CheckJob", { job: typed });
-  const faulty = new Set(problems.map(({ field }) => topField(field)));
+  const faulty = new Set(problems.map(({ field }) => camel(topField(field))));
   const kept = Object.entries(typed)
     .map(([name, value]) => [camel(name), value])
     .filter(([name]) => faulty.has(name));

@@ -11,7 +11,7 @@ import { atRest } from "./summary.js";
 const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [200, 54, 56, 18];
 
 export function graphTab(name) {
-  return { load: () => read("GetGraph", { name }), view };
+  return { load: () => read("GetGraph", { name }), view, relatives: true };
 }
 
 function view({ nodes, edges, truncated }) {
@@ -29,8 +29,9 @@ function view({ nodes, edges, truncated }) {
   const { places, width, height } = arrange(nodes, parentsOf);
   const box = (node, index) =>
     nodeBox(node, places.get(node.name), parentsOf(node.name), index === 0);
+  // Every job waits for its parents between runs, so only this one's wait is marked.
   const line = ({ parent, child, awaited }) =>
-    arrow(places.get(parent), places.get(child), awaited);
+    arrow(places.get(parent), places.get(child), awaited && child === nodes[0].name);
   return card(
     "Dependencies",
     [

@@ -1,6 +1,6 @@
 // Holds a bounded window on one stream of one run. The window can move either way.
 
-import { read } from "../lib/api.js";
+import { decodeBase64, read } from "../lib/api.js";
 
 const STEP = 128 * 1024;
 const MOST_HELD = 8 * STEP;
@@ -15,6 +15,7 @@ export class LogReader {
   size = 0;
   problem = "";
   opened = false;
+  kept = false; // The sandbox has gone, and this is the copy of its end that the server kept.
   #request;
   #next;
   #ended = false;
@@ -92,14 +93,14 @@ export class LogReader {
   }
 
   async #read(from, length) {
-    const { data, offset, size, ended } = await read("ReadLog", {
+    const { data, offset, size, ended, kept } = await read("ReadLog", {
       ...this.#request,
       offset: from,
       length,
     });
     [this.size, this.#ended, this.problem, this.opened] = [size, ended, "", true];
-    const binary = atob(data);
-    return { offset, bytes: new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at)) };
+    this.kept = kept;
+    return { offset, bytes: decodeBase64(data) };
   }
 }
 

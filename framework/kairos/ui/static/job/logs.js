@@ -131,6 +131,12 @@ export function logsTab(name) {
         downloadButton(data),
       ),
       reader.problem && notice("warn", "The log cannot be read. ", reader.problem),
+      reader.kept &&
+        notice(
+          "warn",
+          "The sandbox is out of reach. ",
+          "This is the end of stderr, which Kairos kept.",
+        ),
       overtaken && notice("wait", "A later run has been launched. ", button("Show it", latest)),
       reader.start > 0 &&
         edge(
@@ -205,5 +211,10 @@ function downloadButton({ key, run, reader }) {
     Object.assign(document.createElement("a"), { href, download }).click();
     URL.revokeObjectURL(href);
   }
-  return action("Download", { id: `download ${key}`, work, off: !reader.size });
+  return action("Download", {
+    id: `download ${key}`,
+    needs: ["read", run.team],
+    work,
+    off: !reader.size,
+  });
 }

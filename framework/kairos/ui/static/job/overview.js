@@ -2,23 +2,31 @@
 
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { jobHref } from "../lib/route.js";
+import { href, jobHref } from "../lib/route.js";
 import { capital, counted, localTimes, number, resources } from "../lib/text.js";
-import { bar, card, commas, empty, facts, jobLink, when } from "../parts/blocks.js";
-import { cancelRolloutButton } from "../parts/job-actions.js";
+import { adminLink, bar, card, commas, empty, facts, jobLink, when } from "../parts/blocks.js";
 import { BY_AGENT, runsTable } from "../parts/runs.js";
 import { badge } from "../parts/status.js";
 import { runChart } from "./chart.js";
+import { alarm, instances } from "./instances.js";
+import { cancelRolloutButton } from "./service-actions.js";
 import { trigger } from "./summary.js";
 
 const CHARTED = 40;
 const LISTED = 5;
+const INSTANCES = 50;
 
 export function overviewTab(name) {
   return {
-    load: () =>
-      Promise.all([read("ExplainJob", { name }), read("ListRuns", { name, pageSize: CHARTED })]),
-    view: ([explanation, { runs, total }], detail) => [
+    load: ({ service }) =>
+      Promise.all([
+        read("ExplainJob", { name }),
+        read("ListRuns", { name, pageSize: CHARTED }),
+        service && read("ListRuns", { name, live: true, pageSize: INSTANCES }),
+      ]),
+    view: ([explanation, { runs, total }, live], detail) => [
+      alarm(detail),
+      live && instances(live, detail),
       h(
         "div.columns",
         {},
@@ -26,7 +34,7 @@ export function overviewTab(name) {
           "div.stack.filling",
           {},
           status(explanation),
-          detail.rollout && rollout(detail.rollout),
+          detail.rollout && rollout(detail.rollout, detail.summary),
           card(
             "Durations",
             runs.length
@@ -86,6 +94,7 @@ function details({ job: whole, masked: job = whole, summary, children, childCoun
     ["Command", job.command && h("pre.command", { tabindex: 0 }, job.command)],
     ["Image", job.container?.image && h("code", {}, job.container.image)],
     ["Type", capital(summary.type)],
+    ["Overrides", overrides(past)],
     ["Trigger", trigger(summary, Infinity)],
     ["Next run", summary.nextRun && when(summary.nextRun)],
     ["Runs left", past.remainingRuns > 0 && number(past.remainingRuns)],
@@ -93,6 +102,15 @@ function details({ job: whole, masked: job = whole, summary, children, childCoun
       "Children",
       childCount > 0 && [commas(children.map(jobLink)), more > 0 && ` and ${number(more)} more`],
     ],
+    [
+      "Parameters",
+      Object.keys(job.params ?? {})
+        .sort()
+        .join(", "),
+    ],
+    ["Team", job.team && h("a", { href: href(["jobs"], { team: job.team }) }, job.team)],
+    ["Priority", job.priority ?? (job.highPriority && 50)],
+    ["Pools", job.pools && adminLink(href(["pools"]), job.pools.join(", "))],
     ["Resources", resources(job)],
     ["Constraints", constraints && commas(constraints)],
     ["Owner", [job.ownerName, job.owner].filter(Boolean).join(", ")],
@@ -102,7 +120,20 @@ function details({ job: whole, masked: job = whole, summary, children, childCoun
   ]);
 }
 
-function rollout(progress) {
+function overrides({ instancesOverride: count, disabledOverride: disabled }) {
+  const set = [
+    count !== undefined && `scaled to ${number(count)}`,
+    disabled !== undefined && (disabled ? "disabled" : "enabled"),
+  ].filter(Boolean);
+  return (
+    set.length > 0 && [
+      `${capital(set.join(" and "))} by hand`,
+      h("small.below", {}, "Until a submitted file changes that field."),
+    ]
+  );
+}
+
+function rollout(progress, job) {
   const { kind, phase, version, total, replaced, skipped, notes, message } = progress;
   const title = kind === "update" ? `Update to version ${version}` : capital(kind);
   return card(
@@ -130,6 +161,6 @@ function rollout(progress) {
       message && h("p", {}, message),
       notes.map((note) => h("small", {}, `Skipped ${note}`)),
     ),
-    cancelRolloutButton(progress),
+    phase === "running" && cancelRolloutButton(job),
   );
 }

@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { counted, number } from "../lib/text.js";
 import { NONE, commas, jobLink, when } from "../parts/blocks.js";
+import { keptAlive } from "../parts/job-actions.js";
 import { badge, mark } from "../parts/status.js";
 
 const PARENTS_SHOWN = 3;
@@ -13,7 +14,10 @@ export function activity(job) {
   // Otherwise a job that has given up would look like one that is resting after a success.
   if (atRest(job) && job.lastOutcome === "failure") return badge("failed");
   const several = job.wanted > 1 && job.running > 0;
-  return badge(job.activity, several && `${number(job.running)}/${number(job.wanted)}`);
+  return badge(
+    job.activity,
+    several && `${number(keptAlive(job) ? job.healthy : job.running)}/${number(job.wanted)}`,
+  );
 }
 
 export function lastRun({ lastOutcome, lastRun: time }) {

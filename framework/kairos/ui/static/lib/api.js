@@ -33,6 +33,11 @@ export function write(method, fields) {
   return request(method, { method: "POST", headers, body: JSON.stringify(fields) });
 }
 
+export function decodeBase64(text) {
+  const binary = atob(text);
+  return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
+}
+
 async function request(path, options) {
   let response, text;
   try {

@@ -36,6 +36,7 @@ export function plain(text) {
 export const number = (value) => NUMBER.format(value);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
+export const words = (text) => text.split(/[\s,]+/).filter(Boolean);
 export const moment = (time) => MOMENT.format(new Date(time));
 export const clock = (time) => CLOCK.format(new Date(time));
 
@@ -47,6 +48,10 @@ export function momentIn(time, timeZone) {
     return "";
   }
 }
+
+/** A slot is shown in its job's zone, as its tasks see it, because its date is what it is known by. */
+export const slotName = (slot) =>
+  slot.replace(/^(.{10})T(.{5})(?::00|(:\d\d))(?:\.\d+)?(.*)/, "$1 $2$3 $4").replace(/Z$/, "UTC");
 
 /** The server's messages are clauses, made to follow a prefix. */
 export const sentence = (text) => text && capital(text).replace(/(?<![.?!])$/, ".");

@@ -3,6 +3,7 @@
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { backTo } from "../lib/places.js";
+import { runHref } from "../lib/route.js";
 import { moment, now } from "../lib/text.js";
 import { agentButtons } from "../parts/agent-actions.js";
 import { card, crumb, empty, facts, heading, when } from "../parts/blocks.js";
@@ -24,7 +25,8 @@ export function agentPage(id) {
   return { title: "Agent", load, view };
 }
 
-function view({ agent, runs }) {
+function view({ agent, runs }, cluster) {
+  const hold = cluster?.holds.find(({ agentId }) => agentId === agent.id);
   return [
     crumb("Agents", backTo("agents")),
     heading(
@@ -37,6 +39,7 @@ function view({ agent, runs }) {
       "Details",
       facts([
         ["Eligibility", eligibility(agent)],
+        ["Held for", hold && h("a", { href: runHref(hold.runId) }, `A run of ${hold.job}`)],
         ["Attributes", attributes(agent)],
         ["Last offer", when(agent.lastOffer)],
         ["Id", h("code", {}, agent.id)],
@@ -80,6 +83,7 @@ function standing({ eligibility, cordoned, withheld, drainBy, restingUntil, task
   if (drainBy) return ["draining", "Ends ", when(drainBy), also];
   if (cordoned) return ["ineligible", "By an operator", also];
   if (restingUntil) return ["resting", "Several jobs failed here. Back ", when(restingUntil)];
+  if (eligibility === "excluded") return [eligibility, `It is ${withheld}`];
   return [eligibility, withheld && "In Mesos, and only Mesos can undo that"];
 }
 

@@ -46,7 +46,7 @@ const WISH_COLUMNS = [
 export function agentsPage() {
   const load = () =>
     Promise.all([
-      readPage("ListAgents", "agents", FILTERS),
+      readPage("ListAgents", "agents", FILTERS, { askMesos: true }),
       read("GetWishlist"),
       read("GetCluster"),
     ]);
@@ -65,7 +65,11 @@ function view([list, wishes, cluster]) {
       ),
     h("div.tiles", {}, Object.entries(COUNTS).map(count)),
     cluster.agents.registered > 0 &&
-      usageTiles(cluster.inventoryClosed ? { used: cluster.used } : cluster),
+      usageTiles(
+        cluster.inventoryClosed
+          ? { used: cluster.used }
+          : { ...cluster, others: list.others, reserved: list.reserved },
+      ),
     wishlist(wishes),
     h(
       "div.toolbar",
@@ -78,6 +82,7 @@ function view([list, wishes, cluster]) {
         "draining",
         "resting",
         "deactivated",
+        "excluded",
       ]),
     ),
     h(

@@ -1,31 +1,35 @@
 // All jobs, a page at a time.
 
+import { mayCreate } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
 import { href, jobHref, query, setQuery } from "../lib/route.js";
 import { capital, counted, number } from "../lib/text.js";
 import { activity, lastRun, trigger } from "../job/summary.js";
-import { empty, facts, heading, toggles, when } from "../parts/blocks.js";
+import { NONE, empty, facts, heading, toggles, when } from "../parts/blocks.js";
 import { deleteButton, killButton, runButton, switchButton } from "../parts/job-actions.js";
 import { filter, searchBox, table } from "../parts/lists.js";
 import { pageOf, readPage } from "../parts/paging.js";
 import { mark } from "../parts/status.js";
 
-const FILTERS = ["search", "activity", "type", "lastOutcome"];
+const FILTERS = ["search", "activity", "type", "lastOutcome", "team"];
 // The first ones are shown even when they count nothing.
 const USUAL = ["running", "queued", "idle"];
 const ORDER = [
   ...USUAL,
   "retrying",
   "crash-looping",
+  "degraded",
+  "unhealthy",
   "unsatisfiable",
   "blocked",
   "disabled",
   "finished",
 ];
 
-const COLUMNS = [
+const columns = (jobs) => [
   ["Name", (job) => h("a.name", { href: jobHref(job.name) }, job.name), "lead"],
   ["State", activity, "tight"],
+  jobs.some((job) => job.team) && ["Team", (job) => job.team || NONE, "tight"],
   ["Type", (job) => capital(job.type), "tight"],
   ["Trigger", (job) => h("span.clamp", {}, trigger(job))],
   ["Last run", lastRun, "tight"],
@@ -40,13 +44,17 @@ export function jobsPage() {
 function view(list, cluster) {
   const newcomer = !list.total && !list.filtered;
   return [
-    heading("Jobs", null, h("a.button.primary", { href: href(["new"]) }, "New job")),
+    heading("Jobs", null, [
+      h("a.button", { href: href(["deleted"]) }, "Deleted jobs"),
+      mayCreate() && h("a.button.primary", { href: href(["new"]) }, "New job"),
+    ]),
     notImported(Object.entries(cluster?.notImported ?? {})),
     !newcomer &&
       h(
         "div.toolbar",
         {},
-        searchBox("Search jobs", "Search name, command, description or owner"),
+        searchBox("Search jobs", "Search name, command, arguments, description or owner"),
+        list.teams.length > 0 && filter("team", "team", list.teams, { say: String }),
         filter("type", "type", ["batch", "service", "system", "sysbatch"]),
         filter("lastOutcome", "last run", ["success", "failure", "fresh"]),
       ),
@@ -54,7 +62,7 @@ function view(list, cluster) {
     h(
       "section.card",
       {},
-      pageOf(list, (jobs) => table("Jobs", COLUMNS, jobs, (job) => job.name), welcome()),
+      pageOf(list, (jobs) => table("Jobs", columns(jobs), jobs, (job) => job.name), welcome()),
     ),
   ];
 }
@@ -75,6 +83,7 @@ function states(counts) {
 }
 
 function welcome() {
+  if (!mayCreate()) return empty("No jobs", "The teams whose jobs you may read have none.");
   return empty(
     "No jobs yet",
     "A job is a command that runs on a schedule, after other jobs, or all the time.",

@@ -2,9 +2,9 @@
 
 import { read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { href, query, setQuery } from "../lib/route.js";
+import { href, query, runHref, setQuery } from "../lib/route.js";
 import { clock, counted, number, relative } from "../lib/text.js";
-import { NONE, card, heading, notice, tile, toggles } from "../parts/blocks.js";
+import { NONE, agentLink, card, heading, notice, tile, toggles } from "../parts/blocks.js";
 import { table } from "../parts/lists.js";
 import { LANES, timeline } from "./timeline.js";
 
@@ -17,6 +17,7 @@ const COUNTERS = {
   offers_received: "Offers received",
   offers_used: "Used",
   offers_declined: "Declined",
+  offers_kept: "Kept in hand",
   revive_requests: "Revive requests",
   revives: "Revives sent",
   suppresses: "Suppressions",
@@ -57,11 +58,13 @@ function view({ history, cluster, seconds }) {
       "Kairos asks Mesos for offers (a revive) when runs are queued, and suppresses them when none are.",
     ),
     cluster.connected && verdict(cluster),
+    holds(cluster),
     card(
       "Timeline",
       timeline(history, seconds),
       toggles("Period", WINDOWS, chosen(), (value) => setQuery({ seconds: value })),
     ),
+    spare(cluster),
     h("h2", {}, "Since the server started"),
     h("div.tiles", {}, Object.entries(COUNTERS).map(counter)),
     latest.length > 0 &&
@@ -70,6 +73,44 @@ function view({ history, cluster, seconds }) {
         table("Latest activity", COLUMNS, latest, (each) => each.time),
       ),
   ];
+}
+
+function spare({ spareAgents }) {
+  const text = spareAgents.length
+    ? ["Now: ", h("b", {}, spareAgents.join(", ")), ". "]
+    : "None at the moment. ";
+  return card(
+    "Offers in hand",
+    h(
+      "p.padded",
+      {},
+      text,
+      h(
+        "span.muted",
+        {},
+        "While a revive would have to wait, Kairos keeps a few spare offers for some seconds, so that a new run starts at once.",
+      ),
+    ),
+  );
+}
+
+function holds({ holds: some, holdCount }) {
+  const columns = [
+    ["Agent", (hold) => agentLink(hold.agentId, hold.hostname), "lead"],
+    ["Held for", (hold) => h("a", { href: runHref(hold.runId) }, `A run of ${hold.job}`)],
+  ];
+  return (
+    holdCount > 0 &&
+    card(
+      `${counted(holdCount, "agent")} held`,
+      table("Holds", columns, some, (hold) => hold.runId),
+      h(
+        "span.muted",
+        {},
+        "Later runs are kept off each, until a run that was passed over has room.",
+      ),
+    )
+  );
 }
 
 function verdict({ runsByPhase: { queued }, suppressed, reviveRequested, nextReviveAllowed }) {

@@ -16,6 +16,7 @@ export const LANES = [
   { label: "Offers received", field: "received", tone: "busy" },
   { label: "Offers used", field: "used", tone: "good" },
   { label: "Offers declined", field: "declined", tone: "idle" },
+  { label: "Agents kept", field: "kept", tone: "busy", level: true },
   { label: "Suppressed", field: "suppressed", tone: "off", level: true, say: () => "Yes" },
 ];
 

@@ -1,6 +1,7 @@
 // The one way in which a button changes something: it asks if need be, acts once, and reports.
 
 import { redraw, refresh } from "../lib/app.js";
+import { may } from "../lib/caller.js";
 import { focusNear, h, render } from "../lib/dom.js";
 import { sentence } from "../lib/text.js";
 import { button, select } from "./blocks.js";
@@ -20,15 +21,18 @@ document.addEventListener("keydown", (event) => {
 });
 
 /**
- * A button. `work` gets the answers to `question`, if there is one, and returns what to tell the
- * user. Buttons with the same `id` are off until the page shows the result. The rest is its look.
+ * A button, unless the user lacks the [right, team] that it `needs`. `work` gets the answers to
+ * `question`, if there is one. It returns what to tell the user, or a further question with `work`
+ * of its own. Buttons with the same `id` are off until the page shows the result.
  */
-export function action(label, { id, question, work, off, ...look }) {
-  async function perform(answers) {
+export function action(label, { id, needs, question, work, off, ...look }) {
+  if (!may(...needs)) return null;
+
+  async function perform(step, answers) {
     underWay.add(id);
     redraw();
     try {
-      return await work(answers);
+      return await step(answers);
     } finally {
       refresh().then(() => underWay.delete(id) && redraw());
     }
@@ -36,14 +40,22 @@ export function action(label, { id, question, work, off, ...look }) {
 
   function onclick(event) {
     if (repeated(event)) return;
-    if (question) ask({ verb: label, ...question }, perform, event.currentTarget);
-    else perform().then(report, (error) => toast("bad", complaint(error)));
+    const opener = event.currentTarget;
+    if (question) ask({ verb: label, work, ...question }, perform, opener);
+    else
+      perform(work).then(
+        (news) => report(news, perform, opener),
+        (error) => toast("bad", complaint(error)),
+      );
   }
 
   return button(label, onclick, { off: off || underWay.has(id), ...look });
 }
 
-const report = (news) => news && toast("good", news);
+function report(news, perform, opener) {
+  if (news?.title) ask(news, perform, opener);
+  else if (news) toast("good", news);
+}
 
 /** Calls a field by its label, where the server calls it by its name in the API. */
 function complaint({ code, field, message }, fields = []) {
@@ -52,8 +64,11 @@ function complaint({ code, field, message }, fields = []) {
   return sentence(label ? `${label}: ${message.replace(`${field}: `, "")}` : message);
 }
 
-/** `fields` are {name, label, hint} with `options`, or an input's attributes. A refusal keeps them. */
-function ask({ title, text, verb, danger, fields = [] }, perform, opener) {
+/**
+ * `fields` are {name, label, hint} with `options`, or an input's attributes. A refusal keeps their
+ * values. A question without `work` only tells.
+ */
+function ask({ title, text, verb, danger, fields = [], work }, perform, opener) {
   const key = ++asked;
   const open = () => dialog.open && key === asked;
   let busy = false;
@@ -67,7 +82,7 @@ function ask({ title, text, verb, danger, fields = [] }, perform, opener) {
       return [name, type === "checkbox" ? control.checked : control.value];
     };
     try {
-      report(await perform(Object.fromEntries(fields.map(answer))));
+      report(await perform(work, Object.fromEntries(fields.map(answer))), perform, opener);
       if (open()) dialog.close();
     } catch (error) {
       if (open()) draw(error);
@@ -83,21 +98,26 @@ function ask({ title, text, verb, danger, fields = [] }, perform, opener) {
         "form.stack",
         { key, onsubmit, onclick: (event) => !repeated(event) || event.target.matches("input") },
         h("h2", { id: "question" }, title),
-        h("p", {}, text),
+        h("div", {}, text),
         fields.map((each) => input(each, error?.field === each.name)),
         error && h("p.problem", { role: "alert" }, complaint(error, fields)),
         h(
           "div.actions",
           {},
-          button("Go back", (event) => repeated(event) || dialog.close()),
-          h("button", { class: danger ? "danger" : "primary" }, verb),
+          button(work ? "Go back" : "Close", (event) => repeated(event) || dialog.close()),
+          work && h("button", { class: danger ? "danger" : "primary" }, verb),
         ),
       ),
     );
   draw();
   // The browser gives the focus back to the opener, unless that went while the dialog was open.
-  dialog.onclose = () => opener.isConnected || focusNear(opener);
-  dialog.showModal();
+  dialog.onclose = () => {
+    if (dialog.open) return; // For another question already.
+    render(dialog, null); // It may have held a token or a secret.
+    if (!opener.isConnected) focusNear(opener);
+  };
+  if (dialog.open) dialog.querySelector("input, button").focus();
+  else dialog.showModal();
 }
 
 function input({ label, hint, options, tag = "input", ...rest }, blamed) {

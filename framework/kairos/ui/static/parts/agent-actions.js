@@ -2,11 +2,12 @@
 
 import { write } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { counted } from "../lib/text.js";
+import { counted, sentence } from "../lib/text.js";
 import { action } from "./action.js";
+import { toast } from "./feedback.js";
 
 export function agentButtons(agent, look) {
-  const props = { id: `agent ${agent.hostname}`, ...look };
+  const props = { id: `agent ${agent.hostname}`, needs: ["admin"], ...look };
   return (
     agent.eligibility !== "unreachable" && [
       eligibilityButton(agent, props),
@@ -22,7 +23,7 @@ function eligibilityButton(agent, props) {
   const barred =
     eligible &&
     withheld &&
-    `It is ${withheld} in Mesos, so it gets no tasks until it is reactivated there.`;
+    `It is still ${withheld} in Mesos, so it gets no tasks until that is undone there.`;
   const text = [barred, shared(agent)].filter(Boolean).join(" ");
   async function work() {
     await write("SetEligibility", { hostname, eligible });
@@ -46,7 +47,8 @@ function drainButton(agent, props) {
     fields: [{ name: "deadline", label: "Deadline", value: "1h" }],
   };
   async function work({ deadline }) {
-    const { tasks } = await write("DrainAgent", { hostname, deadline });
+    const { tasks, warnings } = await write("DrainAgent", { hostname, deadline });
+    for (const warning of warnings) toast("warn", sentence(warning));
     return `Draining ${hostname}, which has ${counted(tasks, "task")}.`;
   }
   return action("Drain", { question, work, ...props });

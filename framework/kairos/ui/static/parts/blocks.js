@@ -1,5 +1,6 @@
 // Small pieces that pages are built from.
 
+import { may } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
 import { href, jobHref } from "../lib/route.js";
 import { moment, relative } from "../lib/text.js";
@@ -7,7 +8,9 @@ import { moment, relative } from "../lib/text.js";
 export const NONE = h("span.muted.none", {}, "–");
 
 export const jobLink = (name) => h("a", { href: jobHref(name) }, name);
-export const agentLink = (id, hostname) => h("a", { href: href(["agents", id]) }, hostname || id);
+/** To a page for admins. Others get just the text. */
+export const adminLink = (href, text) => (may("admin") ? h("a", { href }, text) : text);
+export const agentLink = (id, hostname) => adminLink(href(["agents", id]), hostname || id);
 export const commas = (items) => items.map((item, index) => [index > 0 && ", ", item]);
 
 export function when(time) {
@@ -62,13 +65,17 @@ export function bar(whole, ...parts) {
   return h("span.track", { "aria-hidden": "true" }, parts.map(fill));
 }
 
-/** Stays focusable when it does not apply, so that a change of state never drops the focus. */
-export function button(label, onclick, { off, kind, about } = {}) {
+/**
+ * Stays focusable when it does not apply, so that a change of state never drops the focus. `about`
+ * tells it from its like for those who cannot see its row, and `name` speaks for a symbol.
+ */
+export function button(label, onclick, { off, kind, about, name } = {}) {
   const props = {
     type: "button",
     class: kind,
     "aria-disabled": off && "true",
-    "aria-label": about && `${label} ${about}`,
+    "aria-label": name ?? (about && `${label} ${about}`),
+    title: name,
     onclick: off ? null : onclick,
   };
   return h("button", props, label);

@@ -34,20 +34,39 @@ export function table(label, wanted, rows, keyOf) {
   );
 }
 
-export function searchBox(label, placeholder) {
+export function searchBox(label, placeholder, name = "search") {
   return h("input.search", {
     type: "search",
     "aria-label": label,
     "aria-keyshortcuts": "/",
     placeholder,
-    value: query("search"),
-    oninput: (event) => setQuery({ search: event.target.value }),
+    value: query(name),
+    oninput: (event) => setQuery({ [name]: event.target.value }),
   });
 }
 
 /** `also` holds other changes to the query, for a filter that rules another out. */
-export function filter(name, label, words, also = {}) {
+export function filter(name, label, words, { also, say = capital } = {}) {
   const onchange = (event) => setQuery({ ...also, [name]: event.target.value });
-  const options = [["", `Any ${label}`], ...words.map((word) => [word, capital(word)])];
+  const options = [["", `Any ${label}`], ...words.map((word) => [word, say(word)])];
   return select({ "aria-label": capital(label), value: query(name), onchange }, options);
+}
+
+export function dateFilter(name, label) {
+  const onchange = (event) => setQuery({ [name]: event.target.value });
+  return h("label.inline", {}, label, h("input", { type: "date", value: query(name), onchange }));
+}
+
+export function sinceFilter() {
+  const onchange = (event) => setQuery({ since: event.target.value });
+  const periods = {
+    "": "Any time",
+    "1h": "Last hour",
+    "12h": "Last 12 hours",
+    "24h": "Last day",
+    "168h": "Last week",
+  };
+  const since = query("since");
+  const options = Object.entries({ [since]: `Since ${since}`, ...periods });
+  return select({ "aria-label": "Period", value: since, onchange }, options);
 }

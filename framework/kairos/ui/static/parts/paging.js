@@ -39,11 +39,17 @@ export function pageOf(list, table, nothing) {
   );
 }
 
-function pager({ rows, total, nextPageToken, passed }) {
-  if (!passed.length && !nextPageToken) return null;
+function position({ rows, total, nextPageToken, passed }) {
+  if (total === undefined) return `Page ${number(passed.length + 1)}`;
   // Earlier pages may have grown or shrunk since they were passed. Only the last can count back.
   const most = Math.max(0, total - rows.length);
   const first = nextPageToken ? Math.min(passed.length * PAGE_SIZE, most) : most;
+  return `${number(first + 1)}–${number(first + rows.length)} of ${number(total)}`;
+}
+
+function pager(list) {
+  const { nextPageToken, passed } = list;
+  if (!passed.length && !nextPageToken) return null;
   const turn = (page) => (event) => {
     location.hash = hrefWith({ page });
     if (event.detail) scrollTo(0, 0); // From the keyboard, the focused button stays in sight.
@@ -56,7 +62,7 @@ function pager({ rows, total, nextPageToken, passed }) {
   return h(
     "nav.pager",
     { "aria-label": "Pages", rendered },
-    h("span.muted", {}, `${number(first + 1)}–${number(first + rows.length)} of ${number(total)}`),
+    h("span.muted", {}, position(list)),
     button("Previous", turn(passed.slice(0, -1)), { off: !passed.length }),
     button("Next", turn([...passed, nextPageToken]), { off: !nextPageToken }),
   );

@@ -1,17 +1,36 @@
 // What surrounds every page: navigation, and the state of the connection.
 
+import { caller, mayCreate } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
 import { href, path } from "../lib/route.js";
 import { capital, sentence } from "../lib/text.js";
 import { empty, notice } from "./blocks.js";
+import { pauseNotice } from "./pause.js";
 import { badge } from "./status.js";
 
-const SECTIONS = ["jobs", "history", "agents", "offers"];
+// Each section, and who has any use for it.
+const anyone = () => true;
+const admins = () => caller.admin;
+const SECTIONS = {
+  jobs: anyone,
+  history: anyone,
+  agents: admins,
+  offers: admins,
+  pools: admins,
+  secrets: mayCreate,
+  users: admins,
+  audit: anyone,
+};
 
 export function topBar({ data, error }, skip) {
-  const current = SECTIONS.find((name) => path().startsWith(name)) ?? "jobs";
+  const names = Object.keys(SECTIONS).filter((name) => SECTIONS[name]());
+  const current = names.find((name) => path().startsWith(name)) ?? "jobs";
   const link = (name) =>
-    h("a", { href: href([name]), "aria-current": name === current && "page" }, capital(name));
+    h(
+      "a",
+      { key: name, href: href([name]), "aria-current": name === current && "page" },
+      capital(name),
+    );
   const master =
     data?.master === "local" ? "Embedded agent" : data?.master && `Mesos ${data.master}`;
   return h(
@@ -24,13 +43,17 @@ export function topBar({ data, error }, skip) {
       h("img", { src: "ui/icon.svg", alt: "", width: 26, height: 26 }),
       h("span", {}, "Kairos"),
     ),
-    h("nav", { "aria-label": "Main" }, SECTIONS.map(link)),
+    h("nav", { "aria-label": "Main" }, names.map(link)),
     h("span.master.muted", {}, master),
+    caller.name && h("span.caller", {}, h("span.muted", {}, "Signed in as "), caller.name),
     error ? badge("offline") : data && badge(data.connected ? "live" : "disconnected"),
   );
 }
 
 export function alerts({ data, error }, feed) {
+  if (error?.code === "UNAUTHENTICATED") {
+    return notice("bad", "You are no longer signed in. ", "Reload the page to sign in again.");
+  }
   if (error) {
     return notice(
       "bad",
@@ -53,12 +76,14 @@ export function alerts({ data, error }, feed) {
     data?.connected &&
       data.trouble &&
       notice("warn", "Kairos is not ready. ", sentence(data.trouble)),
+    data && pauseNotice(data.pause),
     stale && notice("warn", "This page could not be refreshed. ", feed.error.message),
   ];
 }
 
 export function failure(error) {
-  const title = error.code === "NOT_FOUND" ? "Not found" : "This page could not be loaded";
+  const titles = { NOT_FOUND: "Not found", PERMISSION_DENIED: "You may not see this page" };
+  const title = titles[error.code] ?? "This page could not be loaded";
   return [
     h("h1.hidden", {}, title),
     h(

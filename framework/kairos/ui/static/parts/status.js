@@ -5,12 +5,12 @@ import { capital } from "../lib/text.js";
 
 const SYMBOLS = { good: "✓", busy: "▸", wait: "◷", warn: "!", bad: "✕", off: "–", idle: "○" };
 const WORDS = {
-  good: "success succeeded done eligible available live healthy",
-  busy: "running launching occupied assigned",
-  wait: "queued delayed retrying awaited",
-  warn: "blocked unfit unreachable draining resting disconnected outdated missed unreported ineligible maintenance",
-  bad: "failure failed lost crash-looping unsatisfiable deleted offline unhealthy",
-  off: "disabled killed cancelled skipped dropped interrupted deactivated drained",
+  good: "success succeeded done eligible available live healthy serving",
+  busy: "running launching starting updating occupied assigned",
+  wait: "queued delayed retrying waiting gated held",
+  warn: "blocked unfit unreachable draining resting disconnected outdated missed unreported ineligible maintenance degraded missing paused",
+  bad: "failure failed lost crash-looping unsatisfiable deleted offline unhealthy failing",
+  off: "disabled killed cancelled skipped dropped interrupted deactivated excluded drained stopping",
 };
 const TONES = new Map(
   Object.entries(WORDS).flatMap(([name, words]) => words.split(" ").map((word) => [word, name])),
