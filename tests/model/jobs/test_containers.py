@@ -13,7 +13,10 @@ def read(container, chronos=False, **fields):
 
 
 def external(provider, **more):
-    return {"containerPath": "/c", "external": {"name": "v", "provider": provider, **more}}
+    return {
+        "containerPath": f"/{provider}",
+        "external": {"name": "v", "provider": provider, **more},
+    }
 
 
 @pytest.mark.parametrize(
@@ -22,6 +25,8 @@ def external(provider, **more):
         ({}, {"runAsUser": "app"}, "runAsUser"),
         ({}, {"gpus": 1}, "gpus"),
         ({"volumes": [{"containerPath": "c", "hostPath": "h"}]}, {}, "volumes[0].containerPath"),
+        ({"volumes": [{"containerPath": "c"}]}, {}, "volumes[0].containerPath"),
+        ({"volumes": [external("a"), {"containerPath": "/a/"}]}, {}, "volumes[1].containerPath"),
         ({"volumes": [external("a"), external("b")]}, {}, "volumes"),
     ],
 )
@@ -53,7 +58,16 @@ def test_what_is_ignored_is_warned_of(container, field):
     [
         ({"network": "BRIDGE", "networkInfos": MAPPED}, {}),
         ({"network": "USER", "networkName": "n", "networkInfos": [{"name": "n"}]}, {}),
-        ({"volumes": [external("a"), external("a"), {"containerPath": "/c", "hostPath": "h"}]}, {}),
+        (
+            {
+                "volumes": [
+                    external("a"),
+                    {**external("a"), "containerPath": "b"},
+                    {"containerPath": "/c", "hostPath": "h"},
+                ]
+            },
+            {},
+        ),
         ({}, {"runAsUser": "root"}),
         ({"parameters": USER}, {"runAsUser": "app"}),
     ],

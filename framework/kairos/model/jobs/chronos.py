@@ -45,7 +45,7 @@ def zone_warning(document: Document) -> str | None:
     if zone := _foreign_zone(document):
         return (
             f"{_ZONE}: Chronos did not know {quoted(zone)}, and used GMT. Kairos knows it, so the "
-            "job will run at other times; write UTC to keep them."
+            "job will run at other times; write UTC to keep them"
         )
     return None
 
@@ -60,7 +60,7 @@ def as_stored(document: Document, warnings: list[str]) -> Document:
     elif offset is None and not document.get(_ZONE):
         warnings.append(
             "schedule: its start has no offset, so Chronos read it in its server's zone. Kairos "
-            f"reads it in UTC; set {_ZONE} if that is another."
+            f"reads it in UTC; set {_ZONE} if that is another"
         )
     for name in _UNCHECKED:
         field = FIELDS["Job"][name]
@@ -78,7 +78,7 @@ def as_stored(document: Document, warnings: list[str]) -> Document:
             document["container"] = document["container"] | {"networkInfos": plain}
             warnings.append(
                 "container.networkInfos: its portMappings were left out, because Chronos never "
-                "sent them to Mesos. Submit the job again to use them."
+                "sent them to Mesos. Submit the job again to use them"
             )
     return document
 
@@ -97,7 +97,7 @@ def _foreign_zone(document: Document) -> str:
 def _in_gmt(document: Document, zone: str, warnings: list[str]) -> Document:
     warnings.append(
         f"{_ZONE}: Chronos did not know {quoted(zone)}, and used GMT. It is now UTC, so that the "
-        "job runs at the same times."
+        "job runs at the same times"
     )
     return document | {_ZONE: "UTC"}
 

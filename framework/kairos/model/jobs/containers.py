@@ -64,11 +64,17 @@ def _docker_network(container: Fields, found: Findings) -> None:
 
 
 def _docker_volumes(container: Fields, found: Findings) -> None:
-    providers = set()
+    providers: set[str] = set()
+    mounted: set[str] = set()
     for n, volume in enumerate(container.get("volumes", ())):
         path = f"container.volumes[{n}]"
-        if volume.get("host_path", "/")[0] != "/" and volume["container_path"][0] != "/":
-            found.refuse("must be absolute where hostPath is relative", f"{path}.containerPath")
+        inside = volume["container_path"]
+        anchored = "external" in volume or volume.get("host_path", "").startswith("/")
+        if not (anchored or inside.startswith("/")):
+            found.refuse("must be absolute, unless hostPath is", f"{path}.containerPath")
+        elif inside.rstrip("/") in mounted:
+            found.refuse("is that of an earlier volume too", f"{path}.containerPath")
+        mounted.add(inside.rstrip("/"))
         if external := volume.get("external"):
             providers.add(external["provider"])
             if "options" in external:
