@@ -161,7 +161,7 @@ def _ending(job: Job | None, run: Run, update: Update) -> tuple[Outcome, str]:
     if outcome is Outcome.SUCCEEDED:
         return Outcome.FAILED, f"{message}, but it is meant to keep running."
     if run.rejected:
-        return outcome, f"Mesos rejected the task: {message}"
+        return outcome, f"It could not be launched: {message}"
     if update.reason is Reason.TIME_LIMIT:
         return Outcome.FAILED, _TIMED_OUT
     if update.reason is Reason.AGENT_DRAINING and outcome is not Outcome.DROPPED:
