@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import time
 from datetime import datetime
 from pathlib import Path
@@ -31,9 +32,10 @@ def processes_of(state):
 
 def test_a_long_task_runs_once_through_a_restart_a_crash_and_an_upgrade(tmp_path):
     witness, state, installed = Witness(tmp_path), tmp_path / "state", tmp_path / "installed"
+    hold = f"{sys.executable} -Sc 'held = [0] * (4 << 20)'"
     shutil.copytree(Path(package.__file__).parent, installed / "kairos")
     with Kairos(state, *QUICK, env={"PYTHONPATH": str(installed)}) as kairos:
-        submit(kairos, "long", f"{witness.long}; echo the end")
+        submit(kairos, "long", f"{witness.long}; {hold}; echo the end")
         submit(kairos, "child", witness.quick, parents=["long"])
         task_id = witness.wait("long")
         assert any(
@@ -55,7 +57,7 @@ def test_a_long_task_runs_once_through_a_restart_a_crash_and_an_upgrade(tmp_path
             [task_id],
         )
         assert kairos.cli("job", "logs", "long").stdout == "the end\n"
-        assert int(run["peakMemory"]) > 1 << 20
+        assert int(run["peakMemory"]) > 32 << 20
         witness.wait("child")
         assert "WARNING" not in kairos.log
 

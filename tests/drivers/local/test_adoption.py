@@ -54,7 +54,7 @@ async def test_a_task_that_ended_meanwhile_keeps_its_result_and_the_rest_can_be_
     async with embedded(tmp_path) as after:
         after.driver.send([Reconcile([("ended", after.id)]), Kill("killed", after.id)])
         end = await after.end("ended")
-        assert (end.exit_code, end.peak_memory > 0) == (7, True)
+        assert end.exit_code == 7
         assert end.ended == (tmp_path / "records" / "ended").stat().st_mtime_ns // 10**6
         assert (await after.end("killed")).state is TaskState.KILLED
 

@@ -20,7 +20,7 @@ def holding(megabytes, then=""):
 
 async def test_the_peak_of_one_process_is_known_however_short_it_was(agent):
     assert 80 * MB < (await agent.complete("large", holding(80))).peak_memory < 100 * MB
-    assert (await agent.complete("small")).peak_memory < 20 * MB
+    assert (await agent.complete("small")).peak_memory < 5 * MB  # Not its keeper's 10.
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets us find a task's processes")

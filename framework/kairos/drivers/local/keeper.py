@@ -68,7 +68,7 @@ class Keeper:
             self._sandboxes.shrink(self._order.task_id, self._streams)
             if result.state == "TASK_FAILED":  # A full disk may have failed it before we could.
                 result = self._disk_report()
-        result = result._replace(peak_memory=max(self._largest, self._sampled.cell[0]))
+        result = result._replace(peak_memory=self._sampled.including(self._largest))
         self._sandboxes.record_end(result)
         result.send()
 
@@ -118,6 +118,7 @@ class Keeper:
         pid = self._spawn(order.program, order.argv, self._streams[0])
         processes.tie_to_us(pid)
         self._started = True
+        self._sampled.restart()
         self._tell(self._report("TASK_RUNNING"))
         self._deadline = time.monotonic() + (order.time_limit or inf)
         if order.check:

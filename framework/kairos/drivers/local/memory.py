@@ -5,6 +5,7 @@ a tree of them, so the supervisor samples that, for all its tasks in one pass.
 """
 
 import mmap
+import resource
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,16 +13,30 @@ from contextlib import suppress
 from . import processes
 
 SAMPLE_SECONDS = 1.0
+_SLACK = 1 << 20  # The kernel's counts of pages are not exact.
 _SLOTS = 1 << 20  # More than there can be keepers. Only the pages in use take memory.
 
 
 class Peak:
-    """A number of bytes that the supervisor writes and one keeper reads."""
+    """A number of bytes that the supervisor and one keeper share."""
 
     def __init__(self, cell: memoryview) -> None:
         self.cell = cell
         self.taken = 0.0
         self.resident = 0  # The most so far, with a shared page counted for each process.
+
+    def restart(self) -> None:
+        """For the keeper, once its fetcher has gone."""
+        self.cell[0] = 0
+
+    def including(self, largest: int) -> int:
+        """For the keeper. `largest` is the kernel's peak for the largest process that it reaped.
+
+        That starts from the size of the process that forked it, so a figure no larger than the
+        keeper says nothing. Then only samples count, and 0 means that there were none.
+        """
+        own = processes.peak_of(resource.getrusage(resource.RUSAGE_SELF))
+        return max(self.cell[0], largest if largest > own + _SLACK else 0)
 
 
 class Meter:
@@ -50,9 +65,11 @@ class Meter:
             children = processes.children_by_parent()
             for keeper, peak in peaks.items():
                 tree = processes.descendants(children, keeper)
-                if len(tree) > 1 and (resident := sum(p.resident for p in tree)) > peak.resident:
+                resident = sum(process.resident for process in tree)
+                if resident > peak.resident or not peak.cell[0]:
                     peak.resident = resident
-                    peak.cell[0] = max(peak.cell[0], sum(map(_share_of, tree)))
+                    held = sum(map(_share_of, tree)) if len(tree) > 1 else resident
+                    peak.cell[0] = max(peak.cell[0], held)
         self.wake = began + max(SAMPLE_SECONDS, 100 * (time.process_time() - spent))
 
 

@@ -4,7 +4,7 @@ import ctypes
 import fcntl
 import mmap
 import os
-import resource  # noqa: F401 - or `wait4` would import it anew in every keeper.
+import resource
 import select
 import signal
 import sys
@@ -96,13 +96,15 @@ def reap() -> tuple[dict[int, tuple[int, int]], bool]:
     try:
         while (ended := os.wait4(-1, os.WNOHANG))[0]:
             pid, status, usage = ended
-            endings[pid] = (
-                os.waitstatus_to_exitcode(status),
-                usage.ru_maxrss << (10 if LINUX else 0),
-            )
+            endings[pid] = os.waitstatus_to_exitcode(status), peak_of(usage)
     except ChildProcessError:
         return endings, False
     return endings, True
+
+
+def peak_of(usage: resource.struct_rusage) -> int:
+    """In bytes, as macOS gives it. Linux counts KiB."""
+    return usage.ru_maxrss << (10 if LINUX else 0)
 
 
 def tie_to_us(group: int) -> None:
