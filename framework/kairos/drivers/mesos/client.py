@@ -1,6 +1,7 @@
 """Plain requests to masters and agents, with our credentials and certificates."""
 
 import asyncio
+import os
 import ssl
 from base64 import b64encode
 
@@ -30,10 +31,17 @@ def explain(error: BaseException) -> str:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return f"its certificate is not trusted ({error.certificate_error})"
     if isinstance(error, aiohttp.ClientConnectorError):
-        return f"cannot connect ({error.os_error})"
+        return f"cannot connect ({_cause(error.os_error)})"
     if isinstance(error, aiohttp.ClientPayloadError | aiohttp.ServerDisconnectedError):
         return "the connection was closed"
     return str(error) or type(error).__name__
+
+
+def _cause(error: OSError) -> str:
+    """asyncio puts its own words in place of the system's. TLS and DNS number errors their way."""
+    if error.errno and error.errno > 0 and not isinstance(error, ssl.SSLError):
+        return os.strerror(error.errno).lower()
+    return error.strerror or str(error)
 
 
 def wants_credentials(error: BaseException) -> bool:
