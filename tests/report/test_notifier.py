@@ -57,7 +57,10 @@ def notice(news=NoticeKind.FAILED, detail="", owner="a@example.com", name="night
 @asynccontextmanager
 async def telling(**settings):
     """Leaving the block waits until everything is sent or given up."""
-    runtime = SimpleNamespace(listeners=[])
+    loaded, table = asyncio.Event(), SimpleNamespace(left_over=lambda _: ())
+    loaded.set()
+    view = SimpleNamespace(of=lambda _: table)
+    runtime = SimpleNamespace(listeners=[], terms=1, loaded=loaded, view=lambda: view)
     told = notifier.Notifier(runtime, NotifySettings(**settings), "https://k.example/")
     running = asyncio.create_task(told.run())
     yield lambda *notices: runtime.listeners[0](Output(notices=list(notices)))
@@ -141,7 +144,7 @@ async def test_a_dead_channel_holds_up_no_other(monkeypatch, caplog):
             for sent in range(1, 6):
                 tell(notice())
                 await until(lambda n=sent: len(hooks.to("/m")) == n and hooks.to("/dead"))
-    assert len(hooks.to("/dead")) == 1 and "Slack: 5 notifications were not" in caplog.text
+    assert len(hooks.to("/dead")) == 1 and "Slack: 5 notifications are left" in caplog.text
 
 
 async def test_a_flood_is_summed_up_and_other_news_is_not_lost_in_it():

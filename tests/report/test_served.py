@@ -60,7 +60,7 @@ async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
             call(kairos, "DELETE", "/job/j")
             paths = ("/http", "/slack", "/api/1/store/")
             await until(lambda: len(box.mails) == 6 and all(len(hooks.to(p)) == 3 for p in paths))
-    assert "Mattermost: 3 notifications were not sent" in kairos.log and "SECRET" not in kairos.log
+    assert "Mattermost: 3 notifications are left" in kairos.log and "SECRET" not in kairos.log
     assert "Job 'j': failed, task ct:" in kairos.log and "Job 'j': deleted\n" in kairos.log
 
     endings = ("job 'j' failed!", "job 'j' recovered", "Your job 'j' was deleted!")

@@ -29,6 +29,8 @@ _WORDS = {
     NoticeKind.SKIPPED: ("job '{}' is skipping runs", ""),
     NoticeKind.CLOCK_STEPPED: ("job '{}' was rescheduled", ""),
     NoticeKind.SET_ASIDE: ("job '{}' was set aside", ""),
+    NoticeKind.LATE: ("job '{}' is late", ""),
+    NoticeKind.SLOW: ("job '{}' is slow", ""),
     NoticeKind.ORPHANED: ("job '{}' lost a parent", ""),
     NoticeKind.UNSATISFIABLE: ("job '{}' cannot be placed", "Its run was cancelled at {time}."),
     NoticeKind.CRASH_LOOPING: (
@@ -113,7 +115,8 @@ def _page(notice: Notice) -> str:
         return ""
     if notice.task_id:
         return f"runs/{quote(notice.task_id, safe='')}"
-    return f"jobs/{quote(notice.spec.name, safe='')}"
+    tab = "/grid" if notice.kind is NoticeKind.LATE else ""
+    return f"jobs/{quote(notice.spec.name, safe='')}{tab}"
 
 
 def _detail(notice: Notice) -> str:

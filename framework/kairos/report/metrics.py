@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from kairos.core.queries import status
 from kairos.core.queries.status import Activity, Use
 from kairos.core.runs.pool_table import Gated, Pauses
 from kairos.core.state.job_table import Job
+from kairos.core.triggers import alerts
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
 
@@ -105,6 +107,14 @@ class Metrics:
             return figures + await self._state_gauges()
         except Unavailable:
             return figures
+
+    def watched(self) -> Iterator[tuple[str, int, int | None] | None]:
+        """Each job with an `alert`, its last success and how long that took, for `in_turns`."""
+        with suppress(Unavailable):
+            for name in list(self._runtime.view().of(alerts.Watches).rows):
+                job = self._runtime.view().jobs.get(name)
+                took = next(alerts.durations(job), None) if job else None
+                yield (name, job.status.last_success, took) if job else None
 
     def results_by_job(self) -> Iterator[tuple[Job, int, int] | None]:
         """Successes and failures since this process started, as work for `in_turns`."""

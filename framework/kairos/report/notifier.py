@@ -1,13 +1,21 @@
-"""Tells owners what happened to their jobs. Each channel has its own outbox, and waits alone."""
+"""Tells owners what happened to their jobs. Each channel has its own outbox, and waits alone.
+
+The core stores each notice in the commit that gives rise to it. It stays there until every channel
+has settled it, so whoever leads next sends what is left.
+"""
 
 import asyncio
 import logging
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
-from typing import NoReturn
 
+from kairos.core.commands.report_commands import SettleNotices
 from kairos.core.ports.notices import Notice
 from kairos.core.ports.output import Output
+from kairos.core.state.notice_table import NoticeTable
+from kairos.core.teams.callers import KAIROS
+from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
 
 from . import webhooks
@@ -19,6 +27,7 @@ from .outbox import Outbox
 log = logging.getLogger(__name__)
 
 FLUSH = 0.5  # Seconds.
+WATCH_EVERY = 0.5  # For a change of leader, of which no listener is told.
 MAX_LOGGED = 50  # At once.
 
 
@@ -31,34 +40,70 @@ class Notifier:
 
             channels.append(Mail(settings))
         write = partial(compose, cluster_name=settings.cluster_name, ui_url=ui_url)
-        self._outboxes = [Outbox(channel, write, lambda *_: None) for channel in channels]
-        self._workers: list[asyncio.Task[NoReturn]] = []
+        self._runtime, self._channels, self._write = runtime, channels, write
+        self._term = 0  # The one whose notices the outboxes hold. 0 is none.
+        self._outboxes: list[Outbox] = []
+        self._tasks: set[asyncio.Task[object]] = set()
         self._closed = asyncio.Event()
         runtime.listeners.append(self._listen)
 
     async def run(self) -> None:
         """Delivery goes on until `close`, even if this is cancelled first."""
-        self._workers = [asyncio.create_task(outbox.work()) for outbox in self._outboxes]
+        while self._channels and not self._closed.is_set():
+            self._follow_term()
+            await asyncio.sleep(WATCH_EVERY)
         await self._closed.wait()
 
     async def close(self) -> None:
+        self._closed.set()
         with suppress(TimeoutError):
             async with asyncio.timeout(FLUSH):
                 for outbox in self._outboxes:
                     await outbox.empty.wait()
         for outbox in self._outboxes:
             if unsent := len(outbox):
-                log.warning("%s: %d notifications were not sent", outbox.channel.name, unsent)
-        for worker in self._workers:
-            worker.cancel()
-        await asyncio.gather(*self._workers, return_exceptions=True)
-        self._closed.set()
+                name = outbox.channel.name
+                log.warning("%s: %d notifications are left for the next start", name, unsent)
+        await asyncio.gather(*self._cancel(), return_exceptions=True)
+
+    def _follow_term(self) -> None:
+        """A process that has stopped leading stops sending, or two would send the same."""
+        runtime = self._runtime
+        term = runtime.terms if runtime.loaded.is_set() else 0
+        if term == self._term or self._closed.is_set():
+            return
+        self._cancel()
+        self._term, self._outboxes = 0, []
+        with suppress(Unavailable):
+            stored = runtime.view().of(NoticeTable)
+            self._term = term
+            for channel in self._channels:
+                self._outboxes.append(outbox := Outbox(channel, self._write, self._settle))
+                outbox.post(stored.left_over(channel.name))
+                self._spawn(outbox.work())
 
     def _listen(self, output: Output) -> None:
         if output.notices:
             _record(output.notices)
+            self._follow_term()
             for outbox in self._outboxes:
                 outbox.post(output.notices)
+
+    def _settle(self, channel: str, notices: list[Notice]) -> None:
+        if serials := [notice.serial for notice in notices if notice.serial]:
+            channels = frozenset(each.name for each in self._channels)
+            self._spawn(self._store(SettleNotices(KAIROS, channel, serials, channels)))
+
+    async def _store(self, command: SettleNotices) -> None:
+        with suppress(Unavailable):  # Then the next leader sends them again.
+            await self._runtime.execute(command)
+
+    def _spawn(self, work: Coroutine[None, None, object]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    def _cancel(self) -> list[asyncio.Task[object]]:
+        return [task for task in self._tasks if task.cancel()]
 
 
 def _record(notices: list[Notice]) -> None:

@@ -21,7 +21,7 @@ def run_times(job: Job) -> list[int]:
     return [
         max(0, run.ended - (run.queued or run.due))
         for run in job.history
-        if run.outcome is Outcome.SUCCEEDED
+        if run.outcome is Outcome.SUCCEEDED and run.launched
     ]
 
 

@@ -8,7 +8,7 @@ from kairos.core.queries import status
 from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller
 from kairos.core.teams.deleted_jobs import team_of
-from kairos.core.triggers import dependencies
+from kairos.core.triggers import joins
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 
@@ -75,7 +75,7 @@ def _next_to(s: View, name: str, step: int) -> Iterable[str]:
 def _awaited(s: View, name: str) -> set[str]:
     job = s.jobs.get(name)
     # A job that has a run has had what it needed.
-    return set(dependencies.awaited(s, job)) if job and job.spec.parents and not job.runs else set()
+    return set(joins.awaited(s, job)) if job and job.spec.parents and not job.runs else set()
 
 
 def _node(s: View, name: str, level: int) -> api.GraphNode:

@@ -1,20 +1,25 @@
 """Starts, stops and lists runs, and reads their logs."""
 
+from collections.abc import Mapping
 from functools import partial
 from operator import attrgetter
 
 from kairos.api.messages import api, given
-from kairos.core.commands.run_commands import Kill, RunJob
+from kairos.core.commands.run_commands import Kill, MarkSuccess, RunJob
 from kairos.core.runs.task_ids import find_run
 from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller, Right
 from kairos.core.teams.deleted_jobs import team_of
 from kairos.drivers.command import split_arguments
-from kairos.model.errors import Invalid, NotFound
+from kairos.model.errors import Invalid, NotFound, Unavailable
 from kairos.model.jobs.spec import Spec
 from kairos.model.limits import MAX_ARGUMENT_BYTES
 from kairos.model.run import Outcome, Phase, Run
 from kairos.model.text.scalars import read_text
+from kairos.model.text.wording import quoted
+from kairos.model.time.durations import parse_duration
+from kairos.model.time.times import parse_time
+from kairos.report.stderr_tails import StderrTails
 from kairos.report.turns import in_slices
 from kairos.runtime import task_logs
 from kairos.runtime.runtime import Runtime
@@ -24,12 +29,14 @@ from . import arguments, views
 from .catalog import Catalog
 
 _MAX_KEY_LENGTH = 256
+_MAX_PARAMS_BYTES = 32 * 1024  # Every run that inherits them stores them.
 _CHUNK, _MAX_CHUNK = 64 * 1024, 1024 * 1024
 
 
 class Runs:
     def __init__(self, runtime: Runtime, catalog: Catalog) -> None:
         self._runtime, self._find = runtime, catalog.find
+        self._tails = StderrTails(runtime)
 
     async def run_job(self, request: api.RunJobRequest, caller: Caller) -> api.Run:
         words, key = given(request.arguments), request.idempotency_key
@@ -40,7 +47,13 @@ class Runs:
         if len(key) > _MAX_KEY_LENGTH:
             raise Invalid(f"is longer than {_MAX_KEY_LENGTH} characters", "idempotencyKey")
         name = self._find(self._runtime.view(), request.name).name
-        return await self._runtime.reply(RunJob(caller, name, words, key), views.run)
+        params = _read_params(request.params)
+        command = RunJob(caller, name, words, key, request.slot, params, request.no_children)
+        return await self._runtime.reply(command, views.run)
+
+    async def mark_success(self, request: api.MarkSuccessRequest, caller: Caller) -> api.JobSummary:
+        name = self._find(self._runtime.view(), request.name).name
+        return await self._runtime.reply(MarkSuccess(caller, name, request.slot), views.summary)
 
     async def kill_job(self, request: api.KillJobRequest, caller: Caller) -> api.KillJobResponse:
         s = self._runtime.view()
@@ -70,10 +83,13 @@ class Runs:
         if not request.live:
             candidates += job.history if job else s.history.values()
 
+        since = _read_since(request.since, s.now)
         found: list[Run] = []
         total, before = 0, int(token or 0)
         teams = None if job else caller.teams(Right.READ)
         async for some in in_slices(candidates, 10_000):
+            if since:
+                some = [run for run in some if not 0 < run.ended < since]
             if teams is not None:
                 s = self._runtime.view()
                 some = [run for run in some if team_of(s, run.job) in teams]
@@ -95,15 +111,24 @@ class Runs:
         length = arguments.bounded(request.length, "length", _CHUNK, _MAX_CHUNK)
         run, spec = self._logged(self._runtime.view(), request)
         phase, offset = run.phase, request.offset
-        read = partial(task_logs.read_log, self._runtime)
+        read, kept = partial(task_logs.read_log, self._runtime), False
         try:
             if offset < 0:
                 offset = max(0, (await read(run, spec, stream, 0, 1)).size + offset)
             data, size = await read(run, spec, stream, offset, length)
-        except NotFound:
-            if phase is not Phase.LAUNCHING:
+        except (NotFound, Unavailable) as error:
+            tail = self._runtime.view().history.tails.get(run.serial)
+            if tail and stream == "stderr":
+                size, kept = len(tail.data), True
+                offset = request.offset if request.offset >= 0 else max(0, size + request.offset)
+                data = tail.data[offset : offset + length]
+            elif tail:
+                hint = "Kairos has kept the end of its stderr."
+                raise NotFound(f"{str(error).rstrip('.')}. {hint}") from None
+            elif phase is Phase.LAUNCHING and isinstance(error, NotFound):
+                offset, data, size = max(0, offset), b"", 0  # Its sandbox is yet to be made.
+            else:
                 raise
-            offset, data, size = max(0, offset), b"", 0  # Its sandbox is yet to be made.
         return api.LogChunk(
             run_id=run.id,
             data=data,
@@ -111,6 +136,7 @@ class Runs:
             next_offset=offset + len(data),
             size=size,
             ended=phase is Phase.ENDED,
+            kept=kept,
         )
 
     def _logged(self, s: View, request: api.ReadLogRequest) -> tuple[Run, Spec]:
@@ -128,6 +154,25 @@ class Runs:
             run = max(launched, key=attrgetter("launched", "serial"))
         owner = s.jobs.of(run)
         return run, owner.spec_of(run) if owner else Spec.of(job_pb2.Job(name=run.job))
+
+
+def _read_params(given: Mapping[str, object]) -> dict[str, str]:
+    params = {}
+    for name, value in given.items():
+        if not isinstance(value, str):
+            raise Invalid(f"the value of {quoted(name)} must be text", "params")
+        params[name] = arguments.parsed(read_text, value, "params")
+    if sum(len(value.encode()) for value in params.values()) > _MAX_PARAMS_BYTES:
+        raise Invalid(f"their values may have {_MAX_PARAMS_BYTES:,} bytes in all", "params")
+    return params
+
+
+def _read_since(text: str, now: int) -> int:
+    if not text:
+        return 0
+    if "-" in text[1:]:
+        return arguments.parsed(parse_time, text, "since")
+    return now - arguments.parsed(parse_duration, text, "since")
 
 
 def _run_of(s: View, name: str, run_id: str) -> Run:

@@ -1,10 +1,10 @@
-"""`kairos job history`: a job's runs, or its versions."""
+"""`kairos job history`: the runs of one job or of all, or a job's versions."""
 
 import click
 
 from kairos.cli.client import Message, connect
-from kairos.cli.completion import job_argument
-from kairos.cli.groups import Command, filter_option, wants_json
+from kairos.cli.completion import job_names
+from kairos.cli.groups import Command, filter_option, not_empty, wants_json
 from kairos.cli.terminal import formats
 from kairos.cli.terminal.printing import cut, note, print_json, print_table, say
 from kairos.model.run import Outcome, Phase
@@ -15,7 +15,10 @@ _ROWS = 20
 
 
 @click.command(cls=Command)
-@job_argument
+@click.argument("name", required=False, callback=not_empty, shell_complete=job_names)
+@click.option(
+    "--since", metavar="WHEN", callback=not_empty, help="A duration such as 12h, or a time."
+)
 @click.option("--versions", is_flag=True, help="List its versions instead of its runs.")
 @click.option("--diff", is_flag=True, help="Show what each version changed.")
 @filter_option("--outcome", words=OUTCOMES)
@@ -24,24 +27,37 @@ _ROWS = 20
     "--limit",
     type=click.IntRange(0),
     metavar="N",
-    help=f"The newest N; 0 is all. [{_ROWS}, or all with --json]",
+    help=f"The newest N; 0 is all. [{_ROWS}, or all with --since or --json]",
 )
 def history(
-    name: str, versions: bool, diff: bool, outcome: list[str], phase: list[str], limit: int | None
+    name: str | None,
+    since: str | None,
+    versions: bool,
+    diff: bool,
+    outcome: list[str],
+    phase: list[str],
+    limit: int | None,
 ) -> None:
-    """List a job's runs or versions, newest first."""
+    """List a job's runs or versions, newest first. Without a name, the runs of all jobs."""
     if versions or diff:
-        if outcome or phase:
-            raise click.UsageError("--outcome and --phase are for runs, not for versions.")
+        if outcome or phase or since:
+            raise click.UsageError("--outcome, --phase and --since are for runs, not for versions.")
+        if not name:
+            raise click.UsageError("Name the job whose versions you want.")
         kept = connect().call("ListVersions", name=name)["versions"]
         return _print_versions(kept[: limit or None], diff)
+    if since and limit is None:
+        limit = 0
     most = _ROWS + 1 if limit is None and not wants_json() else limit or 0
-    runs = connect().collect("ListRuns", "runs", most, name=name, outcome=outcome, phase=phase)
+    filters = {"outcome": outcome, "phase": phase, "since": since}
+    runs = connect().collect("ListRuns", "runs", most, name=name, **filters)
     if wants_json():
         return print_json(runs)
     if not runs:
-        return note("No run matches." if outcome or phase else f"{name} has not run yet.")
-    formats.print_runs(runs[:_ROWS] if limit is None else runs)
+        return note(
+            "No run matches." if any(filters.values()) or not name else f"{name} has not run yet."
+        )
+    formats.print_runs(runs[:_ROWS] if limit is None else runs, of_many_jobs=not name)
     if limit is None and len(runs) > _ROWS:
         note("There are older runs. Add --limit 0 to see them all.")
     return None

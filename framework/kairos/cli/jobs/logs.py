@@ -34,6 +34,8 @@ def logs(name: str, follow: bool, stderr: bool, run_id: str | None, tail: int | 
         run_id = _await_start(client, name, run_id)
     stream = "stderr" if stderr else "stdout"
     first = client.call("ReadLog", name=name, runId=run_id, stream=stream, length=1)
+    if first["kept"]:
+        note("Its sandbox is out of reach. This is the end of its stderr, which Kairos kept.")
     read = partial(client.call, "ReadLog", runId=first["runId"], stream=stream)
     start = 0 if tail is None else _start_of_tail(read, first["size"], tail)
     chunks = _following(read, start) if follow else _between(read, start, first["size"])
@@ -43,11 +45,14 @@ def logs(name: str, follow: bool, stderr: bool, run_id: str | None, tail: int | 
     elif sys.stdout.isatty():
         for text in _whole_line_ends(codecs.iterdecode(chunks, "utf-8", "backslashreplace")):
             say_output(text)
-        if not (first["size"] or follow):
-            note(f"Run {first['runId']} has written nothing to {stream}.")
     else:
         for chunk in chunks:
             write_bytes(chunk)
+    if not (wants_json() or (read(length=1) if follow else first)["size"]):
+        errors = not stderr and read(stream="stderr", length=1)["size"]
+        if errors or sys.stdout.isatty():
+            hint = " It has written to stderr: add --stderr." if errors else ""
+            note(f"Run {first['runId']} has written nothing to {stream}.{hint}")
 
 
 def _await_start(client: Client, name: str, run_id: str | None) -> str | None:

@@ -1,11 +1,12 @@
 """Commands that start and stop runs, and give their results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from kairos.core.runs import admission, task_ids
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State, View
-from kairos.core.triggers import requests
+from kairos.core.triggers import backfills, requests
+from kairos.model.pipeline_records import Backfill
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
 
 from .command import Command, JobCommand
@@ -14,9 +15,33 @@ from .command import Command, JobCommand
 class RunJob(JobCommand[Run], frozen=True):
     arguments: str | None = None
     key: str = ""  # A repeat with the same key gives the same run.
+    slot: str = ""
+    params: Mapping[str, str] = {}
+    alone: bool = False
 
     def apply(self, s: State) -> Run:
-        return requests.run_now(s, self.name, self.arguments, self.key)
+        request = requests.Request(self.arguments, self.slot, self.params, self.alone)
+        return requests.run_now(s, self.name, request, self.key)
+
+
+class StartBackfill(JobCommand[Backfill], frozen=True):
+    first: str
+    last: str
+    parallel: int = 1
+    everything: bool = False
+
+    def plan(self, s: View) -> Backfill:
+        job = s.jobs.named(self.name)
+        requests.require_runnable(s, job)
+        return backfills.plan(s, job, self.first, self.last, self.parallel, self.everything)
+
+    def apply(self, s: State) -> Backfill:
+        return backfills.start(s, self.plan(s))
+
+
+class CancelBackfill(JobCommand[Backfill], frozen=True):
+    def apply(self, s: State) -> Backfill:
+        return backfills.cancel(s, s.jobs.named(self.name))
 
 
 class Kill(JobCommand[list[Run]], frozen=True):
@@ -49,8 +74,10 @@ class ClearQueue(Command[None], frozen=True):
 
 
 class MarkSuccess(JobCommand[Job], frozen=True):
+    slot: str = ""
+
     def apply(self, s: State) -> Job:
-        requests.mark_success(s, self.name)
+        requests.mark_success(s, self.name, self.slot)
         return s.jobs[self.name]
 
 

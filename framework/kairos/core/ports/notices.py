@@ -16,6 +16,8 @@ class NoticeKind(StrEnum):
     RECOVERED = "recovered"
     MISSED = "missed"
     SKIPPED = "skipped"  # An earlier run is in the way of later ones.
+    LATE = "late"  # It has not succeeded within `alert.succeedWithin` of a slot.
+    SLOW = "slow"  # A run has passed `alert.slowerThan`.
     CLOCK_STEPPED = "clock-stepped"  # Its schedule went back with the system clock.
     SET_ASIDE = "set-aside"  # Kairos keeps hitting a bug while deciding about it.
     ORPHANED = "orphaned"  # A parent was deleted.
@@ -31,3 +33,4 @@ class Notice(Struct):
     time: int
     detail: str = ""  # Mesos's message, or a sentence of ours.
     task_id: str = ""
+    serial: int = 0  # Under which it is stored until it has been sent.

@@ -1,30 +1,55 @@
-"""What becomes of a trigger that finds an earlier run of its job still active."""
+"""What becomes of a trigger that finds an earlier run of its job still active.
+
+One slot of the clock is as good as the next, so `overlap` may drop or replace such runs. A rerun
+is for something in particular, so it only ever waits its turn. A backfill is outside all this.
+"""
 
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
-from kairos.core.runs import admission
+from kairos.core.runs import admission, overlap_gate
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.model.jobs.spec import Overlap
+from kairos.model.jobs.fields import Overlap
 from kairos.model.run import Outcome, Run, Stop, Trigger
 
 
-def trigger(s: State, job: Job, run: Run) -> Run:
-    """Starts a batch or sysbatch run as the job's `overlap` allows. Returns its record."""
-    overlap = job.spec.fields.overlap if job.runs else Overlap.ALLOW
-    if overlap is Overlap.SKIP or (overlap is Overlap.QUEUE and job.blocked):
+def merge(s: State, job: Job, run: Run) -> Run | None:
+    """If the run is not to start, the record that stands for it."""
+    if not job.runs or (overlap := job.spec.fields.overlap) is Overlap.ALLOW:
+        return None
+    waiting = (
+        each for each in (job.blocked or {}).values() if not overlap_gate.is_in_round(job, each)
+    )
+    if run.rerun:
+        asked = run.trigger is Trigger.MANUAL
+        return next((each for each in waiting if _identical(run, each)), None) if asked else None
+    if overlap is Overlap.SKIP and not all(each.backfill for each in job.runs.values()):
         return _skip(s, job, run)
-    if overlap is Overlap.REPLACE:
-        for other in list(job.runs.values()):
+    if overlap is Overlap.QUEUE and not all(each.rerun for each in waiting):
+        return _skip(s, job, run)
+    return None
+
+
+def start(s: State, job: Job, run: Run) -> None:
+    if job.runs and job.spec.fields.overlap is Overlap.REPLACE and not run.rerun:
+        for other in [each for each in job.runs.values() if not each.rerun]:
             admission.withdraw(s, other, Stop.OVERLAP, "A newer run replaced it.")
     admission.start(s, job, run)
-    return run
 
 
 def on_concluded(s: State, job: Job, run: Run) -> None:
     """A job that always overruns is reported once: until a run is in nobody's way."""
-    if 0 < job.status.last_skip < run.origin:
+    if 0 < job.status.last_skip < run.origin and not run.backfill:
         s.jobs.edit(job).last_skip = 0
+
+
+def _identical(new: Run, old: Run) -> bool:
+    ours, theirs = new.context, old.context
+    if not (ours and theirs and old.trigger is Trigger.MANUAL and theirs.rerun):
+        return False
+    named_no_slot = ours.slot >= new.due and theirs.slot >= old.due and ours.variant
+    same = (new.arguments, ours.params, ours.alone) == (old.arguments, theirs.params, theirs.alone)
+    return bool(same and (named_no_slot or ours.slot == theirs.slot))
 
 
 def _skip(s: State, job: Job, run: Run) -> Run:
@@ -48,6 +73,6 @@ def _report(s: State, job: Job, skipped: Run) -> None:
     status = s.jobs.edit(job)
     told, status.last_skip = status.last_skip, skipped.serial
     if not told:
-        first = next(iter(job.runs.values()))
+        first = next(run for run in job.runs.values() if not run.backfill)
         detail = f"An earlier run is still {first.phase}. Later ones are skipped until it ends."
         s.tell(NoticeKind.SKIPPED, job, detail, first.id)

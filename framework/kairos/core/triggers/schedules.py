@@ -4,16 +4,18 @@ from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.runs import admission
 from kairos.core.settings import Settings
+from kairos.core.state.cell_table import CellTable
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.state.timers import scatter
 from kairos.model.job_status import JobStatus
 from kairos.model.jobs.spec import Spec
 from kairos.model.run import Outcome, Trigger
+from kairos.model.slots import context_of
 from kairos.model.time.schedule import Schedule
 from kairos.model.time.times import format_time
 
-from . import dependencies
+from . import dependencies, slots
 
 _NOTE_TIME_EVERY = 60_000
 
@@ -144,5 +146,7 @@ def _miss(s: State, job: Job, first: int, count: int) -> None:
     which = "The slot at" if count == 1 else f"{count} slots from"
     message = f"{which} {format_time(first)} passed before Kairos could start a run."
     s.history.record(job, run, Outcome.MISSED, message)
+    if slots.keeps_cells(s, job):
+        s.of(CellTable).close(job, context_of(run, job.spec), Outcome.MISSED, run.id)
     s.out.counts[Count.SLOTS_MISSED] += count
     s.tell(NoticeKind.MISSED, job, message)
