@@ -9,12 +9,12 @@ from typing import NamedTuple
 from kairos.core.agents import eligibility
 from kairos.core.placement import holds, revives, spares, spread, turns
 from kairos.core.ports.events import TaskState
-from kairos.core.queries import status, why
+from kairos.core.queries import status
 from kairos.core.runs import kills, retries, task_status
 from kairos.core.runs.pool_table import Gated, Pauses, Pools
 from kairos.core.services import rollouts
 from kairos.core.state import run_table
-from kairos.core.triggers import dependencies, schedules
+from kairos.core.triggers import dependencies, joins, schedules
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome
 from kairos.runtime.term import Term
@@ -211,7 +211,7 @@ def children_are_never_triggered(patch):
 
 @caught("pipelines", "ran without its parents")
 def joins_ignore_their_ancestor(patch):
-    patch.setattr(dependencies, "_agree", lambda *_: True)
+    patch.setattr(joins, "_join_family", lambda s, child, cell: [cell])
 
 
 # Services
@@ -242,4 +242,4 @@ def every_agent_is_called_available(patch):
 
 @caught("why", "why should give")
 def why_blames_every_parent(patch):
-    patch.setattr(why.dependencies, "awaited", nothing)
+    patch.setattr(joins, "awaited", nothing)

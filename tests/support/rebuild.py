@@ -7,10 +7,11 @@ from kairos.core.placement.spread import Spread
 from kairos.core.runs.kills import Kills
 from kairos.core.services.rollout_record import Rollout
 from kairos.core.state import storage
+from kairos.core.state.cell_table import CellTable
 from kairos.core.state.parts import Table
 from kairos.core.state.tables import State
 from kairos.core.triggers import schedules
-from kairos.core.triggers.dependencies import Successes
+from kairos.core.triggers.joins import Successes
 
 
 def names(index):
@@ -37,7 +38,7 @@ def snapshot(s):
             "spread": {name: (dict(each), each.levels) for name, each in tallies.items() if each},
         }
 
-    jobs, runs = s.jobs, s.runs
+    jobs, runs, cells = s.jobs, s.runs, s.of(CellTable)
     return {
         **{f"{name}: {k}": v for name, job in jobs.items() for k, v in of_job(job).items()},
         **{
@@ -46,6 +47,10 @@ def snapshot(s):
             if isinstance(part, Table)
         },
         "jobs": set(jobs),
+        "cells": {
+            name: (each.by_key, each.slots) for name, each in cells.kept.items() if each.by_key
+        },
+        "slots under way": (cells.under_way, cells.backfill_runs),
         "runs": {run.id: storage.encode(run) for run in (*runs.values(), *s.history.values())},
         "queue": {run.id: shape for shape, members in s.of(Queue).groups() for run in members},
         "sets": [

@@ -9,7 +9,7 @@ from .agents import eligibility, inventory
 from .jobs import takeover
 from .placement import offers, revives
 from .ports import events as ev
-from .runs import admission, kills, reconciliation, task_ids, task_status
+from .runs import admission, kills, reconciliation, retries, task_ids, task_status
 from .services import keepalive, rollouts
 from .state.job_table import Job
 from .state.tables import State
@@ -43,6 +43,8 @@ def on_timer(s: State, run: Run) -> None:
 def on_ended(s: State, job: Job | None, run: Run) -> None:
     if run.agent_id:
         eligibility.on_ended(s, job, run)
+        if job and run.outcome in retries.FAILURES:
+            s.out.failed.append((run, job.spec_of(run)))
     namesake = s.jobs.get(run.job)
     if namesake is None or run.job in s.jobs.aside:
         return
@@ -92,8 +94,8 @@ def _on_update(s: State, update: ev.Update) -> None:
     job, phase, started = s.jobs.of(run), run.phase, run.started
     task_status.on_update(s, job, run, update)
     if job and run.phase is not Phase.ENDED:
-        if run.started and not (started or run.attempt):
-            dependencies.on_started(s, job)
+        if run.started and not started:
+            dependencies.on_started(s, job, run)
         rollouts.on_status(s, job, run, moved=run.phase is not phase)
     return None
 

@@ -32,6 +32,8 @@ class Settings:
     rest_duration: int = 300_000
     rest_max_share: float = 0.25
 
+    notifies: bool = False  # Some channel is set up, so notices are stored until it has sent them.
+
     history_per_job: int = 100
     history_total: int = 200_000
 

@@ -5,6 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from kairos.core.ports.calls import Launch
+from kairos.model import slots
 from kairos.model.errors import Invalid
 from kairos.model.jobs.fields import CheckProtocol, HealthCheck
 from kairos.model.run import Run
@@ -112,6 +113,8 @@ def _environment(run: Run, job: job_pb2.Job, launch: Launch | None) -> dict[str,
         environment |= {"PORTS": ",".join(ports)}
     if job.type == "service":
         environment["KAIROS_INSTANCE"] = run.instance
+    elif launch and job.type != "system":
+        environment |= slots.variables(run, launch.spec)
     for variable in job.environment_variables:  # Built-ins win, then the first of equal names.
         value = _secret(variable, launch) if launch and variable.secret else variable.value
         environment.setdefault(variable.name, value)

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from msgspec import field
-
 from .records import Record
 from .run import Outcome
 
@@ -42,12 +40,11 @@ class JobStatus(Record):
     last_success: int = 0
     last_error: int = 0
     last_message: str = ""  # Of the last error.
+    failed_slot: int = 0  # The latest among those errors since the last success.
     failing: bool = False  # The owner has been told that it is crash-looping.
     unsatisfiable: str = ""  # Why a service or system job cannot be placed.
 
-    # Of the last run that its parents triggered.
-    lineage: dict[str, int] | None = field(default=None, name="cycle")
-    rounds: dict[int, Outcome] | None = None  # The worst so far of each unfinished sysbatch round.
+    rounds: dict[int, Outcome] | None = None  # The worst so far of each unfinished round.
 
     @property
     def identity(self) -> str:

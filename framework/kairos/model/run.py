@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from msgspec import field
 
+from .context import Context
 from .records import Record
 
 
@@ -54,6 +55,8 @@ class Trigger(StrEnum):
     SCHEDULE = "schedule"
     MANUAL = "manual"
     PARENTS = "parents"
+    BACKFILL = "backfill"
+    MARKED = "marked"  # An operator's word for its success. It has no task.
     KEEP_ALIVE = "keep-alive"
     ADOPTED = "adopted"  # Chronos launched it.
 
@@ -101,8 +104,9 @@ class Run(Record, eq=False):
     attempt: int = 0  # For a service, the failures since it was last stable.
     drops: int = 0  # Launches of this attempt that never started.
     arguments: str | None = None  # Given for this run alone.
-    # Which run of each branching ancestor it descends from.
-    lineage: dict[str, int] | None = field(default=None, name="cycle")
+    context: Context | None = None  # A plain run of a lone job has none: it is for `due`.
+    shard: int | None = None  # Which of a batch job's `instances` it is.
+    next_shard: int = 0  # While it has yet to make the others, the first of those.
     pin: str = ""  # The only agent id that it may use.
     timer: Timer = Timer.NONE
     timer_at: int = field(default=0, name="deadline")
@@ -133,6 +137,15 @@ class Run(Record, eq=False):
     rejected: bool = False  # Mesos found the task invalid, so trying again would be futile.
     reconciled: bool = False  # The master told us of its end. The agent's own account may follow.
     slots: int = 1
+
+    @property
+    def backfill(self) -> int:
+        """The serial of the backfill that it belongs to, or 0."""
+        return self.context.backfill if self.context else 0
+
+    @property
+    def rerun(self) -> bool:
+        return self.context is not None and self.context.rerun
 
     @property
     def identity(self) -> str:

@@ -40,6 +40,9 @@ def make_policy(flags: Flags) -> Settings:
     account = _user(flags)
     shared = account != "root" and account != account_name(os.geteuid())
     policy = Settings(default_account=account, default_account_is_shared=shared)
+    urls = (flags.slack_url, flags.mattermost_url, flags.raven_dsn, flags.http_notification_url)
+    if any(urls) or (flags.mail_server and flags.mail_from):
+        policy = dataclasses.replace(policy, notifies=True)
     if is_embedded(flags):
         policy = dataclasses.replace(policy, min_revive_interval=0)
     if not flags.revive_offers_for_new_jobs:

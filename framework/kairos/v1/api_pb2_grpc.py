@@ -116,7 +116,7 @@ class KairosStub:
                 _registered_method=True)
         self.MarkSuccess = channel.unary_unary(
                 '/kairos.v1.Kairos/MarkSuccess',
-                request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
+                request_serializer=kairos_dot_v1_dot_api__pb2.MarkSuccessRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.JobSummary.FromString,
                 _registered_method=True)
         self.ListRuns = channel.unary_unary(
@@ -133,6 +133,26 @@ class KairosStub:
                 '/kairos.v1.Kairos/ReadLog',
                 request_serializer=kairos_dot_v1_dot_api__pb2.ReadLogRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.LogChunk.FromString,
+                _registered_method=True)
+        self.GetGrid = channel.unary_unary(
+                '/kairos.v1.Kairos/GetGrid',
+                request_serializer=kairos_dot_v1_dot_api__pb2.GetGridRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Grid.FromString,
+                _registered_method=True)
+        self.StartBackfill = channel.unary_unary(
+                '/kairos.v1.Kairos/StartBackfill',
+                request_serializer=kairos_dot_v1_dot_api__pb2.StartBackfillRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Backfill.FromString,
+                _registered_method=True)
+        self.GetBackfill = channel.unary_unary(
+                '/kairos.v1.Kairos/GetBackfill',
+                request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Backfill.FromString,
+                _registered_method=True)
+        self.CancelBackfill = channel.unary_unary(
+                '/kairos.v1.Kairos/CancelBackfill',
+                request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.Backfill.FromString,
                 _registered_method=True)
         self.RestartJob = channel.unary_unary(
                 '/kairos.v1.Kairos/RestartJob',
@@ -404,6 +424,34 @@ class KairosServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetGrid(self, request, context):
+        """How each step of the job's pipeline fared for each slot.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartBackfill(self, request, context):
+        """Runs the job and its descendants for past slots, and returns at once. GetBackfill follows it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetBackfill(self, request, context):
+        """The job's latest backfill. NOT_FOUND if it has had none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelBackfill(self, request, context):
+        """Starts nothing more. Tasks that have started may finish.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RestartJob(self, request, context):
         """Begins a rollout and returns at once. GetRollout or WatchEvents follows it.
         """
@@ -663,7 +711,7 @@ def add_KairosServicer_to_server(servicer, server):
             ),
             'MarkSuccess': grpc.unary_unary_rpc_method_handler(
                     servicer.MarkSuccess,
-                    request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.MarkSuccessRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.JobSummary.SerializeToString,
             ),
             'ListRuns': grpc.unary_unary_rpc_method_handler(
@@ -680,6 +728,26 @@ def add_KairosServicer_to_server(servicer, server):
                     servicer.ReadLog,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.ReadLogRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.LogChunk.SerializeToString,
+            ),
+            'GetGrid': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetGrid,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.GetGridRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Grid.SerializeToString,
+            ),
+            'StartBackfill': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartBackfill,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.StartBackfillRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Backfill.SerializeToString,
+            ),
+            'GetBackfill': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBackfill,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Backfill.SerializeToString,
+            ),
+            'CancelBackfill': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelBackfill,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.Backfill.SerializeToString,
             ),
             'RestartJob': grpc.unary_unary_rpc_method_handler(
                     servicer.RestartJob,
@@ -1269,7 +1337,7 @@ class Kairos:
             request,
             target,
             '/kairos.v1.Kairos/MarkSuccess',
-            kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.MarkSuccessRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.JobSummary.FromString,
             options,
             channel_credentials,
@@ -1352,6 +1420,114 @@ class Kairos:
             '/kairos.v1.Kairos/ReadLog',
             kairos_dot_v1_dot_api__pb2.ReadLogRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.LogChunk.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetGrid(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/GetGrid',
+            kairos_dot_v1_dot_api__pb2.GetGridRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Grid.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartBackfill(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/StartBackfill',
+            kairos_dot_v1_dot_api__pb2.StartBackfillRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Backfill.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBackfill(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/GetBackfill',
+            kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Backfill.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelBackfill(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/CancelBackfill',
+            kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.Backfill.FromString,
             options,
             channel_credentials,
             insecure,

@@ -17,7 +17,7 @@ SETTINGS = Settings(failure_retry=40_000, rest_after_failures=0)
 ON_DEMAND = {"schedule": "R0//P1D"}
 INNOCENT = "innocent"  # The name of a job that is never the cause.
 # These describe the job, or its past, and may stand beside the cause.
-BESIDES = {"running", "last_run_failed"}
+BESIDES = {"running", "last_run_failed", "slot_missing"}
 
 
 class Cause(NamedTuple):

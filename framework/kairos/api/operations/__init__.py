@@ -22,6 +22,7 @@ from .exports import Exports
 from .feed import Feed
 from .graph import Graphs
 from .jobs import Jobs
+from .pipelines import Pipelines
 from .pools import Pools
 from .reverts import Reverts
 from .runs import Runs
@@ -46,6 +47,7 @@ class Operations:
             Exports(runtime, catalog),
             Graphs(runtime, catalog),
             Jobs(runtime, catalog),
+            Pipelines(runtime, catalog),
             Pools(runtime),
             Reverts(runtime, catalog),
             Runs(runtime, catalog),

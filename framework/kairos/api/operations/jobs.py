@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from kairos.api.messages import api, given, maybe
 from kairos.core.commands.job_commands import Delete, Deletion, SetDisabled
-from kairos.core.commands.run_commands import MarkSuccess
 from kairos.core.commands.service_commands import CancelRollout, Restart
 from kairos.core.queries.why import explain
 from kairos.core.services import rollouts
@@ -101,11 +100,6 @@ class Jobs:
     async def disable_job(self, request: api.EditJobRequest, caller: Caller) -> api.JobSummary:
         command = SetDisabled(caller, self._name(request.name), True, *_conditions(request))
         return await self._runtime.reply(command, views.summary)
-
-    async def mark_success(self, request: api.JobRequest, caller: Caller) -> api.JobSummary:
-        return await self._runtime.reply(
-            MarkSuccess(caller, self._name(request.name)), views.summary
-        )
 
     async def restart_job(self, request: api.RestartJobRequest, caller: Caller) -> api.Rollout:
         size = request.batch_size or "1"

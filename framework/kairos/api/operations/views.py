@@ -9,7 +9,8 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
 from kairos.model.jobs.rendering import differences
 from kairos.model.resources import Size
-from kairos.model.run import Phase, Run
+from kairos.model.run import Phase, Run, Trigger
+from kairos.model.slots import context_of
 from kairos.model.time.times import format_time
 from kairos.v1 import job_pb2
 
@@ -50,6 +51,9 @@ def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
 
 def run(s: View, run: Run) -> api.Run:
     job = s.jobs.of(run)
+    context = (
+        None if run.trigger is Trigger.KEEP_ALIVE else context_of(run, job.spec if job else None)
+    )
     return api.Run(
         id=run.id,
         job=run.job,
@@ -80,6 +84,10 @@ def run(s: View, run: Run) -> api.Run:
         healthy=maybe(run.healthy),
         stop=run.stop,
         peak_memory=run.peak_memory,
+        slot=context.text if context else "",
+        params=dict(context.params if context else ()),
+        shard=maybe(run.shard),
+        backfill=run.backfill,
     )
 
 

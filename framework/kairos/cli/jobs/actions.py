@@ -58,10 +58,3 @@ def disable(name: str, if_version: int | None) -> None:
     """
     summary = connect().call("DisableJob", name=name, ifVersion=if_version)
     report(summary, f"Disabled {name}.")
-
-
-@click.command("mark-success", cls=Command)
-@job_argument
-def mark_success(name: str) -> None:
-    """Count a success without a run, so that children start."""
-    report(connect().call("MarkSuccess", name=name), f"Marked {name} as successful.")

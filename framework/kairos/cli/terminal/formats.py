@@ -1,6 +1,6 @@
 """How the API's messages read, where more than one command shows them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from kairos.cli.client import Message
@@ -78,14 +78,22 @@ def rollout_line(rollout: Message) -> str:
     return f"{rollout['kind']} {rollout['phase']}: {tally}. {rollout['message']}".rstrip(" ")
 
 
-def print_runs(runs: Sequence[Message]) -> None:
+def print_runs(runs: Sequence[Message], *, of_many_jobs: bool = False) -> None:
     present = now()
+    # A column that would say nothing is left out.
+    optional: dict[str, Callable[[Message], str]] = {
+        "JOB": lambda run: run["job"] * of_many_jobs,
+        "SLOT": lambda run: run["slot"],
+        "SHARD": lambda run: str(run.get("shard", "")),
+        "PEAK MB": lambda run: f"{run['peakMemory'] / 2**20:,.0f}" * bool(run["peakMemory"]),
+    }
+    extra = {heading: cell for heading, cell in optional.items() if any(map(cell, runs))}
 
     def row(run: Message) -> tuple[str, ...]:
         took = run.get("durationMs")
         if run["started"] and not run["ended"]:
             took = present - moment(run["started"])
-        message = "" if run["outcome"] == "succeeded" else run["message"]
+        message = "" if run["outcome"] == "succeeded" and run["launched"] else run["message"]
         return (
             run["id"],
             run_state(run),
@@ -94,10 +102,11 @@ def print_runs(runs: Sequence[Message]) -> None:
             str(run["attempt"] + 1),
             f"{run['version']}{' (outdated)' if run['outdated'] else ''}",
             run["hostname"],
+            *(cell(run) for cell in extra.values()),
             message,
         )
 
-    headings = ("RUN", "OUTCOME", "WHEN", "TOOK", "TRY", "VER", "HOST", "MESSAGE")
+    headings = ("RUN", "OUTCOME", "WHEN", "TOOK", "TRY", "VER", "HOST", *extra, "MESSAGE")
     print_table(headings, map(row, runs), below)
 
 

@@ -24,6 +24,7 @@ def create(s: State, submission: Submission) -> Job:
     job = s.jobs.create(submission.spec)
     set_counters(job.status, submission.counters)
     schedules.begin(s.settings, s.now, job.spec, job.status)
+    dependencies.on_changed(s, job, None)
     _activate(s, job)
     return job
 
@@ -36,7 +37,7 @@ def replace(s: State, job: Job, spec: Spec, status: JobStatus) -> None:
     set_aside.lift(s, job)
     if spec.encoded != old.encoded:
         s.jobs.add_version(job, spec)
-        dependencies.on_edited(s, job)
+        dependencies.on_changed(s, job, old)
     new_task = status.task_version != task_version
     if new_task:
         status.failing = False

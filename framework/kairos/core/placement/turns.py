@@ -33,7 +33,7 @@ class Level(NamedTuple):
 
 
 def level_of(job: Job, run: Run) -> Level:
-    return Level(not run.pin, False, -job.spec.shape.priority)
+    return Level(not run.pin, bool(run.backfill), -job.spec.shape.priority)
 
 
 @dataclass(slots=True, eq=False)

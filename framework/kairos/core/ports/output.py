@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from kairos.model.jobs.spec import Spec
+from kairos.model.run import Run
+
 from .calls import Call
 from .notices import Notice
 
@@ -41,5 +44,6 @@ class Output:
     notices: list[Notice] = field(default_factory=list)
     counts: Counter[Count] = field(default_factory=Counter)
     results: list[Result] = field(default_factory=list)
+    failed: list[tuple[Run, Spec]] = field(default_factory=list)  # Tasks whose stderr may say why.
     queue_waits: list[int] = field(default_factory=list)  # From queued to launched.
     start_delays: list[int] = field(default_factory=list)  # From a slot to its task running.

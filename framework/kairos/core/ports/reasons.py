@@ -15,6 +15,8 @@ class Why(StrEnum):
     ON_DEMAND = "on_demand"
     FINISHED = "finished"
     PARENTS = "waiting_for_parents"
+    SLOT_MISSING = "slot_missing"
+    BACKFILL = "backfill"
     PARENT_DELETED = "parent_deleted"
     DISABLED = "disabled"
     SET_ASIDE = "set_aside"

@@ -10,13 +10,13 @@ from kairos.core.runs import backoff, gates
 from kairos.core.services import keepalive, rollouts
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
-from kairos.core.triggers import dependencies
+from kairos.core.triggers import joins
 from kairos.model.job_status import Halt
 from kairos.model.run import Outcome, Phase, Run, Timer
 from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
-from . import queueing
+from . import pipeline_reasons, queueing
 from .funnel import ELIGIBLE, Stage, funnel
 
 
@@ -56,6 +56,7 @@ def explain(s: View, job: Job) -> Explanation:
         )
         cause = f": {status.last_message}" if status.last_message else "."
         reasons.append(Reason(code, f"Its last run {verb}{cause}"))
+    reasons += pipeline_reasons.reasons(s, job)
     return Explanation(reasons, stages)
 
 
@@ -87,7 +88,7 @@ def _idleness(s: View, job: Job) -> Iterator[Reason]:
         message = f"It is blocked until a deleted parent exists again: {_some(deleted)}."
         yield Reason(Why.PARENT_DELETED, message)
     elif job.spec.parents:
-        names = dependencies.awaited(s, job) or list(job.spec.parents)
+        names = joins.awaited(s, job) or list(job.spec.parents)
         yield Reason(Why.PARENTS, f"It waits for a success of {_some(names)}.")
     elif due is not None:
         yield Reason(Why.NOT_DUE, f"It is not due until {_when(s, due)}.", due)

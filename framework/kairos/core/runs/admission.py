@@ -8,7 +8,7 @@ from kairos.core.state.tables import State
 from kairos.model.jobs.spec import JobType
 from kairos.model.run import WAITING, Outcome, Phase, Run, Stop, Timer, Trigger
 
-from . import gates, kills
+from . import gates, kills, shards
 from .gates import Closed
 
 _ASK_AGAIN = 5_000  # While the inventory cannot be trusted.
@@ -28,7 +28,8 @@ def make(
 def successor(s: State, job: Job, old: Run, attempt: int, instance: str = "", due: int = 0) -> Run:
     """The run that takes an ended one's place. It has an id of its own, as Mesos requires."""
     run = make(s, job, old.trigger, due or old.due, instance or old.instance, attempt)
-    run.origin, run.arguments, run.lineage = old.origin, old.arguments, old.lineage
+    run.origin, run.arguments, run.context = old.origin, old.arguments, old.context
+    run.shard = old.shard
     return run
 
 
@@ -46,6 +47,8 @@ def admit(s: State, job: Job, run: Run) -> None:
         _keep(s, run, closed)
     elif job.spec.type.on_every_agent and not run.pin:
         _fan_out(s, job, run)
+    elif shards.are_due(job, run):
+        _make_shards(s, job, run)
     elif job.spec.type is JobType.SYSBATCH and _unsuited(s, job, run.pin):
         s.runs.end(run, Outcome.CANCELLED, "Its agent no longer suits the job.")
     elif run.phase is not Phase.QUEUED:
@@ -113,6 +116,17 @@ def _keep(s: State, run: Run, closed: Closed) -> None:
 def _unsuited(s: State, job: Job, agent_id: str) -> bool:
     agent = s.agents.get(agent_id)
     return agent is not None and not filters.could_hold(agent, job.spec.shape)
+
+
+def _make_shards(s: State, job: Job, run: Run) -> None:
+    """The run is the first shard. It waits until it has made the others, a piece at a time."""
+    s.runs.move(run, Phase.DELAYED, Timer.DELAY, s.now)
+    for index in shards.next_piece(s, job, run):
+        copy = successor(s, job, run, 0, f"{run.origin}/{index}")
+        copy.shard = index
+        start(s, job, copy)
+    if not run.next_shard:
+        admit(s, job, run)
 
 
 def _fan_out(s: State, job: Job, run: Run) -> None:

@@ -7,9 +7,10 @@ from kairos.core.placement import fit
 from kairos.core.ports.reasons import Why
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
-from kairos.model.jobs.spec import JobType, Overlap
+from kairos.model.jobs.spec import Overlap
 from kairos.model.run import Phase, Run
 
+from . import overlap_gate
 from .pool_table import Gated, Pauses, Pools
 
 
@@ -26,12 +27,9 @@ def _set_aside(s: View, job: Job, run: Run) -> Closed | None:
 
 
 def _overlap(s: View, job: Job, run: Run) -> Closed | None:
-    """The runs that one round of a sysbatch job has on its agents are not in each other's way."""
-    others = job.active - (run.phase is not Phase.BLOCKED)
-    if not others or job.spec.type.kept_alive or (run.pin and job.spec.type is JobType.SYSBATCH):
+    if not overlap_gate.must_wait(s, job, run):
         return None
-    if (overlap := job.spec.fields.overlap) is Overlap.ALLOW:
-        return None
+    overlap = job.spec.fields.overlap
     return Closed(
         Why.OVERLAP, f"A run waits for the previous one to end, since overlap is '{overlap}'."
     )

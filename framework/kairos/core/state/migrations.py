@@ -7,6 +7,7 @@ only the present format and would change under a step that was written earlier.
 
 from collections.abc import Callable
 
+from .format_1_joins import give_cycles_slots
 from .format_1_timers import name_timers
 
 Step = Callable[[dict[str, bytes]], None]  # Edits all of the records in place.
@@ -15,7 +16,10 @@ Step = Callable[[dict[str, bytes]], None]  # Edits all of the records in place.
 STEPS: dict[int, tuple[Step, ...]] = {
     # Format 2 adds fields and records. 0.1.0 would drop those in silence, so the number must rise
     # even where no step applies.
-    1: (name_timers,),
+    1: (
+        name_timers,
+        give_cycles_slots,
+    ),
 }
 
 

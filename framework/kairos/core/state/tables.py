@@ -15,6 +15,7 @@ from .agent_table import Agents, AgentTable
 from .framework_table import Framework, FrameworkTable
 from .history_table import History, HistoryTable
 from .job_table import Job, Jobs, JobTable
+from .notice_table import NoticeTable
 from .parts import PARTS, Part, RunIndex
 from .run_table import Runs, RunTable
 from .storage import Journal, decode
@@ -94,4 +95,4 @@ class State(View):
 
     def tell(self, kind: NoticeKind, job: Job, detail: str = "", task_id: str = "") -> None:
         notice = Notice(kind, job.spec, copy(job.status), self.now, detail, task_id)
-        self.out.notices.append(notice)
+        self.of(NoticeTable).add(notice)
