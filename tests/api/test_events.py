@@ -26,7 +26,7 @@ async def operations(tmp_path):
 
 async def submit(operations, *jobs):
     request = api.SubmitJobsRequest(jobs=[api.Submission(job=each) for each in jobs])
-    await operations.handlers["SubmitJobs"](request)
+    await operations.handlers["SubmitJobs"](request, ADMIN)
 
 
 async def watch(operations, **fields):
@@ -95,8 +95,8 @@ async def test_eligibility_and_rollouts_are_reported(operations):
     await anext(stream)
     for eligible in (False, True):
         request = api.SetEligibilityRequest(hostname="a", eligible=eligible)
-        await operations.handlers["SetEligibility"](request)
-    await operations.handlers["RestartJob"](api.RestartJobRequest(name="web"))
+        await operations.handlers["SetEligibility"](request, ADMIN)
+    await operations.handlers["RestartJob"](api.RestartJobRequest(name="web"), ADMIN)
     off, on, restart = await take(stream, 3)
     assert (off.kind, off.host.eligibility, on.host.eligibility) == (
         "agent",

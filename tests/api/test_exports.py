@@ -4,6 +4,7 @@ import pytest
 
 from kairos.api.messages import api as twins
 from kairos.model.jobs.rendering import job_document
+from tests.support.callers import ADMIN
 from tests.support.commands import do
 from tests.support.native import in_process, job, serving
 from tests.support.transports import TRANSPORTS, until
@@ -47,7 +48,7 @@ def test_an_export_carries_on_where_the_jobs_were(tmp_path, transport):
 
 async def export_after_january(operations, schedule):
     entry = twins.Submission(job=job("monthly", schedule=schedule, disabled=True))
-    await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]))
+    await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]), ADMIN)
 
     def run_in_january(s):
         status = s.jobs["monthly"].status
@@ -55,7 +56,7 @@ async def export_after_january(operations, schedule):
         status.next_slot = status.anchor + 28 * 86_400_000
 
     await operations.runtime.execute(do(run_in_january))
-    return await operations.handlers["ExportJobs"](twins.ExportJobsRequest())
+    return await operations.handlers["ExportJobs"](twins.ExportJobsRequest(), ADMIN)
 
 
 @pytest.mark.parametrize("schedule", ["R/2030-01-31T00:00:00.000Z/P1M", "R//P1M"])
@@ -70,6 +71,6 @@ async def test_a_counted_schedule_keeps_the_end_of_the_month_and_its_count(tmp_p
         export = await export_after_january(operations, "R6/2030-01-31T00:00:00Z/P1M")
     async with in_process(tmp_path / "new") as operations:
         entry = twins.Submission(job=job_document(export.jobs[0]))
-        await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]))
-        moved = await operations.handlers["GetJob"](twins.JobRequest(name="monthly"))
+        await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]), ADMIN)
+        moved = await operations.handlers["GetJob"](twins.JobRequest(name="monthly"), ADMIN)
     assert (moved.summary.schedule, moved.remaining_runs) == ("R6/2030-01-31T00:00:00Z/P1M", 5)

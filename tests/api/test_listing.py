@@ -7,6 +7,7 @@ from kairos.core.agents import inventory
 from kairos.core.ports.events import AgentFacts, Inventory
 from kairos.model.errors import NotFound
 from tests.support.bench import AGENT
+from tests.support.callers import ADMIN
 from tests.support.commands import do
 from tests.support.native import in_process, job
 
@@ -14,7 +15,7 @@ from tests.support.native import in_process, job
 @pytest.fixture
 async def call(tmp_path):
     async with in_process(tmp_path) as operations:
-        yield lambda method, request: operations.handlers[method](request)
+        yield lambda method, request: operations.handlers[method](request, ADMIN)
 
 
 def submission(*jobs):
@@ -72,7 +73,7 @@ async def test_agents_are_paged_though_they_share_hostnames(tmp_path, search, to
         seen, token = [], ""
         for _ in range(0, total, 100):
             request = api.ListAgentsRequest(page_size=100, page_token=token, search=search)
-            page = await operations.handlers["ListAgents"](request)
+            page = await operations.handlers["ListAgents"](request, ADMIN)
             seen += [(row.hostname, row.id) for row in page.agents]
             token = page.next_page_token
             assert page.total == total

@@ -16,6 +16,7 @@ from kairos.store.files import drafting
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")  # Fernet takes only this form of base64.
 _HOW = "`openssl rand -base64 32` makes a key."
 
 
@@ -97,7 +98,7 @@ class Vault:
                 "Put the file back from your copy of it."
             ) from None
         if text != self._text or not self._keys:
-            lines = text.removeprefix(b"\xef\xbb\xbf").split()
+            lines = text.removeprefix(b"\xef\xbb\xbf").translate(_URL_SAFE).split()
             try:
                 keys = {hashlib.sha256(line).hexdigest()[:16]: Fernet(line) for line in lines}
             except ValueError:
