@@ -85,6 +85,8 @@ NEEDS = {
     "SetLogLevel": ADMIN,
 }
 
+_CHECKED_BY_ROUTE = ("/api/v1/", "/v1/scheduler/", "/scheduler/", "/ui/")
+
 
 def require(s: View, caller: Caller, need: Need, name: str, run_id: str = "") -> None:
     """A job that the caller may not read is not found, just as if there were none."""
@@ -108,11 +110,10 @@ def require(s: View, caller: Caller, need: Need, name: str, run_id: str = "") ->
 
 def require_for_path(caller: Caller, path: str) -> None:
     """For HTTP. The two APIs go on to ask for each operation's right."""
+    if path.startswith(_CHECKED_BY_ROUTE) or path in ("/", "/ping"):
+        return
     if path.startswith("/metrics"):
         if caller.teams(Right.READ) is not None:  # They name jobs.
             caller.require_admin("read metrics, or else a user who may read '*'")
-    elif path not in ("/", "/ping") and not path.startswith(_CHECKED_BY_ROUTE):
+    else:
         caller.require_admin()
-
-
-_CHECKED_BY_ROUTE = ("/api/v1/", "/v1/scheduler/", "/scheduler/", "/ui/")

@@ -34,6 +34,13 @@ async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
     return plans
 
 
+def with_team(document: object, team: str) -> object:
+    """The core would give the job this team too, but would have to encode it a second time."""
+    if team and type(document) is dict and not document.get("team"):
+        document["team"] = team
+    return document
+
+
 def located(error: Invalid, origin: str, name: object) -> Invalid:
     """The same refusal, saying which file and job it is about."""
     job = f"job {quoted(name)}" if name and isinstance(name, str) else ""

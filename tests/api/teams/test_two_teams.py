@@ -1,6 +1,8 @@
 """Two teams on one scheduler keep to their own."""
 
+import http.client
 import json
+from contextlib import closing
 
 import pytest
 
@@ -155,6 +157,19 @@ def test_events_are_the_readers_own_and_end_with_the_user(server, admin, a, b):
         assert list(events) == []
     with refused("UNAUTHENTICATED", "deleted"):
         a.call("ListJobs")
+
+
+def test_one_connection_may_carry_several_callers_and_outlast_one(server, admin, a):
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)) as link:
+
+        def who(headers):
+            link.request("GET", "/api/v1/GetCaller", headers=headers)
+            return json.load(link.getresponse()).get("name")
+
+        name = f"{a.team}-ci"
+        assert [who(each) for each in (a.headers, signed(ADMIN), a.headers)] == [name, "boss", name]
+        admin.call("DeleteUser", name=name)
+        assert who(a.headers) is None
 
 
 def test_a_token_is_a_password_or_a_bearer(server, a):

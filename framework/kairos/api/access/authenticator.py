@@ -106,6 +106,10 @@ class Authenticator:
             raise Unauthenticated(self._advice())
         return Caller(name or f"account {account_name(account)}", address)
 
+    def still_knows(self, caller: Caller) -> bool:
+        """Whether `identify` would say the same again, of the same peer and headers."""
+        return not caller.user or bool(self._directory and self._directory.still_has(caller.user))
+
     def pass_on(self, caller: Caller, authorization: str, leader: str) -> tuple[str, str]:
         """The `authorization` and `forwarded` with which a standby calls its leader."""
         if self._password_file and not caller.user:

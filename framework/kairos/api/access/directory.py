@@ -31,6 +31,11 @@ class Directory:
                 return await ask(leader, authorization)
         return runtime.view().of(Users).by_digest.get(digest)
 
+    def still_has(self, user: User) -> bool:
+        """False also where only the leader could tell."""
+        runtime = self._runtime
+        return runtime.loaded.is_set() and user.digest in runtime.view().of(Users).by_digest
+
     def has(self, name: str) -> bool:
         return self._runtime.loaded.is_set() and name in self._runtime.view().of(Users).rows
 

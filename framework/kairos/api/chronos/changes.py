@@ -93,7 +93,8 @@ class Changes:
         return done()
 
     async def _read(self, request: web.Request) -> Submission:
-        job = read_job(await read_json(request), self._runtime.defaults, chronos=True)
+        document = submitting.with_team(await read_json(request), request[CALLER].own_team)
+        job = read_job(document, self._runtime.defaults, chronos=True)
         if job.spec.type.kept_alive:
             raise Invalid(f"Chronos's routes take no {job.spec.type} job; {_ELSEWHERE}", "type")
         return job

@@ -7,6 +7,7 @@ from typing import cast
 from aiohttp import web
 
 from kairos.api.access.peers import Peer
+from kairos.core.teams.callers import Caller
 
 from .guards import refusal
 
@@ -31,6 +32,9 @@ class Connection(web.RequestHandler):
 
     Only the first request needs the limit, because the gate gives a stranger no second one.
     """
+
+    # The headers by which its last request was let in, and who that was.
+    admitted: tuple[tuple[str, str], Caller] | None = None
 
     _head_ended = False
     _head_room = MAX_HEAD_BYTES

@@ -91,11 +91,13 @@ class Gate:
         """Notes the caller, or gives the refusal."""
         if (refused := self._guard.refuse(request)) is not None:
             return refused
-        peer, headers = cast(Connection, request.protocol).peer, request.headers
+        link, authenticator = cast(Connection, request.protocol), self._guard.authenticator
+        signed = request.headers.get("Authorization", ""), request.headers.get(FORWARDED, "")
         try:
-            request[CALLER] = await self._guard.authenticator.identify(
-                peer, headers.get("Authorization", ""), headers.get(FORWARDED, "")
-            )
+            last = link.admitted
+            if not (last and last[0] == signed and authenticator.still_knows(last[1])):
+                last = link.admitted = signed, await authenticator.identify(link.peer, *signed)
+            request[CALLER] = last[1]
         except Unauthenticated as error:
             refused = refusal(401, str(error))
             refused.headers["WWW-Authenticate"] = self._guard.challenge

@@ -31,7 +31,7 @@ class Submissions:
         team = request.team and arguments.identifier(request.team, "team")
         several = len(request.jobs) > 1
         submissions = await collect(
-            self._read(entry, f"jobs[{number}]" if several else "")
+            self._read(entry, f"jobs[{number}]" if several else "", team or caller.own_team)
             for number, entry in enumerate(request.jobs)
         )
         plans = await submitting.submit(
@@ -54,7 +54,7 @@ class Submissions:
             deleted=counts[Change.DELETED],
         )
 
-    def _read(self, entry: api.Submission, place: str) -> Submission:
+    def _read(self, entry: api.Submission, place: str, team: str) -> Submission:
         job, defaults = given(entry.job), self._runtime.defaults
         try:
             if job is None:
@@ -62,7 +62,7 @@ class Submissions:
             if isinstance(job, job_pb2.Job):
                 submission = check_job(job, defaults)
             else:
-                submission = read_job(job, defaults)
+                submission = read_job(submitting.with_team(job, team), defaults)
         except Invalid as error:
             name = job.get("name") if isinstance(job, dict) else getattr(job, "name", "")
             raise submitting.located(error, entry.origin or place, name) from None

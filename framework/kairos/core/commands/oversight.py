@@ -47,19 +47,22 @@ def execute(s: State, command: Command[Answer]) -> Answer:
     if caller.user:
         users.require_current(s, caller)
         # Arguments become part of a command line, and can make most programs do anything.
-        if isinstance(command, RunJob) and command.arguments is not None and not caller.admin:
+        if type(command) is RunJob and command.arguments is not None and not caller.admin:
             account = s.jobs.named(command.name).spec.message.run_as_user
             job_rights.require_account(s.settings, caller.user, command.name, account)
-    answer = command.apply(s)
+    answer: Any = command.apply(s)
     if caller is not KAIROS and not getattr(command, "dry_run", False):
-        if isinstance(command, Submit):
-            _record_plans(s, command, cast(list[Plan], answer))
-        elif not isinstance(command, AddProgress):  # A task may send thousands.
+        if type(command) is Submit:
+            _record_plans(s, command, answer)
+        elif type(command) is not AddProgress:  # A task may send thousands.
             _record_command(s, command)
-    return answer
+    return cast(Answer, answer)
 
 
 def _record_plans(s: State, command: Submit, plans: list[Plan]) -> None:
+    if len(plans) == 1 and not (plans[0].before or command.revert_to) and (new := plans[0].after):
+        _add(s, command.caller, "create", new.team, [new.name], "")  # The most common by far.
+        return
     groups: dict[tuple[str, str], list[str]] = {}
     for plan in plans:
         if (verb := _VERBS.get(plan.change)) and (spec := plan.after or plan.before):

@@ -62,8 +62,10 @@ class Caller(Struct, frozen=True, gc=False):
         return None if EVERY in teams else teams
 
     def may(self, right: Right, team: str) -> bool:
-        teams = self.teams(right)
-        return teams is None or team in teams
+        if (user := self.user) is None or user.admin:
+            return True
+        teams = getattr(user, right)
+        return team in teams or EVERY in teams
 
     def reads(self, team: str) -> bool:
         return self.may(Right.READ, team)
@@ -71,8 +73,8 @@ class Caller(Struct, frozen=True, gc=False):
     @property
     def own_team(self) -> str:
         """The one team that it may write for, if there is just one."""
-        teams = self.teams(Right.WRITE)
-        return teams[0] if teams and len(teams) == 1 else ""
+        teams = self.user.write if self.user else ()
+        return teams[0] if len(teams) == 1 and teams[0] != EVERY else ""
 
     def require(self, right: Right, team: str) -> None:
         if not self.may(right, team):

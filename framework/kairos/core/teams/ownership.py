@@ -8,7 +8,7 @@ from kairos.model.jobs.spec import Spec, Submission
 
 from . import job_rights
 from .callers import Caller, Forbidden, Right
-from .deleted_jobs import deleted
+from .deleted_jobs import DeletedJobs, deleted
 from .secrets import Secrets, absence
 
 
@@ -54,7 +54,7 @@ def _assign(s: View, caller: Caller, submission: Submission, asked: str, default
         if not team and not caller.may(Right.WRITE, "") and caller.teams(Right.WRITE):
             raise Invalid(f"'{spec.name}' must name one of the user's teams", "team")
         caller.require(Right.WRITE, team)
-        if not caller.admin:
+        if spec.name in s.of(DeletedJobs).rows or spec.name in s.jobs.children:
             _require_free(s, caller, spec.name)
     elif not caller.reads(job.spec.team):
         raise _taken(spec.name)
@@ -72,7 +72,9 @@ def _assign(s: View, caller: Caller, submission: Submission, asked: str, default
         if job:
             job_rights.require(caller, Right.WRITE, job)
         job_rights.require_no_gain(s.settings, caller.user, spec)
-        for parent in set(spec.parents).difference(job.spec.parents if job else ()):
+        for parent in spec.parents and set(spec.parents).difference(
+            job.spec.parents if job else ()
+        ):
             if parent in s.jobs and not caller.reads(s.jobs[parent].spec.team):
                 unknown = f"'{spec.name}' names the parent '{parent}', which is unknown"
                 raise Invalid(unknown, "parents")

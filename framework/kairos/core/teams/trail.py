@@ -57,10 +57,11 @@ class Trail(Part):
 
     def add(self, entry: Entry) -> None:
         pages, line = self.pages, _encode(entry) + b"\n"
-        if not pages or len(pages[-1].lines) >= _PAGE_BYTES:
-            pages.append(Page(pages[-1].number + 1 if pages else 1))
-        pages[-1].lines += line
-        self._s.journal.save(pages[-1])
+        last = pages[-1] if pages else None
+        if last is None or len(last.lines) >= _PAGE_BYTES:
+            pages.append(last := Page(last.number + 1 if last else 1))
+        last.lines += line
+        self._s.journal.save(last)
         self._size += len(line)
         while self._size > KEPT_BYTES and len(pages) > 1:
             self._size -= len(pages[0].lines)
