@@ -3,5 +3,5 @@
 MIB = 1024 * 1024
 MAX_BODY = MIB
 MAX_BATCH_BODY = 128 * MIB  # Of SubmitJobs.
-MAX_BATCH_JOBS = 200_000
+MAX_BATCH_JOBS = 100_000  # They take effect in one step, which holds up everything else.
 BATCHES_AT_ONCE = 2  # Of those that may exceed `MAX_BODY`. Others wait their turn.

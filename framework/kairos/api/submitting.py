@@ -20,7 +20,8 @@ async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
             runtime.driver.check(each.spec)
         except Invalid as error:
             raise located(error, each.origin, each.spec.name) from None
-        if not count % 500:
+        _ = each.spec.shape  # It is kept, so the core's one long step need not work it out.
+        if not count % 100:
             await asyncio.sleep(0)
     try:
         plans = await runtime.execute(command)
