@@ -1,15 +1,13 @@
 """The one way in for jobs, whichever API brought them."""
 
 import asyncio
-import re
 
 from kairos.core.commands.job_commands import Submit
 from kairos.core.jobs.submission import Plan
 from kairos.model.errors import Invalid
+from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
-
-_AROUND_NAMES = re.compile("'|: | -> ")  # None of these can be part of a name.
 
 
 async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
@@ -25,11 +23,13 @@ async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
             await asyncio.sleep(0)
     try:
         plans = await runtime.execute(command)
-    except Invalid as error:
-        # The core names the jobs whose parents it refuses, but has no use for their files.
-        named = _AROUND_NAMES.split(str(error))[1:] if error.field != "name" else ()
-        origins = [each.origin for each in submissions if each.origin and each.spec.name in named]
-        raise located(error, " and ".join(origins), None) from None
+    except InvalidJobs as error:
+        stored = filter(None, map(runtime.view().jobs.get, error.jobs))
+        if not all(command.caller.reads(job.spec.team) for job in stored):
+            cycle = "the jobs would form a cycle, through a job of another team"
+            raise Invalid(cycle, error.field) from None  # Nothing else reaches such a job.
+        origins = [each.origin for each in submissions if each.spec.name in error.jobs]
+        raise located(error, " and ".join(filter(None, origins[:12])), None) from None
     for each, plan in zip(submissions, plans, strict=False):
         each.warnings += plan.warnings
     return plans

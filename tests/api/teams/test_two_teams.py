@@ -53,6 +53,8 @@ def test_each_applies_its_folder_and_prunes_only_its_own(server, admin, a, b, tm
     assert (names(a), names(b)) == (["a1"], ["b1"])
     assert {"a1", "b1", "teamless"} <= {*names(admin)}
     assert names(admin, team=[a.team]) == ["a1"] and names(b, team=[a.team]) == []
+    exported = server.cli("job", "export", "--team", b.team).stdout
+    assert [each["name"] for each in json.loads(exported)] == ["b1"]
     assert a.call("ListJobs")["teams"] == [a.team]
     assert a.call("GetCluster")["jobs"] == a.call("ListJobs")["total"] == 1
 
@@ -137,6 +139,17 @@ def test_parents_children_and_hints_reveal_nothing(server, admin, a, b):
         b.call("RevertJob", name=parent)
     assert b.call("ListDeletedJobs")["jobs"] == []
     assert a.submit(job(parent))["created"] == 1
+
+
+def test_a_cycle_through_another_teams_job_does_not_name_it(admin, a, b):
+    first, theirs, last = unique(), unique("secretive"), unique()
+    admin.submit(
+        job(first, team=a.team),
+        job(theirs, team=b.team, parents=[first]),
+        job(last, team=a.team, parents=[theirs]),
+    )
+    with refused("INVALID_ARGUMENT", "cycle, through a job of another team"):
+        a.submit(job(first, parents=[last]))
 
 
 def test_events_are_the_readers_own_and_end_with_the_user(server, admin, a, b):

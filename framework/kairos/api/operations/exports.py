@@ -39,6 +39,8 @@ class Exports:
 def _exported(job: Job) -> job_pb2.Job:
     message, status = job.spec.message, job.status
     message.disabled = not job.enabled
+    if status.disabled is not None:  # A count tells the server that `disabled` is only an echo.
+        message.success_count = status.success_count
     for name in ("success_count", "error_count", "errors_since_last_success"):
         if count := getattr(status, name):
             setattr(message, name, count)

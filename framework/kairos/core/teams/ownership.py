@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kairos.core.state.tables import View
 from kairos.model.errors import Invalid
+from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.jobs.spec import Spec, Submission
 
 from . import job_rights
@@ -28,9 +29,10 @@ def settle(
         for name in each.spec.secrets:
             if not s.of(Secrets).get(each.spec.team, name):
                 lack = absence(each.spec.team, name)
-                raise Invalid(
+                raise InvalidJobs(
                     f"'{each.spec.name}' needs a secret. {lack} Set it with `kairos secret set`.",
                     "environmentVariables",
+                    each.spec.name,
                 )
     if not prune:
         return []
@@ -48,11 +50,13 @@ def settle(
 def _assign(s: View, caller: Caller, submission: Submission, asked: str, default: str) -> None:
     spec, job = submission.spec, s.jobs.get(submission.spec.name)
     if asked and spec.team not in ("", asked):
-        raise Invalid(f"'{spec.name}' names the team '{spec.team}', and not '{asked}'", "team")
+        raise InvalidJobs(
+            f"'{spec.name}' names the team '{spec.team}', and not '{asked}'", "team", spec.name
+        )
     team = spec.team or asked or (job.spec.team if job else default)
     if job is None:
         if not team and not caller.may(Right.WRITE, "") and caller.teams(Right.WRITE):
-            raise Invalid(f"'{spec.name}' must name one of the user's teams", "team")
+            raise InvalidJobs(f"'{spec.name}' must name one of the user's teams", "team", spec.name)
         caller.require(Right.WRITE, team)
         if spec.name in s.of(DeletedJobs).rows or spec.name in s.jobs.children:
             _require_free(s, caller, spec.name)
@@ -77,7 +81,7 @@ def _assign(s: View, caller: Caller, submission: Submission, asked: str, default
         ):
             if parent in s.jobs and not caller.reads(s.jobs[parent].spec.team):
                 unknown = f"'{spec.name}' names the parent '{parent}', which is unknown"
-                raise Invalid(unknown, "parents")
+                raise InvalidJobs(unknown, "parents", spec.name)
 
 
 def _require_free(s: View, caller: Caller, name: str) -> None:
