@@ -19,7 +19,7 @@ import msgspec
 
 from mesos_lab import unavailable
 
-from . import mixed, report, running, scale, stalls, steady, storing, wide
+from . import mixed, report, running, scale, stalls, steady, storing, teams, wide
 from .figures import number
 from .measurement import Absent, Measurement, Setup, progress
 
@@ -28,6 +28,7 @@ MEASUREMENTS = {
     for each in (
         storing.REGISTER,
         storing.STORE,
+        teams.MEASUREMENT,
         running.LATENCY,
         steady.STEADY,
         steady.BYSTANDERS,

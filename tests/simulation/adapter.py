@@ -26,7 +26,7 @@ class Kairos:
         if method == "ReportResult":  # Only Chronos's routes have it.
             return await self.runtime.execute(Report(KAIROS, fields["runId"], fields["status"]))
         request = msgspec.convert(fields, struct_of(METHODS[method].input_type))
-        return await self._handlers[method](request)
+        return await self._handlers[method](request, KAIROS)
 
     def check_indexes(self, stored):
         """Holds only at the start of a commit, where `stored` includes that commit."""

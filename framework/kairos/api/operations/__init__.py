@@ -11,7 +11,7 @@ from typing import Any
 
 from kairos.api import rights
 from kairos.api.messages import METHODS
-from kairos.core.teams.callers import KAIROS, Caller
+from kairos.core.teams.callers import Caller
 from kairos.runtime.runtime import Runtime
 
 from .agents import Agents
@@ -73,7 +73,7 @@ def _handler(parts: tuple[object, ...], method: str) -> Any:
 def _guarded(handler: Any, method: str, runtime: Runtime, catalog: Catalog) -> Any:
     need = rights.NEEDS.get(method, rights.ADMIN)
 
-    async def call(request: Any, caller: Caller = KAIROS) -> Any:
+    async def call(request: Any, caller: Caller) -> Any:
         if not caller.admin:
             s, name = runtime.view(), getattr(request, "name", "")
             if need.right and name:

@@ -20,7 +20,8 @@ from kairos.cli.terminal.text import plain_lines
     default="json",
     help="[json]",
 )
-def export(names: tuple[str, ...], form: str) -> None:
+@click.option("--team", multiple=True, help="Only this team's jobs.")
+def export(names: tuple[str, ...], form: str, team: list[str]) -> None:
     """Print jobs as a file that 'job submit' takes.
 
     Without names: every job, with its counters and what is left of its schedule, to move to
@@ -28,12 +29,14 @@ def export(names: tuple[str, ...], form: str) -> None:
     """
     if form == "yaml" and wants_json():
         raise click.UsageError("Choose one of --json and --format yaml.")
+    if names and team:
+        raise click.UsageError("Give either names or --team.")
     client = connect()
     if names:
         jobs = [client.call("GetJob", name=name)["job"] for name in dict.fromkeys(names)]
     else:
         jobs = []
-        for page in client.pages("ExportJobs"):
+        for page in client.pages("ExportJobs", team=team):
             jobs += page["jobs"]
     if form == "yaml":
         print_yaml(jobs)

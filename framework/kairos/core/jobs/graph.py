@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from kairos.core.state.tables import View
-from kairos.model.errors import Invalid
+from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.jobs.spec import Spec
 
 
@@ -13,17 +13,21 @@ def check(s: View, specs: Mapping[str, Spec], doomed: Iterable[str]) -> None:
     gained: dict[str, list[str]] = {}
     for name, spec in specs.items():
         if spec.type.kept_alive and name in s.jobs.children:
-            raise Invalid(f"'{name}' has children, and a {spec.type} job never finishes", "type")
+            raise InvalidJobs(
+                f"'{name}' has children, and a {spec.type} job never finishes", "type", name
+            )
         had = frozenset(s.jobs[name].spec.parents) if spec.parents and name in s.jobs else ()
         for parent in spec.parents:
             stored = s.jobs[parent].spec if parent in s.jobs and parent not in gone else None
             known = specs.get(parent, stored)
             # A child may go on waiting for a parent that was deleted before.
             if known is None and (parent not in had or parent in gone):
-                raise Invalid(f"'{name}' names the parent '{parent}', which is unknown", "parents")
+                raise InvalidJobs(
+                    f"'{name}' names the parent '{parent}', which is unknown", "parents", name
+                )
             if known and known.type.kept_alive:
                 message = f"'{parent}', a parent of '{name}', is a {known.type} job and never ends"
-                raise Invalid(message, "parents")
+                raise InvalidJobs(message, "parents", name, parent)
             if parent not in had:
                 gained.setdefault(parent, []).append(name)
 
@@ -49,6 +53,8 @@ def check(s: View, specs: Mapping[str, Spec], doomed: Iterable[str]) -> None:
             elif (child := path[name].pop()) in path:
                 loop = [*list(path)[list(path).index(child) :], child]
                 shown = loop if len(loop) <= 12 else [*loop[:6], "...", *loop[-5:]]
-                raise Invalid("the jobs would form a cycle: " + " -> ".join(shown), "parents")
+                raise InvalidJobs(
+                    "the jobs would form a cycle: " + " -> ".join(shown), "parents", *loop
+                )
             elif child not in done:
                 path[child] = children(child)

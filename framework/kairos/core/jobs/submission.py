@@ -12,6 +12,7 @@ from kairos.core.state.tables import State, View
 from kairos.core.triggers import schedules
 from kairos.model.errors import Conflict, Invalid, NotNow
 from kairos.model.job_status import Halt, JobStatus
+from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.jobs.spec import Counters, Spec, Submission
 
 from . import graph, limits, versions
@@ -86,10 +87,11 @@ def _check(s: View, submissions: Sequence[Submission]) -> dict[str, Spec]:
                 "Disable it and wait for them to end, or delete it."
             )
         if job and each.implicit_schedule and job.spec.when != each.spec.when:
-            raise Invalid(
+            raise InvalidJobs(
                 f"'{name}' would lose its trigger, and so run at once. Give it a schedule or "
                 f"parents: R0 runs it only on request, and {each.spec.when} once, now",
                 "schedule",
+                name,
             )
     return specs
 
@@ -130,7 +132,8 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
         rescheduled = False
 
     echo = new.disabled and (status.halt and not rescheduled)
-    if echo or (as_chronos and new.disabled == job.disabled):
+    exported = submission.counters.success_count is not None  # And so shows any override.
+    if echo or ((as_chronos or exported) and new.disabled == job.disabled):
         new.disabled = old.disabled
     elif as_chronos or new.disabled != old.disabled:
         status.disabled = None

@@ -5,7 +5,8 @@ from collections import Counter
 from kairos.core.placement.offers import Offers
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State, View
-from kairos.model.errors import Invalid, NotFound, NotNow
+from kairos.model.errors import NotFound, NotNow
+from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.jobs.spec import Spec
 from kairos.model.run import Phase, Run
 from kairos.model.text.wording import quoted, suggestion
@@ -42,10 +43,11 @@ def require_known(s: View, spec: Spec) -> None:
     known = s.of(Pools).rows
     for name in spec.shape.pools:
         if name not in known:
-            raise Invalid(
+            raise InvalidJobs(
                 f"job {quoted(spec.name)} names {quoted(name)}, which is not a pool "
                 f"(`kairos pool set {name} SIZE` creates it){suggestion(name, known)}",
                 "pools",
+                spec.name,
             )
 
 
