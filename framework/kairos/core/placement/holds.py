@@ -57,7 +57,11 @@ class Holds(RunIndex):
     def entered(self, job: Job, run: Run) -> None:
         # A lower priority may pass this run at once, or this run a higher one.
         levels = self._s.of(Queue).levels
-        if levels and (len(levels) > 1 or levels[0] != level_of(job, run)):
+        if (
+            self.next_survey > self.earliest_survey
+            and levels
+            and (len(levels) > 1 or levels[0] != level_of(job, run))
+        ):
             self.next_survey = self.earliest_survey
 
     def left(self, job: Job, run: Run) -> None:

@@ -20,6 +20,7 @@ from .spares import Received, Spares
 
 _USUAL_EFFORT = 800  # In one step: about 40 launches, so that the API hardly notices.
 _BURST = 500  # How long offers and revives wait for runs that are due but not yet queued.
+_PLENTY = 300  # Of queued runs, or of agents on offer.
 _ROUND = 1_500  # Until leftovers come back: Mesos's allocation interval, with some to spare.
 _SHORTEST_FILTER = 1_000  # Mesos stretches any filter to its allocation interval.
 
@@ -84,17 +85,10 @@ def on_disconnected(s: State) -> None:
 def step(s: State, *, more_due: bool) -> None:
     """Does a bounded share of the work. `more_due` says that timers are overdue."""
     part = s.of(Offers)
-    if not s.link.subscribed:
+    part.behind_since = (part.behind_since or s.now) if more_due else None
+    if _is_idle(s, part) or (more_due and _waits_for_burst(s, part)):
         return
-    if not more_due:
-        part.behind_since = None
-    else:
-        # A burst of due runs should share one revive and one round of offers. But under a load
-        # that never lets up, the offers must get their turn as well.
-        part.behind_since = part.behind_since or s.now
-        if s.now < part.behind_since + _BURST:
-            return
-    if (due := _offers_due(s)) is not None and due <= s.now:
+    if (due := _offers_due(s, part)) is not None and due <= s.now:
         _answer(s)
     # A decline that followed the revive would undo it.
     if not (part.unanswered or part.incomplete):
@@ -102,16 +96,34 @@ def step(s: State, *, more_due: bool) -> None:
 
 
 def next_step(s: View) -> int | None:
-    if not s.link.subscribed:
+    if _is_idle(s, part := s.of(Offers)):
         return None
-    part, times = s.of(Offers), [_offers_due(s)]
-    if not (part.unanswered or part.incomplete):
-        times.append(revives.next_decision(s, keeping=spares.quota(s) > 0))
-    return min((time for time in times if time is not None), default=None)
+    due = _offers_due(s, part)
+    if part.unanswered or part.incomplete:
+        return due
+    decision = revives.next_decision(s, keeping=spares.quota(s) > 0)
+    return due if decision is None else decision if due is None else min(due, decision)
 
 
-def _offers_due(s: View) -> int | None:
-    part = s.of(Offers)
+def _is_idle(s: View, part: Offers) -> bool:
+    """Most steps are of this kind, so it is told quickly."""
+    pace = s.of(Revives)
+    quiet = pace.suppressed and not (pace.requested or part.unanswered or s.of(Queue).line_of)
+    return (quiet and not s.of(Spares).kept) or not s.link.subscribed
+
+
+def _waits_for_burst(s: View, part: Offers) -> bool:
+    """Runs that fall due together should be ordered together, and share one round of offers.
+
+    But under a load that never lets up, offers must get their turn. And on a large cluster the
+    master can begin on the first runs at once, since plenty of agents are left for the rest.
+    """
+    if s.now >= (part.behind_since or 0) + _BURST:
+        return False
+    return len(s.of(Queue)) < _PLENTY or 0 < len(part.unanswered) < _PLENTY
+
+
+def _offers_due(s: View, part: Offers) -> int | None:
     # A job that spreads its tasks needs to see all the agents of a round together.
     if part.suspended or (part.incomplete and s.of(Queue).spreading):
         return None
@@ -162,6 +174,7 @@ def _reply(s: State, rooms: list[Candidate], were_kept: dict[str, Received]) -> 
         wanted = bool(room.launches and s.of(Queue)) and (room.unfinished or room.deferred)
         if wanted and part.unanswered:
             part.more_until = s.now + _ROUND
+        wanted |= bool(room.launches and part.behind_since)  # More runs are about to be queued.
         returning = wanted or room.agent_id in s.of(Spares).returning
         refuse = 0 if returning else _refuse_for(s, room, soon)
         count = Count.OFFERS_USED if room.launches else Count.OFFERS_DECLINED

@@ -98,6 +98,9 @@ class Shelves:
             return
         lane = group.lane
         shelf = self._shelves[lane.key[0]]
+        if group.lines and len(lane.children) == len(shelf.children) == 1:  # No order to keep.
+            group.ticket = lane.ticket = next(iter(group.lines))
+            return
         shelf.remove(lane)
         lane.remove(group)
         if group.lines:
@@ -137,14 +140,17 @@ class Shelves:
                 if lane:
                     met.add(lane.key)
                     heappush(todo, (lane.ticket, len(places) + len(met), True, lane.key))
-                    heappush(todo, (lane.ticket + 1, tie, False, key))
-            elif group := self._next_group(key, start, room):
-                if group.ticket > start:  # Another lane may have an earlier one.
+                    if lane is not self._shelves[key].children[-1]:
+                        heappush(todo, (lane.ticket + 1, tie, False, key))
+                continue
+            while group := self._next_group(key, start, room):
+                if todo and todo[0][0] < group.ticket:  # Another lane may have an earlier one.
                     heappush(todo, (group.ticket, tie, True, key))
-                    continue
-                if room.accepts(group.first):
-                    yield group.first
-                heappush(todo, (start + 1, tie, True, key))
+                    break
+                start, line = group.ticket + 1, group.lines[group.ticket]
+                room.effort += 1
+                if room.accepts(line):
+                    yield line
 
     def _next_lane(
         self, key: Hashable, start: int, room: Taker, met: set[Hashable]
@@ -170,6 +176,8 @@ class Shelves:
         lane = self._lanes.get(key)
         if lane is None or not room.size.holds(lane.floor):
             return None
+        if (group := lane.children[0]).ticket >= start and room.size.holds(group.floor):
+            return group
         groups, holds, first = lane.children, room.size.holds, lane.place_of(start)
         for place in range(first, len(groups)):
             if holds(groups[place].floor):

@@ -12,6 +12,7 @@ from bisect import insort
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, count, zip_longest
 from typing import NamedTuple
 
@@ -32,8 +33,11 @@ class Level(NamedTuple):
         return self[1:] < other[1:]
 
 
+_shared_level = cache(Level)  # Finding one is quicker than making one.
+
+
 def level_of(job: Job, run: Run) -> Level:
-    return Level(not run.pin, bool(run.backfill), -job.spec.shape.priority)
+    return _shared_level(not run.pin, bool(run.backfill), -job.spec.shape.priority)
 
 
 @dataclass(slots=True, eq=False)

@@ -51,14 +51,16 @@ def _paused(s: View, job: Job, run: Run) -> Closed | None:
 
 
 def _pools(s: View, job: Job, run: Run) -> Closed | None:
-    for name in job.spec.shape.pools:
-        pools, gated, has_place = s.of(Pools), s.of(Gated), run.phase is Phase.QUEUED
+    if not (names := job.spec.shape.pools):
+        return None
+    pools, gated, has_place = s.of(Pools), s.of(Gated), run.phase is Phase.QUEUED
+    for name in names:
         if not pools.size(name):
             return Closed(Why.POOL, f"It waits for pool '{name}', which is paused.", Phase.GATED)
         if pools.free(name) + has_place <= 0:
             message = f"It waits for a place in pool '{name}', which is full."
             return Closed(Why.POOL, message, Phase.GATED)
-    for name in job.spec.shape.pools:  # A place that is free is for the run whose turn it is.
+    for name in names:  # A place that is free is for the run whose turn it is.
         if name in gated.by_pool and not has_place and run is not gated.passing:
             return Closed(Why.POOL, f"It waits for its turn in pool '{name}'.", Phase.GATED)
     return None

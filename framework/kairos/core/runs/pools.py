@@ -75,6 +75,11 @@ def step(s: State) -> None:
             if run.phase is Phase.ENDED:
                 places.left(None, run)
         places.orphans = [run for run in places.orphans if run.phase is not Phase.ENDED]
+    if gated.recalled or gated.stirred:
+        _move(s, gated)
+
+
+def _move(s: State, gated: Gated) -> None:
     budget = _MOVES
     while gated.recalled and budget:
         run, budget = gated.recalled.popleft(), budget - 1
