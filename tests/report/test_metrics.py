@@ -160,3 +160,18 @@ def test_rates_follow_the_load_and_decay_without_it():
 async def test_work_that_finds_nothing_still_lets_others_run():
     others = asyncio.create_task(asyncio.sleep(0))
     assert await turns.collect(None for _ in iter(others.done, True)) == []
+
+
+async def test_only_a_job_with_an_alert_has_series_of_its_own(api):
+    watched = {"command": "true", "schedule": "R0//P1D", "alert": {"succeedWithin": "4h"}}
+    await api.submit({"name": "done", **watched}, {"name": "fresh", **watched})
+    await api.post(job("plain"))
+    await api.finish("plain")
+    await api.finish("done")
+    [run], status = api.held("done").history, api.held("done").status
+    scraped = await as_prometheus(api)
+    assert {name: value for name, value in scraped.items() if name.startswith("kairos_job_")} == {
+        "kairos_job_last_success_timestamp_seconds/done": status.last_success / 1000,
+        "kairos_job_last_success_timestamp_seconds/fresh": 0,
+        "kairos_job_last_duration_seconds/done": (run.ended - run.started) / 1000,
+    }

@@ -75,3 +75,24 @@ async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
     assert "Task id: ct:" in failed["message"] and failed["lastError"].endswith("Z")
     expected = {"to": "a@example.com,b@example.com", "command": "exit 3 # é", "errorCount": "1"}
     assert failed.items() >= (expected | {"mem": "128.0", "softError": "false"}).items()
+
+
+async def test_a_notice_outlives_a_crash_and_no_channel_that_has_sent_it_repeats_it(tmp_path):
+    async with http_listener() as hooks:
+        hooks.statuses["/slow"] = [None]
+        flags = (f"--slack_url={hooks.url}/slow", f"--http_notification_url={hooks.url}/quick")
+        with Kairos(tmp_path, *flags) as kairos:
+            call(kairos, "POST", "/iso8601", job("j", "false", retries=0, schedule="R//P1D"))
+            await until(lambda: hooks.to("/slow") and hooks.to("/quick"))
+            # A channel settles one notice before it sends the next, and commits keep their order.
+            call(kairos, "DELETE", "/job/j")
+            await until(lambda: len(hooks.to("/quick")) == 2)
+            call(kairos, "POST", "/iso8601", job("barrier"))
+            kairos.kill()
+            kairos.start()
+            await until(lambda: len(hooks.to("/slow")) == 3)
+            call(kairos.wait_ready(), "DELETE", "/job/barrier")
+            await until(lambda: hooks.to("/quick")[-1].body["job"] == "barrier")
+    first, again, deleted = (post.body["text"] for post in hooks.to("/slow")[:3])
+    assert first == again and f"{kairos.url}/#/runs/ct%3A" in again and "deleted" in deleted
+    assert sum("failed" in post.body["subject"] for post in hooks.to("/quick")) == 1
