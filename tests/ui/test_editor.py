@@ -241,7 +241,7 @@ def test_the_form_sets_a_pipelines_fields_and_a_services(page, kairos):
         "Priority": "-5",
         "Pools": "db, ",
     }
-    typed |= {"Parameters": "REGION=eu\nURL=a=b\n", "If no success within": "4h", "Ports": "0, 0"}
+    typed |= {"Parameters": "REGION=eu\nURL=a=b\n", "If no success in": "4h", "Ports": "0, 0"}
     for label, text in typed.items():
         field(page, label).fill(text)
     click(page, "Add a variable")

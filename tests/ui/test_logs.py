@@ -89,3 +89,10 @@ def test_a_log_that_is_not_followed_says_what_it_leaves_out(page, kairos, tmp_pa
     expect(page.get_by_label("Run", exact=True)).to_have_value(first)
     click(page, "Show it")
     expect(region(page, "Output")).to_have_text("again")
+
+
+def test_a_link_to_a_forgotten_run_stays_on_the_jobs_page(page, kairos, refusals):
+    refusals.append("status of 404")
+    submit(kairos, "forgetful")
+    page.goto("/#/jobs/forgetful/logs?run=ct:1:0:forgetful:k1")
+    expect(region(page, "Logs")).to_contain_text("no longer in the history")

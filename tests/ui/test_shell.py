@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
+
 from mesos_lab import free_port, wait_for
 from tests.support.browser import (
     ON_REQUEST,
@@ -13,20 +15,32 @@ from tests.support.browser import (
     names,
     new_context,
     region,
+    run_to_end,
     submit,
 )
 from tests.support.kairos import Kairos
 
 
-def test_pages_fit_a_narrow_screen(page, kairos):
+@pytest.mark.parametrize("width", [360, 870])
+def test_pages_fit_a_narrow_screen(page, kairos, width):
     name = "wide" * 40
     submit(kairos, name, command="true " + "x" * 300)
-    page.set_viewport_size({"width": 360, "height": 700})
-    for place in ("jobs?search=wide", f"jobs/{name}", "agents", f"jobs/{name}/edit", "offers"):
+    titles = {
+        "jobs?search=wide": "Jobs",
+        f"jobs/{name}": name,
+        "history": "History",
+        f"jobs/{name}/edit": f"Edit {name}",
+        "agents": "Agents",
+        f"runs/{run_to_end(kairos, name)}": f"Run of {name}",
+        "offers": "Offers",
+        f"jobs/{name}/grid": name,
+        "audit": "Audit",
+    }
+    page.set_viewport_size({"width": width, "height": 700})
+    for place, title in titles.items():
         page.goto(f"/#/{place}")
-        title = {"jobs?search=wide": "Jobs"}.get(place, name if name in place else place.title())
-        expect(page.get_by_role("heading", level=1)).to_contain_text(title)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, place
+        expect(page.get_by_role("heading", level=1)).to_have_text(title)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, place
 
 
 def test_more_tabs_than_the_browser_has_connections_all_stay_live(page, context, kairos):
@@ -116,6 +130,7 @@ def test_it_says_when_mesos_is_out_of_reach_and_welcomes_a_newcomer(page, tmp_pa
     with Kairos(tmp_path, "--master", f"127.0.0.1:{free_port()}", "--grpc_port", 0) as lonely:
         page.goto(lonely.url)
         expect(page.get_by_role("alert")).to_contain_text("disconnected from Mesos")
+        expect(page.get_by_role("alert")).to_contain_text("cannot connect (connection refused).")
         expect(page.get_by_role("link", name="Create your first job")).to_be_visible()
         page.close()
 

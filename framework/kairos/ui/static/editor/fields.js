@@ -95,11 +95,7 @@ export const FIELDS = {
   constraints: ["Constraints", rows, CONSTRAINTS],
 
   owner: ["Owner", text, { hint: "Addresses to tell about failures, with commas between them." }],
-  "alert.succeedWithin": [
-    "If no success within",
-    word,
-    usually("Never", "Of its slot, such as 4h."),
-  ],
+  "alert.succeedWithin": ["If no success in", word, usually("Never", "Of its slot, such as 4h.")],
   "alert.slowerThan": [
     "If slower than",
     word,

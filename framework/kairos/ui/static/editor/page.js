@@ -100,7 +100,7 @@ export function editorPage(name = "") {
       { onsubmit, oninput: redraw, onchange: redraw, autocomplete: "off" },
       crumb(name || "Jobs", back),
       heading(title, null, toggles("View", VIEWS, inJson, show)),
-      !shown.saving && news(shown, latest, discard),
+      name && !shown.saving && news(shown, latest, discard),
       inJson ? jsonView(shown) : form(shown, preview(shown.job)),
       refusal(shown, (clash) => attempt(() => shown.takeTheirs(clash))),
       h(

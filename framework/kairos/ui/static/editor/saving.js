@@ -1,6 +1,6 @@
 // Sends a draft to the server, and takes in the answer.
 
-import { read, write } from "../lib/api.js";
+import { find, write } from "../lib/api.js";
 import { topField } from "./draft.js";
 
 const MOST_REBASES = 3;
@@ -8,12 +8,7 @@ const MOST_REBASES = 3;
 const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 /** The job as GetJob gives it, or null if there is none. */
-export function stored(name) {
-  return read("GetJob", { name }).catch((error) => {
-    if (error.code !== "NOT_FOUND") throw error;
-    return null;
-  });
-}
+export const stored = (name) => find("GetJob", { name });
 
 /** Whether the job that a draft began from is gone, though another may have its name. */
 export const orphaned = (draft, latest) =>

@@ -1,6 +1,6 @@
 // A run's output, followed as it grows.
 
-import { read } from "../lib/api.js";
+import { find, read } from "../lib/api.js";
 import { redraw, refresh } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { query, runHref, setQuery } from "../lib/route.js";
@@ -22,6 +22,12 @@ const LAUNCHED = [
   { outcome: ["succeeded", "failed", "lost", "killed", "interrupted", "unreported"] },
 ];
 
+const SILENT = ["No output yet", "A log appears here once a run has been launched."];
+const FORGOTTEN = [
+  "This run is no longer in the history",
+  "Only a job's latest runs are kept, and so only their logs can be found.",
+];
+
 const stream = () => query("stream") || "stdout";
 
 export function logsTab(name) {
@@ -36,7 +42,8 @@ export function logsTab(name) {
     const stay = current && !current.named && !(follow && atBottom);
     const id = query("run") || (stay ? current.run.id : runs[0]?.id);
     if (!id) return { runs };
-    const run = runs.find((each) => each.id === id) ?? (await read("GetRun", { runId: id }));
+    const run = runs.find((each) => each.id === id) ?? (await find("GetRun", { runId: id }));
+    if (!run) return { runs, forgotten: true };
     const key = [id, stream(), query("from")].join(" ");
     if (key !== current?.key) {
       follow = atBottom = !query("from");
@@ -96,11 +103,7 @@ export function logsTab(name) {
 
   function view(data) {
     const { runs, run, reader } = data;
-    if (!run)
-      return card(
-        "Logs",
-        empty("No output yet", "A log appears here once a run has been launched."),
-      );
+    if (!run) return card("Logs", empty(...(data.forgotten ? FORGOTTEN : SILENT)));
     const onchange = ({ target }) =>
       target.value ? setQuery({ run: target.value, from: "" }) : latest();
     const choice = (each) => [each.id, caption(each)];

@@ -7,13 +7,14 @@ import { counted, number, slotName } from "../lib/text.js";
 import { jobAction, requestRun } from "../parts/job-actions.js";
 
 const PLAN_SHOWN = 8;
-const SLOT = {
+const ALONE = { name: "noChildren", label: "Do not run the jobs that follow it", type: "checkbox" };
+
+const slotField = ({ parents }) => ({
   name: "slot",
   label: "Slot",
-  placeholder: "The latest",
+  placeholder: parents.length ? "The latest of its pipeline" : "Now",
   hint: "A date such as 2026-12-29, or a time.",
-};
-const ALONE = { name: "noChildren", label: "Do not run the jobs that follow it", type: "checkbox" };
+});
 
 export function runWithButton({ job, summary, childCount }) {
   const declared = Object.entries(job.params ?? {}).sort();
@@ -22,7 +23,7 @@ export function runWithButton({ job, summary, childCount }) {
     text: "Run it again for an earlier slot, or with other values for this run alone.",
     verb: "Run",
     fields: [
-      SLOT,
+      slotField(summary),
       ...declared.map(([name, value]) => ({ name: `params.${name}`, label: name, value })),
       { name: "arguments", label: "Arguments", placeholder: "The job's own" },
       ...(childCount ? [ALONE] : []),
@@ -65,10 +66,10 @@ export function markSuccessButton({ summary }) {
     title: `Mark ${name} as successful?`,
     text: "This counts a success without a run, and so starts the jobs that wait for it.",
     verb: "Mark",
-    fields: [SLOT],
+    fields: [slotField(summary)],
   };
   async function work({ slot }) {
-    await write("MarkSuccess", { name, slot: slot.trim() || undefined });
+    await write("MarkSuccess", { name, slot: slot.trim() });
     return `Marked ${name} as successful.`;
   }
   return jobAction("Mark success", "run", summary, { question, work });

@@ -28,6 +28,14 @@ export function read(method, fields = {}) {
   return request(method + queryString(fields), { cache: "no-store" });
 }
 
+/** Like `read`, but null if there is no such thing. */
+export function find(method, fields) {
+  return read(method, fields).catch((error) => {
+    if (error.code !== "NOT_FOUND") throw error;
+    return null;
+  });
+}
+
 export function write(method, fields) {
   const headers = { "Content-Type": "application/json" };
   return request(method, { method: "POST", headers, body: JSON.stringify(fields) });

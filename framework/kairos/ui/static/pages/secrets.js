@@ -45,7 +45,7 @@ function view({ secrets }) {
         ? table("Secrets", COLUMNS, secrets, keyOf)
         : empty(
             "No secrets",
-            "A job's variable can name a secret. Its tasks get the value, and nobody else sees it.",
+            "A job's variable can name a secret. Its tasks get the value, and Kairos never shows it again.",
           ),
     ),
   ];

@@ -71,7 +71,7 @@ export function alerts({ data, error }, feed) {
         "warn",
         "Kairos is disconnected from Mesos. ",
         "No task can start until it reconnects. ",
-        sentence(data.trouble),
+        sentence(data.trouble.replace(/^Not subscribed: /, "")),
       ),
     data?.connected &&
       data.trouble &&
