@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from google.protobuf.descriptor_pb2 import MethodOptions
@@ -48,8 +49,7 @@ def credentials(server):
         "admin": add_user(server, "admin", admin=True),
     }
     server.api("SetSecret", **WRITES["SetSecret"])
-    child = job("child-of-b", team="b", parents=["root-of-b"])
-    Json(server, ADMIN).submit(job("root-of-b", team="b"), child)
+    Json(server, ADMIN).submit(job("job-of-b", team="b"))
     return made
 
 
@@ -95,21 +95,28 @@ def test_every_operation_declares_its_right():
         assert reads or changes or name in WRITES.keys() | CHANGE_NOTHING, name
 
 
+def test_the_manual_lists_every_operation():
+    manual = (Path(__file__).parents[3] / "docs/api.md").read_text()
+    assert [name for name in METHODS if f"`{name}`" not in manual] == []
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_operation(server, apis, method):
     need, known = rights.NEEDS[method], METHODS[method].input_type.fields_by_name
     least = "writer" if method in WRITES else LEAST[need]
+    run_id, before = fresh_run(server), last_change(server)
     for who, api in apis.items():
-        run_id, fields = fresh_run(server), WRITES.get(method, {})
+        fields = WRITES.get(method, {})
         if need.right:
             fields = {"name": HIDDEN} if "name" in known else {"runId": run_id}
-        before = last_change(server)
         code, said = call(api, method, fields)
         hidden = code == "NOT_FOUND" and re.match(r"(Job|Run) '.*' not found", said) is not None
         refused = code in ("UNAUTHENTICATED", "PERMISSION_DENIED") or hidden
         check(who, least, refused, said)
         assert (code == "UNAUTHENTICATED") == (who == "nobody")
-        assert not refused or last_change(server) == before
+        if last_change(server) != before:
+            assert not refused
+            run_id, before = fresh_run(server), last_change(server)
         if who == "other" and not fields:
             assert HIDDEN not in said
 
@@ -118,7 +125,7 @@ def test_operation(server, apis, method):
     "method", [m for m in METHODS if "run_id" in METHODS[m].input_type.fields_by_name]
 )
 def test_a_run_is_no_way_round(server, apis, method):
-    names = ("", "root-of-b") if "name" in METHODS[method].input_type.fields_by_name else (None,)
+    names = ("", "job-of-b") if "name" in METHODS[method].input_type.fields_by_name else (None,)
     for name in names:
         fields = {"runId": fresh_run(server)} | ({"name": name} if name else {})
         code, said = call(apis["other"], method, fields)
@@ -147,20 +154,22 @@ async def test_routes(server, credentials, tmp_path):
     built = _Server(Flags(["--state_dir", str(tmp_path), "--http_port", "0"], {}))
     routes = {(each.method, each.resource.canonical) for each in built._app().router.routes()}
     built._listeners[0].socket.close()
+    run_id, before = fresh_run(server), last_change(server)
     for method, pattern in sorted(routes):
         if method == "HEAD" or pattern == "/health" or pattern.startswith("/api/v1/"):
             continue
         short = f"{method} {re.sub('^(/v1)?/scheduler', 'S', pattern)}"
         (least,) = (who for who, paths in ROUTES.items() if re.fullmatch(paths, short))
         for who, each in credentials.items():
-            path = pattern.format(name=HIDDEN, task=fresh_run(server), key="mean")
+            path = pattern.format(name=HIDDEN, task=run_id, key="mean")
             body = JOB | {"description": "changed"}
             if "dependency" in path:
                 body = job(HIDDEN, team="a", parents=["absent"])
-            before = last_change(server)
             reply = server.request(method, path, body, signed(each))
             hidden = re.search(r"(Job|Run) '.*' not found", reply.text) and "/ui/" not in path
             refused = reply.status in (401, 403) or bool(hidden)
             check(who, least, refused, f"{short}: {reply.text}")
-            assert not refused or last_change(server) == before
+            if last_change(server) != before:
+                assert not refused
+                run_id, before = fresh_run(server), last_change(server)
             assert who != "other" or "{" in pattern or refused or HIDDEN not in reply.text

@@ -6,9 +6,11 @@ from contextlib import closing
 
 import pytest
 
+from kairos.api import rights
+from kairos.api.messages import METHODS
 from tests.support.native import job, refused, unique
 from tests.support.teams import ACCOUNT, ADMIN, as_user, signed
-from tests.support.transports import Json
+from tests.support.transports import Json, Refusal
 
 
 @pytest.fixture
@@ -127,7 +129,7 @@ def test_parents_children_and_hints_reveal_nothing(server, admin, a, b):
     assert (detail["children"], detail["childCount"]) == ([], 0)
     assert [node["name"] for node in graph["nodes"]] == [parent] and not graph["edges"]
     assert len(admin.call("GetGraph", name=parent)["nodes"]) == 2
-    with pytest.raises(Exception) as hinted:
+    with pytest.raises(Refusal) as hinted:
         b.call("GetJob", name=parent + "s")
     assert "did you mean" not in str(hinted.value)
     with refused("NOT_FOUND", f"did you mean {parent}"):
@@ -226,3 +228,25 @@ def test_the_command_line_prints_only_the_token(server):
     assert "x,y" in server.cli("user", "list").stdout
     assert server.cli("user", "delete", "ann").stdout == "Deleted ann.\n"
     assert "add-user" in server.cli("audit", "--limit", 2).stdout
+
+
+def test_nothing_about_a_job_names_other_teams_jobs_around_it(admin, a, b):
+    """Its own parent is in its own definition, and so is no secret."""
+    root, parent, ours, child = unique("hidden"), unique(), unique(), unique("hidden")
+    admin.submit(
+        job(root, "exit 1", team=a.team, retries=0, schedule="R/2020-01-01T00:00:00Z/P365D"),
+        job(parent, team=a.team, parents=[root]),
+        job(ours, team=b.team, parents=[parent]),
+        job(child, team=a.team, parents=[ours]),
+    )
+    admin.call("RunJob", name=root)
+    admin.runs(root, outcome=["failed"])
+    asked = {name: {} for name, need in rights.NEEDS.items() if need.right and name in METHODS}
+    asked["StartBackfill"] = {"first": "2020-01-01", "last": "2021-01-01", "dryRun": True}
+    del asked["DeleteJob"], asked["GetRun"]
+    for method, fields in asked.items():
+        try:
+            said = str(b.call(method, name=ours, **fields))
+        except Refusal as refusal:
+            said = refusal.message
+        assert "hidden" not in said, method

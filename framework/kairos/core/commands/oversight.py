@@ -11,7 +11,7 @@ from kairos.core.teams import job_rights, users
 from kairos.core.teams.callers import KAIROS, Caller, User
 from kairos.core.teams.deleted_jobs import DeletedJobs, team_of
 from kairos.core.teams.trail import Entry, Trail
-from kairos.model.time.times import format_time
+from kairos.model.time.durations import format_duration
 
 from .command import Answer, Command, JobCommand
 from .job_commands import Delete, SetDisabled, Submit
@@ -38,7 +38,10 @@ _DETAILS: dict[str, Callable[[Any], str]] = {
     "instances": "instances={}".format,
     "size": "size={}".format,
     "status": "status={}".format,
-    "slot": lambda slot: f"slot={format_time(slot) if isinstance(slot, int) else slot}",
+    "slot": "slot={}".format,
+    "first": "from={}".format,
+    "last": "to={}".format,
+    "duration": lambda duration: f"for={format_duration(duration)}" if duration else "",
 }
 
 
