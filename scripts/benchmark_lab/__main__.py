@@ -19,7 +19,7 @@ import msgspec
 
 from mesos_lab import unavailable
 
-from . import mixed, report, running, scale, stalls, steady, storing, teams, wide
+from . import mixed, pipelines, report, running, scale, stalls, steady, storing, teams, wide
 from .figures import number
 from .measurement import Absent, Measurement, Setup, progress
 
@@ -35,6 +35,7 @@ MEASUREMENTS = {
         mixed.MIXED,
         running.THROUGHPUT,
         running.PROCESSES,
+        pipelines.PIPELINES,
         scale.SCALE,
         stalls.STALLS,
         scale.MILLION,
