@@ -6,6 +6,8 @@ A check that no bug can make fail proves nothing, so every check has one here.
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from kairos.core.agents import eligibility
 from kairos.core.placement import holds, revives, spares, spread, turns
 from kairos.core.ports.events import TaskState
@@ -14,7 +16,8 @@ from kairos.core.runs import kills, retries, task_status
 from kairos.core.runs.pool_table import Gated, Pauses, Pools
 from kairos.core.services import rollouts
 from kairos.core.state import run_table
-from kairos.core.triggers import dependencies, joins, schedules
+from kairos.core.state.cell_table import CellTable
+from kairos.core.triggers import backfills, dependencies, joins, schedules
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome
 from kairos.runtime.term import Term
@@ -212,6 +215,33 @@ def children_are_never_triggered(patch):
 @caught("pipelines", "ran without its parents")
 def joins_ignore_their_ancestor(patch):
     patch.setattr(joins, "_join_family", lambda s, child, cell: [cell])
+
+
+@caught("pipelines", "the child ran for")
+def a_join_of_strangers_keeps_their_successes(patch):
+    patch.setattr(joins.Successes, "drop", nothing)
+
+
+@caught("pipelines", "ran twice|without its parents")
+def a_rerun_joins_with_old_results(patch):
+    def only_the_job(expect, s, job, context, sources, whole):
+        s.of(CellTable).keep(job)
+        s.of(CellTable).open(job, context, sources)
+
+    wrap(patch, dependencies, "expect", only_the_job)
+
+
+@caught("pipelines", "was not asked to")
+def a_backfill_repeats_what_has_succeeded(patch):
+    def everything(work_for, s, backfill, slot):
+        return work_for(s, replace(backfill, everything=True), slot)
+
+    wrap(patch, backfills, "work_for", everything)
+
+
+@caught("pipelines", "too many slots at once")
+def a_backfill_starts_every_slot_at_once(patch):
+    wrap(patch, backfills, "start", lambda start, s, plan: start(s, replace(plan, parallel=99)))
 
 
 # Services

@@ -78,7 +78,7 @@ class Task:
     @classmethod
     def of(cls, launch):
         run, job = launch.run, launch.spec.message
-        variables, check = command_of(run, job).environment, job.health_check.command
+        variables, check = command_of(run, job, launch).environment, job.health_check.command
         return cls(run.id, run.job, job.command, check, variables, Size(*run.size), run.ports)
 
 
