@@ -41,7 +41,7 @@ GROUPS: dict[str, tuple[Flag, ...]] = {
         Flag("mesos_role", text("ROLE"), "*", "The role to take offers for"),
         Flag("mesos_checkpoint", k.SWITCH, True, "Tasks survive a restart of their agent. Always"),
         Flag("failover_timeout", duration("s"), 7 * DAY, "How long tasks outlive Kairos's absence"),
-        Flag("webui_url", k.URL, None, "The link in Mesos's UI. Default: Kairos's own URL"),
+        Flag("webui_url", k.URL, None, "For links to the web UI. Default: Kairos's own URL"),
         Flag("mesos_driver", choice("http", "pymesos"), "http", "The client that talks to Mesos"),
         Flag("mesos_authentication_principal", _NAME, "", "The framework's principal"),
         Flag("mesos_authentication_secret_file", k.SECRET_FILE, "", "Holds the principal's secret"),

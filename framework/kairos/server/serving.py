@@ -108,7 +108,9 @@ class _Server:
         self._operations = Operations(self._runtime, configuration.hostname(flags))
         self._metrics = Metrics(self._runtime)
         notify = {f.name: getattr(flags, f.name) for f in dataclasses.fields(NotifySettings)}
-        self._notifier = Notifier(self._runtime, NotifySettings(**notify), self._url)
+        self._notifier = Notifier(
+            self._runtime, NotifySettings(**notify), flags.webui_url or self._url
+        )
         self._grpc: Any = None
         self._grpc_port = 0
         try:
