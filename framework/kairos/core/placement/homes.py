@@ -7,7 +7,8 @@ from typing import Any, TypeVar, TypeVarTuple
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.parts import Part
 from kairos.core.state.tables import State, View
-from kairos.model.jobs.constraints import Operator
+from kairos.model.jobs.constraints import Constraint, Operator
+from kairos.model.jobs.pattern_search import Values
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome, Run
 
@@ -17,6 +18,7 @@ Answer = TypeVar("Answer")
 Question = TypeVarTuple("Question")
 
 _REMEMBERED = 4096
+_SEARCHES_REMEMBERED = 20_000  # Besides those of stored jobs.
 _FEW = 50  # Agents. Trying so many is quick.
 
 
@@ -25,7 +27,7 @@ class Homes(Part):
         super().__init__(s)
         self._answers: dict[Hashable, Any] = {}
         self._revision = 0
-        # What long searches for a holder found, and at which revision of the agents.
+        # What searches for a holder found, and at which revision of the agents.
         self._found: dict[Shape, tuple[Agent | None, int]] = {}
 
     def remembered(self, ask: Callable[[View, *Question], Answer], *question: *Question) -> Answer:
@@ -47,7 +49,7 @@ class Homes(Part):
         return (agent for agent in self.holders(shape) if not self._s.agents.barred(agent))
 
     def has_holder(self, shape: Shape) -> bool:
-        """After a long search, only the agents that have changed since are tried."""
+        """After one search, only the agents that have changed since are tried."""
         agents = self._s.agents
         holder, revision = self._found.get(shape, (None, -1))
         if holder and agents.get(holder.id) is holder and holder.revision <= revision:
@@ -56,13 +58,9 @@ class Homes(Part):
         if not holder and revision >= 0:
             changed = list(islice(agents.changed_since(revision), _FEW))
             candidates = iter(changed) if len(changed) < _FEW else candidates
-        holder, tried = None, 0
-        for tried, agent in enumerate(candidates, 1):  # noqa: B007 - read below.
-            if filters.could_hold(agent, shape):
-                holder = agent
-                break
-        if not holder or tried > _FEW or shape in self._found:
-            if len(self._found) > _REMEMBERED + 2 * len(self._s.jobs):
+        holder = next((agent for agent in candidates if filters.could_hold(agent, shape)), None)
+        if not all(each.exact for each in shape.constraints):  # The rest are looked up.
+            if len(self._found) > _SEARCHES_REMEMBERED + 2 * len(self._s.jobs):
                 self._found.clear()
             self._found[shape] = holder, agents.revision
         return holder is not None
@@ -99,8 +97,9 @@ class Homes(Part):
         if exact and any(groups):
             groups = [agents.by_attribute.get((exact.attribute, exact.value), {})]
         elif like and any(groups):  # Many agents share a value, which need be matched only once.
-            values = self.remembered(_values, like.attribute)
-            matching = (text for text in values if like.admits({like.attribute: text}))
+            if self.remembered(_is_unmet, like):
+                return
+            matching = self.remembered(_values, like.attribute).matching(like)
             groups = (agents.by_attribute[like.attribute, text] for text in matching)
         seen: set[str] = set()  # An agent may have several values, or spellings of one.
         for group in groups:
@@ -110,8 +109,12 @@ class Homes(Part):
                     yield agent
 
 
-def _values(s: View, attribute: str) -> list[str]:
-    return [text for name, text in s.agents.by_attribute if name == attribute]
+def _values(s: View, attribute: str) -> Values:
+    return Values([text for name, text in s.agents.by_attribute if name == attribute])
+
+
+def _is_unmet(s: View, like: Constraint) -> bool:
+    return next(s.of(Homes).remembered(_values, like.attribute).matching(like), None) is None
 
 
 def _has_home(s: View, shape: Shape) -> bool:

@@ -20,6 +20,7 @@ from kairos.model.resources import Size
 
 from .turns import Line
 
+_MATCH_EFFORT = 3
 _ticket = attrgetter("ticket")
 
 
@@ -73,7 +74,17 @@ class _Row(Generic[Child]):
 
 
 _Lane = _Row[_Group]
-_Shelf = _Row[_Lane]
+
+
+class _Shelf(_Row[_Lane]):
+    __slots__ = ("attributes", "barren")
+
+    def __init__(self, key: tuple[Hashable, ...], line: Line) -> None:
+        super().__init__(key, line)
+        self.attributes: dict[str, None] = {}  # The names that its lanes' constraints test.
+        # For each sort of agent, by its values for those: no lane before this ticket admits it.
+        # That stays true, as tickets only rise. It spares trying thousands of patterns again.
+        self.barren: dict[Hashable, int] = {}
 
 
 class Shelves:
@@ -159,15 +170,26 @@ class Shelves:
         if shelf is None or not room.size.holds(shelf.floor):
             return None
         cpus, mem, disk, gpus = room.size
-        lanes = shelf.children
-        for place in range(shelf.place_of(start), len(lanes)):
+        lanes, sort = shelf.children, tuple(map(room.attributes.get, shelf.attributes))
+        barren = shelf.barren.get(sort, 0)
+        unbroken = start <= barren
+        for place in range(shelf.place_of(max(start, barren)), len(lanes)):
             lane = lanes[place]
             floor = lane.floor
-            if floor[0] > cpus or floor[1] > mem or floor[2] > disk or floor[3] > gpus:
+            if (
+                floor[0] > cpus
+                or floor[1] > mem
+                or floor[2] > disk
+                or floor[3] > gpus
+                or lane.key in met
+            ):
+                unbroken = False
                 continue
-            room.effort += 1
-            if lane.key not in met and lane.children[0].first.shape.admits(room.attributes):
+            room.effort += _MATCH_EFFORT
+            if lane.children[0].first.shape.admits(room.attributes):
                 return lane
+            if unbroken:
+                shelf.barren[sort] = lane.ticket + 1
         if not met:
             shelf.tighten()
         return None
@@ -192,11 +214,13 @@ class Shelves:
         exact = ((each.attribute, each.value) for each in shape.constraints if each.exact)
         place = (line.pin,) if line.pin else next(exact, ())
         if (shelf := self._shelves.get(place)) is None:
-            shelf = self._shelves[place] = _Row(place, line)
+            shelf = self._shelves[place] = _Shelf(place, line)
         key = (place, shape.constraints, *map(int.bit_length, shape.size))
         if (lane := self._lanes.get(key)) is None:
             lane = self._lanes[key] = _Row(key, line)
             shelf.children.append(lane)
+            for each in shape.constraints:
+                shelf.attributes[each.attribute] = None
         lane.floor, shelf.floor = lane.floor.least(shape.size), shelf.floor.least(shape.size)
         lane.children.append(_Group(line, lane))
         return lane.children[-1]
