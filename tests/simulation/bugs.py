@@ -244,6 +244,11 @@ def a_backfill_starts_every_slot_at_once(patch):
     wrap(patch, backfills, "start", lambda start, s, plan: start(s, replace(plan, parallel=99)))
 
 
+@caught("holds", "a backfill delays live work")
+def a_backfill_ranks_as_live_work(patch):
+    wrap(patch, turns, "level_of", lambda real, *given: real(*given)._replace(backfill=False))
+
+
 # Services
 
 

@@ -78,7 +78,7 @@ def results_are_true(world, name):
     assert counted == successes, f"{name} counts {counted} of {successes} successes"
 
 
-def every_slot_has_one_outcome(world, name, period, last):
+def every_slot_has_one_outcome(world, name, first, period, last):
     """`last` is a time up to which the job was enabled, with no fault under way."""
     chains = defaultdict(list)
     for run in world.runs_of(name):
@@ -89,5 +89,6 @@ def every_slot_has_one_outcome(world, name, period, last):
     for chain in chains.values():
         assert not any(run.outcome in FINAL for run in chain[:-1]), f"{chain[0].id} ended twice"
         slots += [chain[0].due + period * index for index in range(chain[0].slots)]
-    due = range(min(slots), max(last, *slots) + 1, period)
+    # A job that was created late, after a crash or a jump of the clock, begins with a later slot.
+    due = range(min(slots, default=first), max([last, *slots]) + 1, period)
     assert sorted(slots) == list(due), f"{name} lost or doubled a slot"

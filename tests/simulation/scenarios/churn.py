@@ -28,6 +28,7 @@ SETTINGS = [
     replace(BRISK, revive_for_new_jobs=False, decline_duration=5_000),
     replace(BRISK, min_revive_interval=0),
 ]
+FIRST_SLOT = EPOCH + 2_000
 PERIODS = {"quick": 7, "slow": 11, "failing": 13, "root": 17, "huge": 29}
 CHILDREN = {"left": ["root"], "right": ["root"], "join": ["left", "right"]}
 CHANGING = ["web", "daemon", "sweep", "once", "after", "told", "shifting"]
@@ -36,7 +37,7 @@ TOO_BIG = 1e6
 OUTLIVE_JOBS = {"framework", "audit", "deleted", "pool", "pause"}  # Kinds of stored record.
 
 
-def play(world, seconds=70, but=()):
+def play(world, seconds=60, but=()):
     random = world.random
     agents = [Agent.of(f"a{n}", 8, rack=f"r{n % 2}") for n in range(4)]
     world.begin(random.choice(SETTINGS), agents, but)
@@ -48,7 +49,7 @@ def play(world, seconds=70, but=()):
     world.submit(*steady)
     promised = []
     while world.time < seconds * 1000:
-        world.run_for(random.randrange(2_500))
+        world.run_for(random.randrange(1_500))
         if random.random() < 0.1:
             accounts.answers_match_the_store(world)
         _operate(world, promised)
@@ -57,7 +58,7 @@ def play(world, seconds=70, but=()):
     assert {job.name for job in _jobs(world)} >= set(promised), "an acknowledged job was lost"
     if world.settings.history_per_job >= 100:  # A short one can drop a run before it is stored.
         for name, period in PERIODS.items():
-            safety.every_slot_has_one_outcome(world, name, period * 1000, last)
+            safety.every_slot_has_one_outcome(world, name, FIRST_SLOT, period * 1000, last)
         for job in steady:
             safety.no_attempt_ran_twice(world, job["name"])
             safety.results_are_true(world, job["name"])
@@ -66,7 +67,7 @@ def play(world, seconds=70, but=()):
 
 def _steady_jobs(random):
     def scheduled(name, command, **more):
-        schedule = f"R/{format_time(EPOCH + 2_000)}/PT{PERIODS[name]}S"
+        schedule = f"R/{format_time(FIRST_SLOT)}/PT{PERIODS[name]}S"
         return {"name": name, "command": command, "cpus": 1, "schedule": schedule, **more}
 
     return [
@@ -93,14 +94,22 @@ def _changing_job(random):
     kept = {"command": command, "update": {"timeout": "1m"}}
     overlap = random.choice(OVERLAPS)
     batch = {"pools": random.choice([[], ["pool"]]), "overlap": overlap}
+    batch["alert"] = random.choice([None, {"succeedWithin": "9s", "slowerThan": "2x"}])
+    shards = {"instances": random.choice([None, None, 3])}
+    follows = {"parents": random.choice([["once"], ["sweep"], ["told"], ["once", "sweep"]])}
     sweep = {"type": "sysbatch", "schedule": "R//PT20S", "constraints": on_rack, **batch}
     job = common | random.choice(
         [
             {"name": "web", **kept, **service},
             {"name": "daemon", **kept, "type": "system", "constraints": on_rack},
             {"name": "sweep", "command": random.choice(["4 ok", "1 fail"]), **sweep},
-            {"name": "once", "command": random.choice(["9 ok", "30 ok", "1 fail"]), **batch},
-            {"name": "after", "command": "1 ok", "parents": random.choice([["once"], ["sweep"]])},
+            {
+                "name": "once",
+                "command": random.choice(["9 ok", "30 ok", "1 fail"]),
+                **batch,
+                **shards,
+            },
+            {"name": "after", "command": "1 ok", **follows, **shards},
             {"name": "told", "command": "6 ok", "async": True, **batch},
         ]
     )
@@ -113,12 +122,19 @@ def _operate(world, promised):
     name, changing = random.choice([*CHANGING, "slow"]), random.choice(CHANGING)
     host, far = random.choice(list(world.mesos.agents)), random.random() < 0.5
     fresh = {"name": f"kept{world.time}", "command": "1 ok", "schedule": "R0//P1D"}
+    past = {"first": format_time(world.wall - 90_000), "last": format_time(world.wall - 1_000)}
+    pipeline = random.choice(["sweep", "after"])
     told = [run.id for run in world.runs_of("told")] or ["none"]
     method, fields = random.choice(
         [
-            *[("SubmitJobs", {"jobs": [{"job": _changing_job(random)}]})] * 6,
+            *[("SubmitJobs", {"jobs": [{"job": _changing_job(random)}]})] * 9,
             ("SubmitJobs", {"jobs": [{"job": fresh}]}),
             ("RunJob", {"name": random.choice(["once", "left", "told"])}),
+            ("RunJob", {"name": changing, "arguments": "own", "noChildren": far}),
+            ("MarkSuccess", {"name": changing}),
+            ("StartBackfill", {"name": pipeline, "parallel": 2, "all": far, **past}),
+            random.choice([("CancelBackfill", {"name": pipeline}), ("GetGrid", {"name": name})]),
+            ("RevertJob", {"name": changing}),
             ("KillJob", {"name": name}),
             ("DeleteJob", {"name": changing}),
             ("DisableJob" if far else "EnableJob", {"name": changing}),

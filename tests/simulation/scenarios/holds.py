@@ -99,9 +99,23 @@ def at_most_a_quarter_are_held(world):
     expect_small_runs_on(world, agents - max(1, agents // 4), "too many agents are held")
 
 
+def a_backfill_delays_no_live_slot(world):
+    """It could fill the cluster for minutes, and has the higher `priority`."""
+    history = job("history", 1, f"{LONGEST // 1000} ok", priority=50) | {"schedule": "@monthly"}
+    world.submit(history, job("live", 1, "1 ok"))
+    world.call_once(
+        "StartBackfill", name="history", first="2000-01-01", last="2020-01-01", parallel=40
+    )
+    world.run_for(world.random.randrange(9_000))
+    live = world.call("RunJob", name="live", idempotencyKey="once").id
+    limit = LONGEST + OFFER_COMES
+    world.wait_for(lambda: world.runs[live].launched, limit, "a backfill delays live work")
+
+
 CASES = [
     *[the_large_run_starts] * 3,
     *(short_runs_fill_in, nothing_is_held_behind_services, at_most_a_quarter_are_held),
+    a_backfill_delays_no_live_slot,
 ]
 
 

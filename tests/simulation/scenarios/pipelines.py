@@ -1,9 +1,11 @@
 """A random graph whose tasks fail now and then, with live slots, reruns, marks and backfills."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from datetime import datetime
 
 from kairos.core.settings import Settings
+from kairos.model.errors import NotNow
 from kairos.model.run import Outcome, Trigger
 from kairos.model.time.times import format_time
 from tests.simulation.checks import safety, watch_always
@@ -54,6 +56,7 @@ class Operator:
         self.slots = {time: Slot(pipeline, format_time(time)) for time in past}
         self.tasks = world.watch(Tasks(world))
         self.judged = set()
+        self.abandoned = False  # The model does not follow slots that were left half done.
         self.parallel = None  # Of the backfill under way.
         world.watch(self)
 
@@ -94,7 +97,10 @@ class Operator:
         world.call_once("StartBackfill", name=name, parallel=self.parallel, all=everything, **span)
 
         def report():
-            return world.call("GetGrid", name=name, pageSize=1).backfill
+            return world.call("GetBackfill", name=name)
+
+        if random.random() < 0.15:
+            return self._cancel(name, report)
 
         def over():
             return not self._busy() and report().phase != "running"
@@ -108,6 +114,21 @@ class Operator:
         counted = Counter({end: getattr(said, end) for end in ("succeeded", "failed", "left_out")})
         truth = len(times), ends, "failed" if ends["failed"] else "done"
         assert (said.total, counted, said.phase) == truth, f"{said} should say {truth}"
+        return None
+
+    def _cancel(self, name, report):
+        """Tasks that have started may finish, and nothing follows them."""
+        world = self.world
+        world.run_for(self.random.randrange(3_000))
+        with suppress(NotNow):
+            world.call("CancelBackfill", name=name)
+        world.wait_for(world.quiet, 60_000, "Kairos never comes to rest")
+        launched = {run.id for run in world.runs.values() if run.launched}
+        world.wait_for(lambda: not self._busy(), 300_000, "a cancelled backfill never ended")
+        late = [run.id for run in world.runs.values() if run.launched and run.backfill]
+        assert launched.issuperset(late), "a cancelled backfill went on"
+        assert report().phase != "running", f"{report()} was cancelled"
+        self.abandoned = True
 
     def look_at_the_grid(self):
         span = {"first": format_time(min(self.slots)), "last": format_time(max(self.slots))}
@@ -173,7 +194,7 @@ def _join_strangers(world):
         world.call("RunJob", name=name, idempotencyKey=str(turn))
         world.wait_for(lambda: not world.unended, 300_000, "a run never ended")
         runs = [run for run in world.runs.values() if run.id not in earlier]
-        passed = {name: slot_of(run) for run in runs[:1] if _succeeded(runs, name)}
+        passed = {name: slot_of(runs[0])} if _succeeded(runs, name) else {}
         fresh |= passed
         due = [max(fresh.values())] if passed and enabled and len(fresh) == len(parents) else []
         joins = {run.origin: slot_of(run) for run in runs if run.job == "child"}
@@ -198,6 +219,8 @@ def _work_on_a_graph(world):
     actions = [operator.rerun] * 3 + [operator.backfill, operator.mark]
     for _ in range(2 if live else 5):
         random.choice([*actions, operator.backfill, operator.run_with_a_parameter])()
+        if operator.abandoned:
+            break
         operator.look_at_the_grid()
 
     world.submit(steps[0] | {"schedule": "R0//P1D"})
