@@ -1,31 +1,22 @@
 """Reads a task's output, with the values of its secrets masked."""
 
-from kairos.core.teams.secrets import Secrets
+from kairos.drivers.base import Chunk
 from kairos.model.jobs.spec import Spec
 from kairos.model.run import Run
 
 from .runtime import Runtime
 
-_SHORTEST = 4  # Bytes. Masking "1" or "}" everywhere would ruin a log, and hide nothing.
-
 
 async def read_log(
     runtime: Runtime, run: Run, spec: Spec, stream: str, offset: int, length: int
-) -> tuple[bytes, int]:
-    """The bytes, and the size of the whole file. Masking keeps every offset as it is.
+) -> Chunk:
+    """Masking keeps every offset as it is.
 
     Raises `NotNow` if a secret cannot be opened, and so could not be masked.
     """
     if not spec.secrets:
         return await runtime.driver.read_log(run, spec, stream, offset, length)
-    s = runtime.view()
-    team = (s.jobs[spec.name].spec if spec.name in s.jobs else spec).team
-    secrets = filter(None, (s.of(Secrets).get(team, name) for name in spec.secrets))
-    # Line by line, since a task may change the line endings, or put something before each.
-    lines = {
-        line.strip() for each in secrets for line in runtime.vault.open(each).encode().splitlines()
-    }
-    hidden = [line for line in lines if len(line) >= _SHORTEST]
+    hidden = [line.encode() for line in runtime.vault.lines_to_mask(runtime.view(), spec)]
 
     # A value may lie across either end of what was asked for, and a driver may give less.
     margin = max(map(len, hidden), default=0)
@@ -36,6 +27,6 @@ async def read_log(
         data += piece
         if not piece or len(piece) == wanted or start + len(data) >= size:
             break
-    for line in sorted(hidden, key=len, reverse=True):
+    for line in hidden:
         data = data.replace(line, b"*" * len(line))
-    return data[offset - start :][:length], size
+    return Chunk(data[offset - start :][:length], size)

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kairos.core.ports.calls import Accept, Call
+from kairos.core.ports.events import Update
 from kairos.core.state.tables import View
 from kairos.core.teams.secrets import Secret, Secrets, absence
 from kairos.model.errors import NotNow
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")  # Fernet takes only this form of base64.
+_SHORTEST_MASKED = 4  # Masking "1" or "}" everywhere would ruin a log, and hide nothing.
 _HOW = "`openssl rand -base64 32` makes a key."
 
 
@@ -66,7 +69,7 @@ class Vault:
 
     def supply(self, s: View, calls: Iterable[Call]) -> None:
         """Gives launches their values. A driver fails a launch that lacks one."""
-        for call in calls:
+        for call in calls if s.of(Secrets).rows else ():
             for launch in call.launches if type(call) is Accept else ():
                 if launch.spec.secrets:
                     try:
@@ -84,6 +87,20 @@ class Vault:
             return [self.open(secret) for secret in secrets]
         except NotNow:
             return None
+
+    def lines_to_mask(self, s: View, spec: Spec) -> list[str]:
+        """Longest first. A task may change a value's line endings, or put text before each line."""
+        secrets = filter(None, (s.of(Secrets).get(_team(s, spec), name) for name in spec.secrets))
+        lines = {line.strip() for each in secrets for line in self.open(each).splitlines()}
+        return sorted((x for x in lines if len(x) >= _SHORTEST_MASKED), key=len, reverse=True)
+
+    def mask(self, s: View, update: Update) -> None:
+        """An executor may quote its task's variables or output, and the message is stored."""
+        run = s.runs.get(update.task_id) if s.of(Secrets).rows else None
+        if run and (job := s.jobs.of(run)):
+            with suppress(NotNow):  # The message may be the one that tells of the missing key.
+                for line in self.lines_to_mask(s, job.spec_of(run)):
+                    update.message = update.message.replace(line, "***")
 
     def _load(self) -> "dict[str, Fernet]":
         from cryptography.fernet import Fernet  # Slow to load, and most never need it.
@@ -121,10 +138,15 @@ class Vault:
             ) from None
 
 
-def _secrets_of(s: View, spec: Spec) -> dict[str, Secret]:
-    """By variable. An old version of a job that has changed teams gets the new team's."""
+def _team(s: View, spec: Spec) -> str:
+    """An old version of a job that has changed teams gets the new team's secrets."""
     job = s.jobs.get(spec.name)
-    team = (job.spec if job else spec).team
+    return (job.spec if job else spec).team
+
+
+def _secrets_of(s: View, spec: Spec) -> dict[str, Secret]:
+    """By variable."""
+    team = _team(s, spec)
     found: dict[str, Secret] = {}
     for variable in spec.message.environment_variables:
         if variable.secret:

@@ -46,6 +46,7 @@ def test_a_marker_reaches_the_task_and_nothing_else(kairos, tmp_path):
         api.call("ReadLog", name="uses", offset=at, length=5)["data"] for at in range(0, 50, 5)
     ]
     assert b"".join(map(base64.b64decode, pieces)) == b"<" + b"*" * 22 + b"\n" + b"*" * 23 + b">\n"
+    assert base64.b64decode(api.call("ReadLog", name="uses", offset=-4)["data"]) == b"**>\n"
     said.append(kairos.cli("job", "logs", "uses", "--stderr").stdout)
     for name, method in METHODS.items():
         known = method.input_type.fields_by_name
@@ -63,6 +64,13 @@ def test_a_marker_reaches_the_task_and_nothing_else(kairos, tmp_path):
     said += [kairos.log, *(f.read_bytes().decode("latin-1") for f in files if f.is_file())]
     assert "marker-7f3a" not in "".join(said)
     assert (kairos.state_dir / "secret.key").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_message_that_quotes_a_value_is_masked(kairos):
+    api = Json(kairos, "")
+    api.call("SetSecret", name="db", value="status 7")  # The executor's message has these words.
+    api.submit(job("uses", "exit 7", **USES))
+    assert ended(api, "uses")["message"].endswith("with ***")
 
 
 def test_a_missing_or_wrong_key_loses_nothing_and_a_key_can_be_changed(kairos):
