@@ -19,7 +19,14 @@ from collections.abc import Callable, Coroutine
 from typing import NoReturn, TypeVar
 
 from kairos.core.commands.command import Command
-from kairos.core.ports.events import ClockJumped, Disconnected, Event, InventoryClosed, Subscribed
+from kairos.core.ports.events import (
+    ClockJumped,
+    Disconnected,
+    Event,
+    InventoryClosed,
+    Subscribed,
+    Update,
+)
 from kairos.core.ports.output import Output
 from kairos.core.scheduler import Scheduler
 from kairos.core.state.tables import View
@@ -148,7 +155,10 @@ class Term:
     def _tell(self, event: Event) -> None:
         if self.over:
             return
-        if isinstance(event, Subscribed | Disconnected):
+        if type(event) is Update:
+            if event.message:
+                self._vault.mask(self.core.state, event)
+        elif isinstance(event, Subscribed | Disconnected):
             self._stream += 1
         elif isinstance(event, InventoryClosed) and not self.core.state.agents.closed:
             log.warning("Agents are known only from offers, and nothing is cancelled for size")
