@@ -9,7 +9,7 @@ import pytest
 from kairos.core.ports.calls import Accept, Decline, Launch, Reconcile, Revive, Suppress
 from kairos.core.ports.events import Inventory, Offered, Reason, TaskState, Update
 from kairos.drivers import mesos_pb2 as pb
-from kairos.drivers.mesos.tasks import describe
+from kairos.drivers.mesos.tasks import Variables, describe
 from kairos.model.errors import Invalid, NotFound, Unavailable
 from kairos.model.resources import Size
 from mesos_lab.ports import free_port
@@ -200,7 +200,7 @@ def task_of(mesos, run):
 
 def described(held=(), **job):
     spec, task = spec_of(**job), pb.TaskInfo()
-    describe(task, Launch(run_of(spec, ports=held), spec), "fallback", set())
+    describe(task, Launch(run_of(spec, ports=held), spec), "fallback", set(), Variables())
     return task
 
 
@@ -415,6 +415,15 @@ def test_a_custom_executor_takes_the_user_container_and_environment():
         in command.environment.variables
     )
     assert (task.executor.container.docker.image, task.data) == ("i", "é".encode())
+
+
+def test_no_task_gets_a_variable_of_the_one_before():
+    series = Variables()
+    for values in ({"A": "1", "B": "2"}, {"B": "3", "A": "1"}, {"A": "1"}, {}, {"A": "", "C": "4"}):
+        assert {each.name: each.value for each in series.of(values).variables} == values
+    with pytest.raises(ValueError):
+        series.of({"A": "half done", "C": "\ud800"})
+    assert series.of({"A": "", "C": "4"}).variables[0].value == ""
 
 
 def test_fetch_options_are_all_sent():

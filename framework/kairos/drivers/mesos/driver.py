@@ -23,7 +23,7 @@ from .masters import find_masters
 from .options import MesosSettings
 from .sandbox import Sandbox
 from .session import Session
-from .tasks import LARGE_BYTES, describe
+from .tasks import LARGE_BYTES, Variables, describe
 from .transport import Broken, Declined, Transport, until_one_fails
 from .usage import Usage
 from .versions import NEEDED, too_old
@@ -107,7 +107,7 @@ class MesosDriver:
             ports = pick_ports(spec.shape.ports, ((1, 65535),)) or ()
             trial = Run("trial", spec.name, 0, 0, Trigger.MANUAL, 0, 0, "", ports=ports)
             blanks = {variable.name: "" for variable in job.environment_variables}
-            describe(pb.TaskInfo(), Launch(trial, spec, blanks), "", set())
+            describe(pb.TaskInfo(), Launch(trial, spec, blanks), "", set(), Variables())
 
     async def read_log(self, run: Run, spec: Spec, stream: str, offset: int, length: int) -> Chunk:
         framework_id = self._session.framework_id if self._session else self._framework_id

@@ -12,7 +12,7 @@ from kairos.model.resources import Size
 from .incoming import source_of
 from .options import MesosSettings
 from .resources import Pool
-from .tasks import describe
+from .tasks import Variables, describe
 
 _Rare = (
     calls.Accept
@@ -60,7 +60,7 @@ class Encoder:
 
     def encode(self, batch: Iterable[calls.Call]) -> tuple[list[pb.Call.Type], list[bytes]]:
         """The type and the bytes of each message."""
-        types, encoded = [], []
+        types, encoded, variables = [], [], Variables()
         # Most calls are acknowledgements, so one message is refilled. It must not outlive the
         # batch: a message holds on to every value that it was ever given.
         receipt = self._new(pb.Call.ACKNOWLEDGE)
@@ -72,7 +72,7 @@ class Encoder:
                 types.append(pb.Call.ACKNOWLEDGE)
                 encoded.append(receipt.SerializeToString())
             else:
-                for message in self._messages(call):
+                for message in self._messages(call, variables):
                     types.append(message.type)
                     encoded.append(message.SerializeToString())
         return types, encoded
@@ -80,10 +80,10 @@ class Encoder:
     def _new(self, kind: pb.Call.Type) -> pb.Call:
         return pb.Call(framework_id=self._id, type=kind)
 
-    def _messages(self, call: _Rare) -> list[pb.Call]:
+    def _messages(self, call: _Rare, variables: Variables) -> list[pb.Call]:
         match call:
             case calls.Accept():
-                message = self._accept(call)
+                message = self._accept(call, variables)
             case calls.Decline():
                 message = self._new(pb.Call.DECLINE)
                 for offer_id in call.offer_ids:
@@ -121,7 +121,7 @@ class Encoder:
             _name(message.reconcile.tasks.add(), task_id, agent_id)
         return message
 
-    def _accept(self, call: calls.Accept) -> pb.Call:
+    def _accept(self, call: calls.Accept, variables: Variables) -> pb.Call:
         message = self._new(pb.Call.ACCEPT)
         accept = message.accept
         for offer in call.offers:
@@ -138,7 +138,7 @@ class Encoder:
         for launch in call.launches:
             run, task = launch.run, tasks.add()
             try:
-                describe(task, launch, self._user, executors)
+                describe(task, launch, self._user, executors, variables)
                 task.agent_id.value = agent_id
                 pool.draw(task, Size(*run.size), run.ports)
             except (Invalid, ValueError) as error:

@@ -15,9 +15,38 @@ _LONGEST_MS = 100 * 365 * 86_400_000  # Mesos adds these to the time, in 64-bit 
 _NEVER = 2**32 - 1  # Failed checks. Mesos would take 0 to mean the first.
 LARGE_BYTES = 4096  # A smaller task cannot fill an argument, however its text is escaped.
 _AGENTS_SHARE = 8192  # Of that argument: the paths and variables that the agent adds.
+_NO_VARIABLES = pb.CommandInfo.Environment()
 
 
-def describe(task: pb.TaskInfo, launch: Launch, user: str, executors: set[str]) -> None:
+class Variables:
+    """Makes the environments of a series of tasks. Most values repeat, and adding one is slow.
+
+    It must not outlive the series: a message holds on to every value that it was ever given.
+    """
+
+    def __init__(self) -> None:
+        self._message = _NO_VARIABLES
+        self._entries: dict[str, pb.CommandInfo.Variable] = {}
+        self._values: dict[str, str] = {}
+
+    def of(self, values: dict[str, str]) -> pb.CommandInfo.Environment:
+        """Good until the next call. Raises `ValueError` for text that protobuf cannot hold."""
+        before, self._values = self._values, {}  # So that a failure leaves nothing to build on.
+        if values.keys() == before.keys():
+            for name, value in values.items():
+                if value != before[name]:
+                    self._entries[name].value = value
+        else:
+            self._message = pb.CommandInfo.Environment()
+            add = self._message.variables.add
+            self._entries = {name: add(name=name, value=value) for name, value in values.items()}
+        self._values = values
+        return self._message
+
+
+def describe(
+    task: pb.TaskInfo, launch: Launch, user: str, executors: set[str], variables: Variables
+) -> None:
     """Fills in all but the agent and the resources. Raises `Invalid` or `ValueError`.
 
     `user` is for a job that names none. `executors` are the ids in use on the agent.
@@ -38,6 +67,9 @@ def describe(task: pb.TaskInfo, launch: Launch, user: str, executors: set[str]) 
         task.data = (job.task_info_data or f"{job.executor_flags}|{line}").encode()
         command = command._replace(value=job.executor, shell=True, arguments=[])
     _command(holder.command, command, user)
+    # Secrets go as plain values too. Mesos shows its type SECRET in all the same places, in
+    # base64, and besides puts it on the executor's command line, and never passes it to Docker.
+    holder.command.environment.CopyFrom(variables.of(command.environment))
     if job.HasField("container"):
         describe_container(holder.container, job.container, run.ports)
     if job.max_completion_time > 0:
@@ -92,11 +124,6 @@ def _command(info: pb.CommandInfo, command: Command, user: str) -> None:
         info.user = user
     if command.arguments:
         info.arguments.extend(command.arguments)
-    # Secrets go as plain values too. Mesos shows its type SECRET in all the same places, in
-    # base64, and besides puts it on the executor's command line, and never passes it to Docker.
-    add = info.environment.variables.add
-    for name, value in command.environment.items():
-        add(name=name, value=value)
     for fetch in command.fetch:
         info.uris.add(
             value=fetch.uri,
