@@ -13,6 +13,7 @@ from tests.simulation.checks.joins import Pipeline, Slot
 from tests.simulation.clock import EPOCH
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import Agent
+from tests.simulation.scenarios import strangers
 
 SETTINGS = Settings(
     min_revive_interval=1_000,
@@ -176,34 +177,7 @@ def play(world):
     random = world.random
     world.begin(SETTINGS, [Agent.of(f"a{n}", 8) for n in range(2)], but=[Fault.CLOCK_JUMP])
     watch_always(world)
-    (_join_strangers if random.random() < 0.15 else _work_on_a_graph)(world)
-
-
-def _join_strangers(world):
-    """Parents with no ancestor in common must each succeed anew, and the latest slot is taken."""
-    random = world.random
-    parents = ["p0", "p1", "p2"][: random.choice([2, 3])]
-    roots = [{"name": name, "command": "0.3 ok", "schedule": "R0//P1D"} for name in parents]
-    world.submit(*roots, {"name": "child", "command": "0.3 ok", "parents": parents})
-    fresh, enabled = {}, True
-    for turn in range(12):
-        if random.random() < 0.15:
-            enabled = not enabled
-            world.call("EnableJob" if enabled else "DisableJob", name="child")
-        earlier, name = set(world.runs), random.choice(parents)
-        world.call("RunJob", name=name, idempotencyKey=str(turn))
-        world.wait_for(lambda: not world.unended, 300_000, "a run never ended")
-        runs = [run for run in world.runs.values() if run.id not in earlier]
-        passed = {name: slot_of(runs[0])} if _succeeded(runs, name) else {}
-        fresh |= passed
-        due = [max(fresh.values())] if passed and enabled and len(fresh) == len(parents) else []
-        joins = {run.origin: slot_of(run) for run in runs if run.job == "child"}
-        assert list(joins.values()) == due, f"the child ran for {joins}, and not for {due}"
-        fresh = {} if due else fresh
-
-
-def _succeeded(runs, name):
-    return any(run.job == name and run.outcome is Outcome.SUCCEEDED for run in runs)
+    (strangers.play if random.random() < 0.15 else _work_on_a_graph)(world)
 
 
 def _work_on_a_graph(world):
