@@ -10,6 +10,7 @@ from kairos.cli.terminal.printing import (
     print_table,
     report,
     say,
+    warn,
 )
 from kairos.cli.terminal.text import counted
 
@@ -95,13 +96,16 @@ def ineligible(hostname: str) -> None:
 
 @agent.command()
 @hostname_argument
-@click.option("--deadline", type=Duration(), help="How long batch runs may go on. [1h]")
+@click.option("--deadline", type=Duration(), help="When whatever is left is stopped. [1h]")
 def drain(hostname: str, deadline: str | None) -> None:
     """Make an agent ineligible and move its tasks away.
 
-    Services move at once, batch runs may finish until the deadline, and system tasks go last.
+    Services move in batches, batch runs may finish, and system tasks go last. A service's task
+    that has nowhere to go stays until the deadline.
     """
     host = connect().call("DrainAgent", hostname=hostname, deadline=deadline)
+    for warning in host["warnings"]:
+        warn(warning)
     left = f"{counted(host['tasks'], 'task')} must leave by {formats.when(host['drainBy'])}."
     report(host, f"{hostname} is draining. {left if host['tasks'] else 'It has no tasks.'}")
 

@@ -138,7 +138,7 @@ def test_an_ineligible_agent_keeps_its_old_system_task_until_it_is_eligible():
     assert [(run.hostname, run.version) for run in bench.start()] == [("a", 2)]
 
 
-def test_a_drain_moves_services_at_once_lets_batch_finish_and_stops_system_tasks_last():
+def test_a_drain_moves_services_lets_batch_finish_and_stops_system_tasks_last():
     bench = Bench(agents=["a", "b"])
     bench.submit(WEB, DAEMON, {"name": "batch", "retries": 0})
     bench.start("a")

@@ -69,7 +69,7 @@ def _watch(client: Client, current: Message, detach: bool) -> None:
             note(f"The rollout goes on. To stop it: kairos job restart {name} --cancel")
             raise
     _conclude(current)
-    if current["phase"] in ("failed", "cancelled"):
+    if current["phase"] not in ("running", "done"):
         click.get_current_context().exit(1)
 
 
@@ -97,7 +97,7 @@ def _follow(client: Client, first: Message) -> Message:
 def _conclude(current: Message) -> None:
     lines = [f"{current['job']}: {formats.rollout_line(current)}"]
     if current["phase"] == "done" and not current["total"]:
-        lines = [f"{current['job']} had no running tasks to replace."]
+        lines = [f"{current['job']}: {current['kind']} done. No running task had to be replaced."]
     lines += [f"  Skipped {why}" for why in current["notes"]]
     if (untold := current["skipped"] - len(current["notes"])) > 0:
         lines.append(f"  Skipped {untold:,} more")

@@ -14,6 +14,7 @@ from kairos.cli.terminal.text import counted, plain
 from kairos.model.errors import Invalid
 
 from .files import load_job_files
+from .waiting import await_services
 
 _FEW = 50  # With more jobs than this, new and unchanged ones are only counted.
 _ANSWER_SECONDS = 600
@@ -29,14 +30,22 @@ _VERBS = {"created": "create", "updated": "update", "deleted": "delete"}
     "--prune", is_flag=True, help="Also delete their teams' other jobs. No team counts as one."
 )
 @click.option("--team", callback=not_empty, help="Give the jobs this team, and touch no other's.")
+@click.option("--wait", is_flag=True, help="Exit 0 only once each service is healthy on it.")
 @if_version_option
 def submit(
-    paths: tuple[str, ...], dry_run: bool, prune: bool, team: str | None, if_version: int | None
+    paths: tuple[str, ...],
+    dry_run: bool,
+    prune: bool,
+    team: str | None,
+    wait: bool,
+    if_version: int | None,
 ) -> None:
     """Create or update jobs from files: all of them, or none.
 
     A PATH is a JSON or YAML file, a Chronos export, a folder of those, or - for standard input.
     """
+    if wait and dry_run:
+        raise click.UsageError("A dry run changes nothing, so there is nothing to --wait for.")
     client = connect()
     client.timeout = _ANSWER_SECONDS
     typing = "-" in paths and sys.stdin.isatty()
@@ -56,7 +65,7 @@ def submit(
         if if_version is not None:
             submissions[0]["ifVersion"] = if_version
         few = len(jobs) <= _FEW
-        brief = not (few or dry_run or wants_json())
+        brief = not (few or dry_run or wait or wants_json())
         reply = client.call(
             "SubmitJobs", jobs=submissions, dryRun=dry_run, prune=prune, team=team, brief=brief
         )
@@ -64,12 +73,17 @@ def submit(
     for result in reply["results"]:
         for warning in result["warnings"]:
             warn(f"{result['origin']}: {result['name']}: {warning}")
+    if not wants_json():
+        counted_only = () if few else ("unchanged",) if dry_run else ("unchanged", "created")
+        for result in reply["results"]:
+            if result["change"] not in counted_only:
+                _print_result(result, dry_run)
+        _print_totals(reply, dry_run)
+    verdicts = await_services(client, reply["results"]) if wait else []
     if wants_json():
-        return print_json(reply)
-    for result in reply["results"]:
-        if few or result["change"] not in ("unchanged", "created" if brief else ""):
-            _print_result(result, dry_run)
-    return _print_totals(reply, dry_run)
+        print_json({**reply, "services": verdicts} if wait else reply)
+    if not all(each["succeeded"] for each in verdicts):
+        click.get_current_context().exit(1)
 
 
 def _print_result(result: Message, dry_run: bool) -> None:

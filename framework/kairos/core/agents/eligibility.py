@@ -5,6 +5,7 @@ from kairos.core.placement.queue import Queue
 from kairos.core.ports.calls import AnswerInverseOffer
 from kairos.core.ports.events import InverseOffer
 from kairos.core.runs import kills
+from kairos.core.services import reconciler, vacancies
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
@@ -25,15 +26,21 @@ def make_ineligible(s: State, hostname: str) -> None:
     _cordon(s, hostname, 0)
 
 
-def drain(s: State, hostname: str, deadline: int = DRAIN_DEADLINE) -> None:
-    """Services move at once. Batch runs may finish until the deadline. System tasks go last."""
+def drain(s: State, hostname: str, deadline: int = DRAIN_DEADLINE) -> list[str]:
+    """Services move in batches, batch runs may finish, and system tasks go last. Gives warnings."""
     _cordon(s, hostname, s.now + deadline)
     advance_drain(s, hostname)
+    return [
+        f"Service '{name}' has a task here for which no other agent has room. "
+        "It stays until there is room, or is stopped at the deadline."
+        for name in vacancies.stranded(s, _tasks_on(s, hostname))
+    ]
 
 
 def make_eligible(s: State, hostname: str) -> None:
     agents = _agents(s, hostname)
     s.agents.uncordon(hostname)
+    reconciler.on_moving(s, _tasks_on(s, hostname))
     _drain_deadline.cancel(s, hostname)
     for agent in agents:
         s.agents.set_resting(agent, False)
@@ -52,11 +59,9 @@ def advance_drain(s: State, hostname: str) -> None:
     cordon = s.agents.cordons.get(hostname)
     if not (cordon and cordon.drain_by):
         return
-    tasks = [(run, _type(s, run)) for run in _tasks_on(s, hostname)]
-    overdue = s.now >= cordon.drain_by
-    only_system = all(kind is JobType.SYSTEM for _, kind in tasks)
-    for run, kind in tasks:
-        if overdue or only_system or kind is JobType.SERVICE:
+    tasks, overdue = _tasks_on(s, hostname), s.now >= cordon.drain_by
+    if overdue or all(_type(s, run) is JobType.SYSTEM for run in tasks):
+        for run in tasks:
             kills.stop(s, run, Stop.DRAIN)
     if not overdue:
         _drain_deadline.set(s, cordon.drain_by, hostname)
@@ -66,19 +71,31 @@ _drain_deadline = Alarm(advance_drain)
 
 
 def on_inverse_offer(s: State, event: InverseOffer) -> None:
-    """Mesos asks again when our filter ends, so a window that is called off needs no undoing."""
+    """Mesos asks again when our filter ends. Only its silence shows that a window is called off."""
     window = event.window
     tasks = list(s.runs.on_agent.get(event.agent_id, {}).values())
     early = window.start - s.settings.maintenance_lead - s.now
     over = window.end is not None and s.now >= window.end
     if early <= 0 and not over:
-        for run in tasks:
+        _vacate(s, event.agent_id, True)
+        _window_lapsed.set(s, s.now + 3 * _ASK_AGAIN, event.agent_id)
+        for run in tasks if s.now >= window.start else ():
             if _type(s, run) is JobType.SERVICE:
                 kills.stop(s, run, Stop.DRAIN)
     agree = all(_type(s, run) is JobType.SYSTEM for run in tasks)
     longest = max(s.settings.decline_duration, _ASK_AGAIN)
     refuse = longest if over else min(max(early, _ASK_AGAIN), longest)
     s.out.calls.append(AnswerInverseOffer(event.offer_id, agree, refuse))
+
+
+@Alarm
+def _window_lapsed(s: State, agent_id: str) -> None:
+    _vacate(s, agent_id, False)
+
+
+def _vacate(s: State, agent_id: str, vacating: bool) -> None:
+    s.agents.set_vacating(agent_id, vacating)
+    reconciler.on_moving(s, s.runs.on_agent.get(agent_id, {}).values())
 
 
 def on_ended(s: State, job: Job | None, run: Run) -> None:
@@ -126,6 +143,7 @@ def _blame(s: State, agent: Agent, name: str) -> None:
 def _cordon(s: State, hostname: str, drain_by: int) -> None:
     agents = _agents(s, hostname)
     s.agents.cordon(hostname, drain_by)
+    reconciler.on_moving(s, _tasks_on(s, hostname))
     inventory.review(s, agents)
 
 

@@ -7,12 +7,11 @@ from kairos.core.placement.homes import Homes
 from kairos.core.placement.queue import Queue
 from kairos.core.ports.events import Inventory, InventoryClosed, Offer
 from kairos.core.runs import admission
-from kairos.core.services import keepalive, rollouts
+from kairos.core.services import reconciler
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
-from kairos.model.jobs.spec import JobType
 from kairos.model.run import Outcome, Run, Timer
 
 # A master that keeps its registry in memory cannot say that agents are still to return.
@@ -83,16 +82,11 @@ def check_pin(s: State, job: Job, run: Run) -> None:
         forget_agent(s, run.pin)
 
 
-def review(s: State, agents: Iterable[Agent], *, shrunk: bool = False) -> None:
+def review(s: State, agents: list[Agent], *, shrunk: bool = False) -> None:
     """After these agents have appeared or changed, or others have gone if `shrunk`."""
-    kept_alive = [job for job in s.jobs.kept_alive.values() if job.name not in s.jobs.aside]
-    systems = [job for job in kept_alive if job.spec.type is JobType.SYSTEM]
     for agent in agents:
         if why := s.agents.barred(agent):
             _drop_pins(s, agent.id, f"is {why}")
-        for job in systems:
-            s.subject = job.name
-            keepalive.cover(s, job, agent)
     # A parked run stays parked while the list is in doubt: its agent would be news, if it came.
     doubtful = s.agents.listed and not s.agents.trusted
     for run in list(s.runs.unfit.values()):
@@ -101,12 +95,7 @@ def review(s: State, agents: Iterable[Agent], *, shrunk: bool = False) -> None:
             admission.admit(s, job, run)
     if shrunk and s.agents.trusted:
         _review_queue(s)
-    for job in kept_alive:
-        s.subject = job.name
-        keepalive.reconsider(s, job)
-        if (rollout := rollouts.latest(s, job)) and rollout.skipped:
-            rollouts.update(s, job)
-    s.subject = ""
+    reconciler.on_agents(s, agents)
 
 
 def _review_queue(s: State) -> None:

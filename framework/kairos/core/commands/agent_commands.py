@@ -15,9 +15,9 @@ class SetEligibility(Command[None], frozen=True):
         change(s, self.hostname)
 
 
-class Drain(Command[None], frozen=True):
+class Drain(Command[list[str]], frozen=True):
     hostname: str
     deadline: int = eligibility.DRAIN_DEADLINE
 
-    def apply(self, s: State) -> None:
-        eligibility.drain(s, self.hostname, self.deadline)
+    def apply(self, s: State) -> list[str]:
+        return eligibility.drain(s, self.hostname, self.deadline)

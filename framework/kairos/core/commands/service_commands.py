@@ -2,7 +2,7 @@
 
 from kairos.core.jobs import versions
 from kairos.core.services import rollouts
-from kairos.core.services.rollout_record import Rollout
+from kairos.core.services.desired import Rollout
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 
@@ -18,7 +18,7 @@ class Restart(JobCommand[Rollout], frozen=True):
     def apply(self, s: State) -> Rollout:
         return rollouts.restart(
             s,
-            self.name,
+            s.jobs.named(self.name),
             reschedule=self.reschedule,
             size=self.size,
             wait=self.wait,
@@ -28,7 +28,7 @@ class Restart(JobCommand[Rollout], frozen=True):
 
 class CancelRollout(JobCommand[Rollout], frozen=True):
     def apply(self, s: State) -> Rollout:
-        return rollouts.cancel(s, self.name)
+        return rollouts.cancel(s, s.jobs.named(self.name))
 
 
 class Scale(JobCommand[Job], frozen=True):

@@ -47,6 +47,12 @@ def adopt(s: State, update: Update) -> Run | None:
         return None
     run = admission.make(s, job, Trigger.ADOPTED, int(parts[1]))
     run.id, run.attempt = update.task_id, int(parts[2])
+    # Chronos 2.x keeps a slot as planned until it sees the task run, so this may be that slot's.
+    schedule, status = job.spec.schedule, job.status
+    if schedule and run.due == status.next_slot:
+        s.jobs.edit(job).next_slot = schedule.after(run.due, status.anchor)
+        status.last_slot, status.fired = run.due, status.fired + 1
+        schedules.prepare(s, job)
     s.runs.enter(run)
     task_status.assume_launched(s, run, update.agent_id)
     return run

@@ -1,35 +1,284 @@
-"""Finds the run that is one instance of a job."""
+"""A job's runs by instance, sorted into what the reconciler asks about.
 
-from kairos.core.state.indexes import file_under, unfile
+Whatever happens to a run marks its instance as changed, and only changed instances are looked at
+again. So an event costs the same in a service of 50,000 instances as in one of five.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from kairos.core.placement.revives import Revives
+from kairos.core.placement.spread import Spread
+from kairos.core.runs.backoff import CRASH_LOOP
 from kairos.core.state.job_table import Job
 from kairos.core.state.parts import RunIndex
 from kairos.core.state.tables import State, View
-from kairos.model.run import PLACED, WAITING, Run
+from kairos.model.jobs.spec import JobType
+from kairos.model.run import PLACED, WAITING, Run, Stop
+
+from .desired import Desired, Rollout, RolloutKind
+
+WHOLE_JOB = "*"  # The instance of a system job that has no agent yet.
+
+Instances = dict[str, None]  # A set that keeps its order, so that decisions can be repeated.
 
 
-class Instances(RunIndex):
-    """Of services and system jobs only. A batch job is asked only during a restart."""
+@dataclass(slots=True, eq=False)
+class Progress:
+    """A rollout that is under way. Each instance that it is about is in one of the three."""
 
+    rollout: Rollout
+    remaining: Instances = field(default_factory=dict)
+    replaced: Instances = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # With the reason.
+    finished: int = 0  # Batch runs that were replaced, and have ended since.
+    spoilt: str = ""  # Why it cannot end as done.
+    fell_back: str = ""  # That some task was stopped first, though its order is start-first.
+
+
+@dataclass(slots=True, eq=False)
+class Service:
+    """A service or system job. A batch job has one too, but only while it is being restarted."""
+
+    job: Job
+    desired: Desired
+    newest: dict[str, Run] = field(default_factory=dict)  # Every instance's.
+    previous: dict[str, Run] = field(default_factory=dict)  # The run that the newest is to replace.
+    retiring: Instances = field(default_factory=dict)  # Unwanted, but their tasks have yet to end.
+    changed: Instances = field(default_factory=dict)
+
+    # `observe` keeps these, going by each instance's newest run.
+    unready: Instances = field(default_factory=dict)  # Not serving.
+    warming: OrderedDict[str, int] = field(
+        default_factory=OrderedDict
+    )  # Serving since, not steady.
+    unhealthy: Instances = field(default_factory=dict)
+    looping: Instances = field(default_factory=dict)  # It has failed again and again.
+    outdated: Instances = field(default_factory=dict)  # Either run is not the target's.
+    leaving: Instances = field(default_factory=dict)  # Its agent is being vacated.
+
+    # What the reconciler is in the middle of.
+    unattended: Instances = field(default_factory=dict)  # Observed, but not yet acted on.
+    missing: Iterator[str] | None = None  # Instances to create, for as long as there are too few.
+    surplus: list[str] = field(
+        default_factory=list
+    )  # To remove, last first, if there are too many.
+    uncovered: Instances = field(default_factory=dict)  # Agents that a system job must look at.
+    progress: Progress | None = None
+    batch: Instances = field(default_factory=dict)
+    moving: bool = False  # A batch has begun, and its end has yet to be noticed.
+    picked: list[str] = field(default_factory=list)  # For this batch, and yet to begin. Last first.
+    rested: int = 0  # When the wait after the last batch ends.
+    stalled: str = ""  # Why the last try to begin a batch began nothing.
+    recheck: bool = False  # Something has changed that may let an outdated task be updated.
+    crowding: str = ""  # The id of a run that is to leave the fullest group.
+
+    @property
+    def count(self) -> int:
+        return len(self.newest) - len(self.retiring)
+
+    @property
+    def serving(self) -> int:
+        covered = (
+            each in self.unready and self.job.serves(run) for each, run in self.previous.items()
+        )
+        return self.count - len(self.unready) + sum(covered)
+
+    @property
+    def min_healthy(self) -> int:
+        spec = self.job.spec
+        return spec.fields.update.min_healthy if spec.type.kept_alive else 0
+
+    def steady(self, instance: str) -> bool:
+        return instance not in self.unready and instance not in self.warming
+
+    def runs_of(self, instance: str) -> list[Run]:
+        """Oldest first."""
+        return [run for run in (self.previous.get(instance), self.newest.get(instance)) if run]
+
+    def is_old(self, run: Run) -> bool:
+        """Whether the rollout under way is to replace it."""
+        if self.progress is None:
+            return False
+        rollout = self.progress.rollout
+        if rollout.kind is RolloutKind.UPDATE:
+            return self.job.outdated(run)
+        return run.serial < rollout.serial and run.phase in PLACED and not run.reported
+
+
+def must_leave(s: View, job: Job, run: Run) -> bool:
+    if job.spec.type is not JobType.SERVICE or run.phase not in PLACED:
+        return False
+    cordon = s.agents.cordons.get(run.hostname)
+    return bool(cordon and cordon.drain_by) or run.agent_id in s.agents.vacating
+
+
+class Services(RunIndex):
     phases = WAITING | PLACED
 
     def __init__(self, s: State) -> None:
         super().__init__(s)
-        self.by_job: dict[str, dict[str, Run]] = {}
+        self.by_name: dict[str, Service] = {}
+        self.awake: dict[str, Service] = {}  # To be reconciled once the present event is over.
+        self.postponed: dict[str, Service] = {}  # Until the budget is renewed.
+        self.rolling: dict[str, Service] = {}
+        self.budget = 0  # Starts and stops left for this moment, which is...
+        self.budget_at = 0
+        self.subscribed_at = 0
+
+    def track(self, job: Job) -> Service:
+        service = self.by_name.get(job.name)
+        if service is None:
+            service = self.by_name[job.name] = Service(job, Desired(job.name))
+        return service
 
     def entered(self, job: Job, run: Run) -> None:
-        if job.spec.type.kept_alive:
-            assert run.instance not in self.by_job.get(run.job, ()), f"{run.id} is a second copy"
-            file_under(self.by_job, run.job, run.instance, run)
+        service = self.by_name.get(run.job)
+        if service is None:
+            if not job.spec.type.kept_alive:
+                return
+            service = self.track(job)
+        instance = run.instance
+        other = service.newest.setdefault(instance, run)
+        if other is not run:
+            assert instance not in service.previous, f"{run.id} would be a third copy"
+            older = other.serial < run.serial
+            service.previous[instance] = other if older else run
+            service.newest[instance] = run if older else other
+        self._mark(service, instance)
 
     def left(self, job: Job, run: Run) -> None:
-        if job.spec.type.kept_alive:
-            unfile(self.by_job, run.job, run.instance)
+        if (service := self.by_name.get(run.job)) is None:
+            return
+        instance = run.instance
+        previous = service.previous.pop(instance, None)
+        if previous is None:
+            del service.newest[instance]
+        elif previous is not run:
+            service.newest[instance] = previous
+            if job.serves(previous):  # It has all along, so it need not warm up again.
+                service.unready.pop(instance, None)
+        self._mark(service, instance)
+
+    def touch(self, run: Run) -> None:
+        """After a change that `entered` and `left` do not hear of, such as in its health."""
+        service = self.by_name.get(run.job)
+        if service and run.id in service.job.runs:
+            self._mark(service, run.instance)
+
+    stopping = touch
+
+    def set_progress(self, service: Service, progress: Progress | None) -> None:
+        name, expecting = service.job.name, self._s.of(Revives).expecting
+        service.progress = progress
+        if progress:
+            self.rolling[name] = service
+            expecting.add(name)  # So that freed room is offered without a revive.
+        else:
+            self.rolling.pop(name, None)
+            expecting.discard(name)
+
+    def wake(self, service: Service) -> None:
+        self.awake[service.desired.job] = service
+
+    def review(self, service: Service) -> None:
+        """After a change in what is wanted, which bears on every instance."""
+        service.changed.update(dict.fromkeys(service.newest))
+        service.stalled = ""
+        self.wake(service)
 
     def forget(self, job: Job) -> None:
-        self.by_job.pop(job.name, None)
+        if service := self.by_name.get(job.name):
+            self.set_progress(service, None)
+        for index in (self.by_name, self.awake, self.postponed):
+            index.pop(job.name, None)
+
+    def shift(self, by: int) -> None:
+        self.subscribed_at += by
+        for service in self.by_name.values():
+            service.rested += by
+            for instance in service.warming:
+                service.warming[instance] += by
+
+    def _mark(self, service: Service, instance: str) -> None:
+        run, previous = service.newest.get(instance), service.previous.get(instance)
+        if run and run.stop is Stop.UNWANTED and (not previous or previous.stop is Stop.UNWANTED):
+            service.retiring[instance] = None
+        elif service.retiring:
+            service.retiring.pop(instance, None)
+        service.changed[instance] = None
+        self.awake[service.desired.job] = service
 
 
-def run_of(s: View, job: Job, instance: str) -> Run | None:
-    if job.spec.type.kept_alive:
-        return s.of(Instances).by_job.get(job.name, {}).get(instance)
-    return next((run for run in job.runs.values() if run.instance == instance), None)
+def observe(s: State, service: Service) -> None:
+    """Sorts the changed instances anew."""
+    if not service.changed:
+        return
+    changed, service.changed = service.changed, {}
+    job, spread = service.job, s.of(Spread)
+    for instance in changed:
+        run, previous = service.newest.get(instance), service.previous.get(instance)
+        if previous:
+            spread.set_outgoing(previous, bool(previous.stop or not (run and run.stop)))
+        if run and run.launched and job.spec.type.kept_alive:
+            spread.set_outgoing(run, bool(run.stop))
+        if run is None or instance in service.retiring:
+            _drop(service, instance)
+            continue
+        if not job.serves(run):
+            service.unready[instance] = None
+            service.warming.pop(instance, None)
+        elif instance in service.unready:
+            del service.unready[instance]
+            if service.min_healthy:
+                service.warming[instance] = s.now
+        staying = previous if previous and not previous.stop else run
+        _file(service.unhealthy, instance, run.healthy is False and not run.stop)
+        _file(service.looping, instance, run.attempt >= CRASH_LOOP)
+        _file(service.outdated, instance, job.outdated(run) or job.outdated(staying))
+        _file(service.leaving, instance, not run.stop and must_leave(s, job, run))
+        service.recheck |= instance in service.outdated
+        if service.progress:
+            count(service, service.progress, instance)
+        service.unattended[instance] = None
+    if not service.unready:
+        service.unready.clear()  # A dict keeps its memory until it is cleared.
+
+
+def count(service: Service, progress: Progress, instance: str) -> None:
+    """An instance is replaced once its old task is stopping and, if it is moving, it is steady."""
+    run, previous = service.newest[instance], service.previous.get(instance)
+    if service.is_old(run) or (previous and not previous.stop and service.is_old(previous)):
+        progress.replaced.pop(
+            instance, None
+        )  # An agent was lost, and the stable version came back.
+        if instance not in progress.skipped:
+            progress.remaining[instance] = None
+    elif instance in progress.skipped or (
+        instance in progress.remaining and instance not in service.batch
+    ):
+        progress.skipped.pop(instance, None)
+        progress.remaining.pop(instance, None)
+        progress.replaced[instance] = None
+
+
+def _drop(service: Service, instance: str) -> None:
+    for index in (service.unready, service.unhealthy, service.looping, service.outdated):
+        index.pop(instance, None)
+    for index in (service.leaving, service.batch, service.unattended):
+        index.pop(instance, None)
+    service.warming.pop(instance, None)
+    if progress := service.progress:
+        progress.remaining.pop(instance, None)
+        progress.skipped.pop(instance, None)
+        if instance in progress.replaced:
+            del progress.replaced[instance]
+            progress.finished += not service.job.spec.type.kept_alive
+
+
+def _file(index: Instances, instance: str, belongs: bool) -> None:
+    if belongs:
+        index[instance] = None
+    elif index:
+        index.pop(instance, None)

@@ -1,324 +1,272 @@
-"""Replaces a job's tasks in batches: for a new version, or because an operator asked."""
+"""Begins and ends rollouts, and draws from their outcome what the job should now run."""
 
-from collections import deque
-from typing import NamedTuple
+from itertools import islice
 
-from kairos.core.placement import filters
+from kairos.core.placement import filters, fit
 from kairos.core.placement.homes import Homes
-from kairos.core.placement.revives import Revives
 from kairos.core.ports.notices import NoticeKind
-from kairos.core.runs import admission, kills, reconciliation, retries
+from kairos.core.runs import admission, retries
 from kairos.core.state.job_table import Job
-from kairos.core.state.parts import Table
 from kairos.core.state.tables import State, View
-from kairos.core.state.timers import Alarm
 from kairos.model.errors import NotNow
 from kairos.model.jobs.batches import batch_size
 from kairos.model.jobs.spec import JobType
+from kairos.model.resources import Size
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
-from kairos.model.time.durations import format_duration
 
-from .instances import run_of
-from .rollout_record import Rollout, RolloutKind, RolloutPhase
+from .desired import Desires, Rollout, RolloutKind, RolloutPhase, Rollouts
+from .instances import Progress, Service, Services, observe
 
 DEFAULT_TIMEOUT = 300_000
 MAX_NOTES = 50
-
-
-class Progress(NamedTuple):
-    """The working state of a rollout. It is rebuilt from the runs after a restart."""
-
-    todo: deque[Run]
-    pending: dict[str, None]  # Instances of this batch whose replacement is not yet up.
-
-
-class Rollouts(Table[Rollout]):
-    stores = (Rollout,)
-
-    def __init__(self, s: State) -> None:
-        super().__init__(s)
-        self.progress: dict[str, Progress] = {}  # Of those that run.
-
-    def forget(self, job: Job) -> None:
-        finish(self._s, job, RolloutPhase.CANCELLED)
-        self.drop(job.name)
-
-    def shift(self, by: int) -> None:
-        for name in self.progress:
-            self.edit(self.rows[name]).deadline += by
-
-
-def on_start(s: State) -> None:
-    """The time that Kairos was away does not count against a batch."""
-    for rollout in list(s.of(Rollouts).rows.values()):
-        if rollout.phase is RolloutPhase.RUNNING and rollout.job not in s.jobs.aside:
-            job = s.jobs[rollout.job]
-            _track(s, rollout, Progress(_targets(job, rollout), dict.fromkeys(rollout.batch)))
-            _set_deadline(
-                s, rollout, s.now + rollout.timeout if rollout.batch else rollout.deadline
-            )
-            for instance in rollout.batch:
-                check(s, job, instance)
 
 
 def latest(s: View, job: Job) -> Rollout | None:
     return s.of(Rollouts).rows.get(job.name)
 
 
-def update_stopped(s: View, job: Job) -> bool:
-    """Whether the present version was found bad, or an operator called its rollout off."""
-    rollout = latest(s, job)
-    return (
-        rollout is not None
-        and rollout.version >= job.status.task_version
-        and rollout.phase in (RolloutPhase.FAILED, RolloutPhase.CANCELLED)
-    )
-
-
-def on_status(s: State, job: Job, run: Run, moved: bool) -> None:
-    if _progress(s, job):
-        check(s, job, run.instance)
-    elif moved and job.spec.type.kept_alive and job.outdated(run):
-        update(s, job)
-
-
 def restart(
     s: State,
-    name: str,
+    job: Job,
     *,
     reschedule: bool = False,
     size: str = "1",
     wait: int = 0,
     timeout: int = DEFAULT_TIMEOUT,
 ) -> Rollout:
-    job = s.jobs.named(name)
     if reschedule and job.spec.type is JobType.SYSBATCH:
         raise NotNow("A sysbatch job cannot be rescheduled: each task belongs to its agent.")
-    if _progress(s, job):
-        raise NotNow(f"Job '{name}' already has a rollout under way. Wait for it, or cancel it.")
-    if not job.enabled:
-        raise NotNow(f"Job '{name}' is disabled, so its tasks would not come back.")
-    kind = RolloutKind.RESCHEDULE if reschedule else RolloutKind.RESTART
-    return _begin(s, job, kind, size, wait, 0, timeout)
-
-
-def update(s: State, job: Job) -> None:
-    """Begins an update if an outdated task can be replaced and the version is not known bad."""
-    if _progress(s, job) or update_stopped(s, job) or not job.enabled:
-        return
-    outdated = [run for run in job.runs.values() if job.outdated(run) and _replaceable(run)]
-    last = latest(s, job)
-    shown = last is not None and last.version >= job.status.task_version
-    if any(not (shown and _obstacle(s, job, RolloutKind.UPDATE, run)) for run in outdated):
-        policy = job.spec.fields.update
-        _begin(
-            s,
-            job,
-            RolloutKind.UPDATE,
-            policy.batch_size,
-            policy.batch_wait,
-            policy.min_healthy,
-            policy.timeout,
+    if job.name in s.of(Services).rolling:
+        raise NotNow(
+            f"Job '{job.name}' already has a rollout under way. Wait for it, or cancel it."
         )
-
-
-def cancel(s: State, name: str) -> Rollout:
-    job = s.jobs.named(name)
-    rollout = latest(s, job)
-    if not (rollout and _progress(s, job)):
-        raise NotNow(f"Job '{name}' has no rollout under way.")
-    finish(s, job, RolloutPhase.CANCELLED, "An operator cancelled it.")
-    return rollout
-
-
-def finish(s: State, job: Job, phase: RolloutPhase, message: str = "") -> None:
-    rollout, progress = latest(s, job), _progress(s, job)
-    if not (rollout and progress):
-        return
-    batch = rollout.batch
-    s.of(Rollouts).edit(rollout).replaced = replaced(s, rollout)
-    rollout.phase, rollout.message, rollout.ended = phase, message, s.now
-    # What is not back yet stays on record, for the next update to begin with.
-    rollout.batch, rollout.deadline = tuple(progress.pending), 0
-    del s.of(Rollouts).progress[job.name]
-    s.of(Revives).expecting.discard(job.name)
-    _on_deadline.cancel(s, job.name)
-    if phase is RolloutPhase.FAILED:
-        s.tell(NoticeKind.ROLLOUT_FAILED, job, message)
-    # An instance must not stay down for want of room on the agent it came from.
-    for run in [run_of(s, job, instance) for instance in batch]:
-        if run is None or job.spec.type.on_every_agent:
-            continue
-        if run.stop is Stop.RESTART:
-            s.runs.edit(run).stop = Stop.RESCHEDULE
-        elif run.pin and run.phase in WAITING:
-            admission.unpin(s, job, run)
-
-
-def replaced(s: View, rollout: Rollout) -> int:
-    """How many tasks it has replaced, this batch's included."""
-    table = s.of(Rollouts)
-    progress = table.progress.get(rollout.job) if table.rows.get(rollout.job) is rollout else None
-    return rollout.replaced + (len(rollout.batch) - len(progress.pending) if progress else 0)
-
-
-def on_ended(s: State, job: Job, run: Run) -> None:
-    """Comes before the run is replaced, since a failed update changes what replaces it."""
-    rollout, progress = latest(s, job), _progress(s, job)
-    if not (rollout and progress):
-        return
-    bad = run.outcome in retries.FAILURES or run.outcome is Outcome.UNSATISFIABLE
-    if rollout.kind is RolloutKind.UPDATE:
-        ours = not job.outdated(run) and run.outcome is not Outcome.LOST  # Agents do get lost.
-    else:
-        ours = run.serial > rollout.serial and run.instance in progress.pending
-    if bad and ours:
-        where = f" on {run.hostname}" if run.hostname else ""
-        finish(s, job, RolloutPhase.FAILED, f"A replacement failed{where}: {run.message}")
-
-
-def check(s: State, job: Job, instance: str, *, steady: bool = False) -> None:
-    """Looks again at an instance to which something has happened."""
-    rollout, progress = latest(s, job), _progress(s, job)
-    if not (rollout and progress and instance in progress.pending):
-        return None
-    run = run_of(s, job, instance)
-    if run:
-        checked = job.spec.fields.health_check
-        if run.phase is not Phase.RUNNING or run.stop or (checked and not run.healthy):
-            return _on_steady.cancel(s, run.id)
-        if rollout.min_healthy and not steady:
-            return _on_steady.set(
-                s, _on_steady.due(s, run.id) or s.now + rollout.min_healthy, run.id
-            )
-    elif job.spec.type is JobType.SYSTEM:
-        agent = s.agents.get(instance)
-        _skip(rollout, agent.hostname if agent else instance, "the agent dropped out meanwhile")
-        place = rollout.batch.index(instance)
-        s.of(Rollouts).edit(rollout).batch = rollout.batch[:place] + rollout.batch[place + 1 :]
-    del progress.pending[instance]
-    if not progress.pending:
-        rollout.replaced += len(rollout.batch)
-        rollout.batch = ()
-        if rollout.batch_wait and progress.todo:
-            return _set_deadline(s, rollout, s.now + rollout.batch_wait)
-        _next_batch(s, job, rollout, progress)
-    return None
-
-
-@Alarm
-def _on_steady(s: State, run_id: str) -> None:
-    run = s.runs.get(run_id)
-    if run and (job := s.jobs.of(run)):
-        check(s, job, run.instance, steady=reconciliation.is_current(s, run))
-
-
-@Alarm
-def _on_deadline(s: State, name: str) -> None:
-    job, s.subject = s.jobs[name], name
-    rollout, progress = latest(s, job), _progress(s, job)
-    assert rollout and progress
-    if not rollout.batch:
-        return _next_batch(s, job, rollout, progress)
-    late, limit = len(progress.pending), format_duration(rollout.timeout)
-    message = f"{late} of {len(rollout.batch)} tasks in the batch were not back within {limit}."
-    return finish(s, job, RolloutPhase.FAILED, message)
-
-
-def _begin(
-    s: State, job: Job, kind: RolloutKind, size: str, wait: int, min_healthy: int, timeout: int
-) -> Rollout:
-    rollout = Rollout(
-        job.name, s.serial + 1, kind, job.version, s.now, 0, 0, wait, min_healthy, timeout
-    )
-    todo = _targets(job, rollout)
-    rollout.total, rollout.batch_size = len(todo), batch_size(size, len(todo))
-    s.next_serial()
-    progress = Progress(todo, {})
-    # Otherwise each bad version in a row would take down one more batch.
-    unproven = last.batch if (last := latest(s, job)) and kind is RolloutKind.UPDATE else ()
-    for run in filter(None, [run_of(s, job, instance) for instance in unproven]):
-        if not _replaceable(run):
-            progress.pending[run.instance] = None
-            rollout.total += 1
-        elif job.outdated(run) and not _obstacle(s, job, kind, run):
-            _take(s, job, rollout, progress, run)
-    _track(s, s.of(Rollouts).put(rollout), progress)
-    _next_batch(s, job, rollout, progress)
-    return rollout
-
-
-def _progress(s: View, job: Job) -> Progress | None:
-    return s.of(Rollouts).progress.get(job.name)
-
-
-def _track(s: State, rollout: Rollout, progress: Progress) -> None:
-    s.of(Rollouts).progress[rollout.job] = progress
-    s.of(Revives).expecting.add(rollout.job)
-
-
-def _targets(job: Job, rollout: Rollout) -> deque[Run]:
-    found = [
-        run
-        for run in job.runs.values()
-        if _replaceable(run) and rollout.reached < run.serial < rollout.serial
-        if rollout.kind is not RolloutKind.UPDATE or job.outdated(run)
-    ]
-    return deque(sorted(found, key=lambda run: run.serial))
-
-
-def _replaceable(run: Run) -> bool:
-    return run.phase in PLACED and not (run.stop or run.reported)
-
-
-def _take(s: State, job: Job, rollout: Rollout, progress: Progress, run: Run) -> None:
-    in_place = rollout.kind is RolloutKind.RESTART or job.spec.type.on_every_agent
-    progress.pending[run.instance] = None
-    kills.stop(s, run, Stop.RESTART if in_place else Stop.RESCHEDULE)
-
-
-def _skip(rollout: Rollout, hostname: str, why: str) -> None:
-    rollout.skipped += 1
-    rollout.notes = (*rollout.notes, f"{hostname}: {why}")[:MAX_NOTES]
-
-
-def _next_batch(s: State, job: Job, rollout: Rollout, progress: Progress) -> None:
-    while progress.todo and len(progress.pending) < rollout.batch_size:
-        run = progress.todo.popleft()
-        rollout.reached = run.serial
-        if not _replaceable(run):
-            continue
-        if obstacle := _obstacle(s, job, rollout.kind, run):
-            _skip(rollout, run.hostname, obstacle)
-        else:
-            _take(s, job, rollout, progress, run)
-    rollout.batch = tuple(progress.pending)
-    if rollout.batch:
-        return _set_deadline(s, rollout, s.now + rollout.timeout)
-    rollout.total = rollout.replaced + rollout.skipped  # Some may have ended by themselves.
-    finish(s, job, RolloutPhase.DONE)
-    if job.spec.type.kept_alive:
-        update(s, job)  # An agent that was passed over may be eligible again by now.
-    return None
-
-
-def _obstacle(s: State, job: Job, kind: RolloutKind, run: Run) -> str:
-    """Why the task could not come back if it were stopped."""
     if not job.enabled:
-        return "the job is disabled"
-    if run.phase is Phase.UNREACHABLE:
-        return "the agent is unreachable"
-    shape = job.spec.shape
-    if kind is RolloutKind.RESTART or job.spec.type.on_every_agent:
-        agent = s.agents.get(run.agent_id)
-        if agent is None:
-            return "the agent is ineligible" if run.hostname in s.agents.cordons else ""
-        return filters.obstacle(s, agent, shape)
-    if s.agents.trusted and not s.of(Homes).has_home(shape):
-        return "no eligible agent could take its replacement"
+        raise NotNow(f"Job '{job.name}' is disabled, so its tasks would not come back.")
+    kind = RolloutKind.RESCHEDULE if reschedule else RolloutKind.RESTART
+    return _begin(s, follow(s, job), kind, batch_size(size, max(1, job.placed)), wait, timeout)
+
+
+def update(s: State, service: Service) -> None:
+    desired, policy = s.of(Desires).edit(service.desired), service.job.spec.fields.update
+    desired.degraded, desired.reverting, desired.resumes = "", False, False
+    desired.stable = desired.stable or working_version(s, service)
+    size = batch_size(policy.batch_size, max(1, service.count))
+    _begin(s, service, RolloutKind.UPDATE, size, policy.batch_wait, policy.timeout)
+
+
+def cancel(s: State, job: Job) -> Rollout:
+    service = s.of(Services).rolling.get(job.name)
+    if not (service and service.progress):
+        raise NotNow(f"Job '{job.name}' has no rollout under way.")
+    rollout = service.progress.rollout
+    give_up(s, service, RolloutPhase.CANCELLED, "An operator cancelled it.")
+    return rollout
+
+
+def follow(s: State, job: Job) -> Service:
+    """Batch runs are sorted into instances only for the length of a restart."""
+    services = s.of(Services)
+    if job.name not in services.by_name:
+        services.track(job)
+        for run in job.runs.values():
+            services.entered(job, run)
+    return services.by_name[job.name]
+
+
+def working_version(s: View, service: Service) -> int:
+    """For a job whose instances were never all steady: the newest earlier version that works."""
+    job = service.job
+    working = (
+        run.version
+        for run in job.runs.values()
+        if job.outdated(run) and job.serves(run)
+        if not run.attempt or s.now - run.started >= service.min_healthy
+    )
+    return max(working, default=0)
+
+
+def misfit(s: View, job: Job) -> str:
+    """Why no agent could take the target, as far as the list of agents proves it."""
+    if found := fit.judge(s, job.spec, job.instances):
+        return found.message
+    # The tasks of a system job are simply left on ineligible agents.
+    if job.spec.type is JobType.SERVICE and s.agents.trusted:
+        return "" if s.of(Homes).has_home(job.spec.shape) else "No agent that suits it is eligible."
     return ""
 
 
-def _set_deadline(s: State, rollout: Rollout, deadline: int) -> None:
-    s.of(Rollouts).edit(rollout).deadline = deadline
-    _on_deadline.set(s, deadline, rollout.job)
+def obstacle(s: View, job: Job, kind: RolloutKind, run: Run) -> tuple[str, bool]:
+    """Why the task is left as it is, if so, and whether the new version is to blame."""
+    spec = job.spec if kind is RolloutKind.UPDATE else job.spec_of(run)
+    if run.phase not in PLACED or run.stop:
+        return "", False
+    if not job.enabled:
+        return "the job is disabled", False
+    if kind is RolloutKind.UPDATE and spec.type is JobType.SERVICE:
+        return "", False
+    if run.phase is Phase.UNREACHABLE:
+        return "the agent is unreachable", False
+    if kind is RolloutKind.RESCHEDULE and not spec.type.on_every_agent:
+        homeless = s.agents.trusted and not s.of(Homes).has_home(spec.shape)
+        return "no eligible agent could take its replacement" if homeless else "", False
+    agent = s.agents.get(run.agent_id)
+    if agent is None:
+        return "the agent is ineligible" if run.hostname in s.agents.cordons else "", False
+    if s.agents.barred(agent) or kind is not RolloutKind.UPDATE:
+        return filters.obstacle(s, agent, spec.shape), False
+    if not spec.shape.admits(agent.attributes):
+        return "", False  # It is stopped for good.
+    room = agent.total and agent.total.plus(Size(*run.size)).minus(s.runs.used(agent.id))
+    if not filters.could_hold(agent, spec.shape) or (room and not room.holds(spec.shape.size)):
+        return "the agent has no room for the new version", True
+    return "", False
+
+
+def on_ended(s: State, service: Service, run: Run) -> None:
+    """Comes before the run is replaced, since a failed update changes what replaces it."""
+    job, progress = service.job, service.progress
+    # A lost task says nothing about its version: agents do get lost.
+    bad = run.outcome in retries.FAILURES and run.outcome is not Outcome.LOST
+    if not (progress and (bad or run.outcome is Outcome.UNSATISFIABLE)):
+        return
+    if progress.rollout.kind is RolloutKind.UPDATE:
+        ours = not job.outdated(run)
+    else:
+        taken = run.instance in service.batch
+        taken |= job.spec.type.kept_alive and run.instance in progress.replaced
+        ours = taken and run.serial > progress.rollout.serial
+    if ours:
+        where = f" on {run.hostname}" if run.hostname else ""
+        phase = RolloutPhase.FAILED if bad else RolloutPhase.BLOCKED
+        give_up(s, service, phase, f"A replacement failed{where}: {run.message}")
+
+
+def succeed(s: State, service: Service) -> None:
+    job, progress = service.job, service.progress
+    assert progress
+    finish(s, service, RolloutPhase.DONE, progress.fell_back)
+    # If every task was skipped, nothing has tried the target yet.
+    tried = not service.outdated or len(service.outdated) < job.placed
+    if progress.rollout.kind is RolloutKind.UPDATE and tried:
+        desired = s.of(Desires).edit(service.desired)
+        desired.stable, desired.rebalance = job.version, True
+        if job.status.errors_since_last_success:
+            s.jobs.clear_errors(job)
+        if job.status.failing:
+            s.jobs.edit(job).failing = False
+            s.tell(NoticeKind.RECOVERED, job, f"Version {job.version} is healthy.")
+
+
+def give_up(
+    s: State, service: Service, phase: RolloutPhase, message: str, *, resumes: bool = False
+) -> None:
+    job, progress = service.job, service.progress
+    assert progress
+    finish(s, service, phase, message)
+    if progress.rollout.kind is RolloutKind.UPDATE:
+        desired, failed = s.of(Desires).edit(service.desired), phase is RolloutPhase.FAILED
+        desired.degraded = f"The rollout of version {job.version} {_ENDINGS[phase]}. {message}"
+        desired.resumes = resumes
+        desired.reverting = failed and job.spec.fields.update.revert and bool(desired.stable)
+    if phase is not RolloutPhase.CANCELLED:
+        s.tell(NoticeKind.ROLLOUT_FAILED, job, message)
+
+
+_ENDINGS = {
+    RolloutPhase.FAILED: "failed",
+    RolloutPhase.BLOCKED: "is blocked",
+    RolloutPhase.CANCELLED: "was cancelled",
+}
+
+
+def finish(s: State, service: Service, phase: RolloutPhase, message: str) -> None:
+    progress, job, services = service.progress, service.job, s.of(Services)
+    if progress is None:
+        return
+    rollout = s.of(Rollouts).edit(progress.rollout)
+    record(s, progress)
+    cancelled = phase is RolloutPhase.CANCELLED
+    rollout.replaced += sum(
+        _as_good_as_replaced(service, rollout, each, cancelled)
+        for each in service.batch
+        if each in progress.remaining
+    )
+    rollout.phase, rollout.message, rollout.ended, rollout.deadline = phase, message, s.now, 0
+    # An instance must not stay down for want of room on the agent it came from.
+    for run in [run for each in service.batch for run in service.runs_of(each)]:
+        if run.stop is Stop.RESTART:
+            s.runs.set_stop(run, Stop.RESCHEDULE)
+        if run.pin and not job.spec.type.on_every_agent:
+            if run.phase in WAITING:
+                admission.unpin(s, job, run)
+            else:
+                s.runs.edit(run).pin = ""
+    service.picked, service.rested = [], 0
+    service.moving = False
+    service.batch = dict.fromkeys(each for each in service.batch if each in service.previous)
+    services.set_progress(service, None)
+    if job.spec.type.kept_alive:
+        services.review(service)
+    else:
+        services.forget(job)
+
+
+def record(s: State, progress: Progress) -> None:
+    """Keeps the stored counts true."""
+    rollout, skipped = progress.rollout, len(progress.skipped)
+    replaced = len(progress.replaced) + progress.finished
+    counts = replaced + skipped + len(progress.remaining), replaced, skipped
+    if skipped != rollout.skipped:
+        rollout.notes = tuple(islice(progress.skipped.values(), MAX_NOTES))
+    if counts != (rollout.total, rollout.replaced, rollout.skipped):
+        rollout.total, rollout.replaced, rollout.skipped = counts
+        s.of(Rollouts).edit(rollout)
+
+
+def resume(s: State, service: Service, rollout: Rollout) -> None:
+    """At a start. Whichever instances have had a new run since the batch began are in it."""
+    progress = Progress(rollout)
+    s.of(Services).set_progress(service, progress)
+    for instance, run in service.newest.items():
+        fresh = run.serial > rollout.serial and run.serial != run.origin and not service.is_old(run)
+        if instance in service.retiring:
+            continue
+        if fresh and (run.serial > rollout.batch_from or instance in service.previous):
+            service.batch[instance] = progress.remaining[instance] = None
+        elif fresh:
+            progress.replaced[instance] = None
+        elif run.stop and service.is_old(run):
+            service.batch[instance] = None
+    if not service.job.spec.type.kept_alive:
+        back = sum(service.newest[each].phase is Phase.RUNNING for each in progress.remaining)
+        progress.finished = max(0, rollout.replaced - len(progress.replaced) - back)
+
+
+def _begin(
+    s: State, service: Service, kind: RolloutKind, size: int, wait: int, timeout: int
+) -> Rollout:
+    job, services = service.job, s.of(Services)
+    rollout = Rollout(job.name, s.next_serial(), kind, job.version, s.now, 0, size, wait, timeout)
+    rollout.batch_from, rollout.deadline = rollout.serial, s.now + timeout
+    progress = Progress(s.of(Rollouts).put(rollout))
+    service.batch, service.picked, service.rested, service.crowding = {}, [], 0, ""
+    service.moving = False
+    services.set_progress(service, progress)
+    services.review(service)
+    observe(s, service)
+    record(s, progress)
+    return rollout
+
+
+def _as_good_as_replaced(
+    service: Service, rollout: Rollout, instance: str, cancelled: bool
+) -> bool:
+    """For an instance that was in the middle of its move when the rollout ended."""
+    runs = service.runs_of(instance)
+    if not runs or any(service.is_old(run) and not run.stop for run in runs):
+        return False
+    if not cancelled:
+        return service.job.serves(runs[-1])
+    # Any task that follows a restarted one is new. Only one that is launched stays updated.
+    new = runs[-1].phase in PLACED and not runs[-1].stop
+    return new or rollout.kind is not RolloutKind.UPDATE

@@ -77,6 +77,7 @@ class Agents(Part, Mapping[str, Agent], abstract=True):
         self.by_hostname: dict[str, dict[str, Agent]] = {}
         self.by_total: dict[Size | None, dict[str, Agent]] = {}
         self.by_attribute: dict[tuple[str, str], dict[str, Agent]] = {}
+        self.vacating: set[str] = set()  # Ids of those whose maintenance window is near.
         self.listed = False  # The master lists its agents for us.
         self.closed = ""  # Why it will not.
         self.current = False  # The list is whole, and comes from the present subscription.
@@ -163,6 +164,11 @@ class AgentTable(dict[str, Agent], Agents):
     def uncordon(self, hostname: str) -> None:
         if cordon := self.cordons.pop(hostname, None):
             self._s.journal.erase(cordon)
+            self.revision += 1
+
+    def set_vacating(self, agent_id: str, vacating: bool) -> None:
+        if vacating != (agent_id in self.vacating):
+            self.vacating ^= {agent_id}
             self.revision += 1
 
     def set_resting(self, agent: Agent, resting: bool) -> None:

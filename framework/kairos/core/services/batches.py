@@ -1,0 +1,280 @@
+"""Chooses the instances that move together, and keeps a rollout's clock."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from kairos.core.placement import spread
+from kairos.core.runs.reconciliation import is_current
+from kairos.core.state.tables import State
+from kairos.core.state.timers import Alarm
+from kairos.model.jobs.spec import JobType
+from kairos.model.run import PLACED, WAITING, Phase, Run
+from kairos.model.time.durations import format_duration
+
+from . import moves, rollouts
+from .desired import Desires, RolloutKind, RolloutPhase, Rollouts
+from .instances import Progress, Service, Services
+from .moves import Stall
+
+# Nothing tells us that room has come free, and looking for it visits every agent.
+_RETRY = {Stall.NO_ROOM: 5_000, Stall.TOO_FEW: 1_000}
+_ASK_AGAIN = 1_000
+
+
+def advance(s: State, service: Service, budget: int) -> int:
+    """Begins the next batch once the last is over. Says how many moves it began."""
+    if service.moving and not (service.batch or service.picked):
+        _rest(s, service)
+    if not (service.batch or service.picked or service.stalled):
+        service.picked = _pick(s, service)[::-1]
+    begun, stall = 0, Stall.NONE
+    beginning = moves.Beginning(s, service) if service.picked else None
+    while beginning and service.picked and begun < budget:
+        instance = service.picked.pop()
+        if not any(moves.due(s, service, run) for run in service.runs_of(instance)):
+            continue
+        serial = s.serial
+        if refusal := beginning.begin(service.newest[instance]):
+            stall = refusal
+            continue
+        if not service.moving and service.progress:
+            s.of(Rollouts).edit(service.progress.rollout).batch_from = serial
+            set_deadline(s, service.progress, s.now + service.progress.rollout.timeout)
+        service.moving = True
+        begun += 1
+    if begun:
+        _watch_extras(s, service)
+    elif stall and not service.batch:
+        service.stalled, service.crowding = stall, ""
+        _retry.set(s, s.now + _RETRY[stall], service.job.name)
+    if progress := service.progress:
+        _conclude(s, service, progress)
+    return begun
+
+
+def on_subscribed(s: State, service: Service) -> None:
+    """Nothing could move while Mesos or Kairos was away, so a batch gets its time afresh."""
+    service.unattended.update(dict.fromkeys([*service.batch, *service.previous]))
+    service.stalled = ""
+    _watch_extras(s, service)
+    if progress := service.progress:
+        resting = service.rested > s.now and not service.batch
+        set_deadline(s, progress, service.rested if resting else s.now + progress.rollout.timeout)
+
+
+def set_deadline(s: State, progress: Progress, deadline: int) -> None:
+    s.of(Rollouts).edit(progress.rollout).deadline = deadline
+    _on_deadline.set(s, deadline, progress.rollout.job)
+
+
+def _rest(s: State, service: Service) -> None:
+    progress, service.moving, service.crowding = service.progress, False, ""
+    wait = progress.rollout.batch_wait if progress else service.job.spec.fields.update.batch_wait
+    service.rested = s.now + wait
+    if wait:
+        _retry.set(s, service.rested, service.job.name)
+    if progress:
+        s.of(Rollouts).edit(progress.rollout).batch_from = s.serial
+        resting = wait and progress.remaining
+        set_deadline(s, progress, service.rested if resting else s.now + progress.rollout.timeout)
+
+
+def _pick(s: State, service: Service) -> list[str]:
+    """Instances that are down come first: moving them costs nothing, and may bring them up."""
+    job, progress = service.job, service.progress
+    updating = progress and progress.rollout.kind is RolloutKind.UPDATE and progress.remaining
+    if updating and (why := rollouts.misfit(s, job)):
+        rollouts.give_up(s, service, RolloutPhase.BLOCKED, why, resumes=True)
+        return []
+    # A drain has a deadline of its own, and cannot sit out the long wait that a restart may have.
+    resting = s.now < service.rested
+    if resting and not (progress and service.leaving):
+        return []
+    if progress:
+        todo: Iterable[str] = () if resting else progress.remaining
+    elif service.desired.reverting:
+        todo = _strays(s, service)
+    else:
+        todo = () if service.leaving else _crowding(s, service)
+    if not (todo or service.leaving):
+        return []
+
+    down = [each for each in service.unready if each in todo]
+    skipped: dict[str, str] = {}
+    picked = dict.fromkeys(
+        _unhindered(s, service, (each for each in down if _hopeless(service, each)), skipped)
+    )
+    # A system job's run that waits for room on its agent would hold up the others.
+    queued = {each for each in down if _waits_for_its_agent(s, service, each) and each not in picked}
+    size = moves.size_of_batch(service)
+    rest = (each for each in chain(service.leaving, down, todo) if each not in queued)
+    candidates = _unhindered(s, service, rest, skipped)
+    while len(picked) < size and (instance := next(candidates, None)):
+        picked[instance] = None
+    if progress:
+        progress.skipped.update(skipped)
+        for instance in skipped:
+            del progress.remaining[instance]
+    return list(picked)
+
+
+def _hopeless(service: Service, instance: str) -> bool:
+    """It is down, and not just starting. All such instances join the batch, whatever its size."""
+    run = service.newest[instance]
+    if any(service.job.serves(each) for each in service.runs_of(instance)):
+        return False
+    failing = run.attempt or run.healthy is False or run.phase is Phase.UNFIT
+    return bool(failing or (service.job.spec.type.kept_alive and not service.desired.stable))
+
+
+def _waits_for_its_agent(s: State, service: Service, instance: str) -> bool:
+    """Not so the successor of a task that has just ended, which should soon have its room."""
+    run = service.newest[instance]
+    if service.job.spec.type is not JobType.SYSTEM or run.phase not in WAITING:
+        return False
+    return run.serial == run.origin or s.now - run.due >= _patience(s)
+
+
+def _unhindered(
+    s: State, service: Service, instances: Iterable[str], skipped: dict[str, str]
+) -> Iterator[str]:
+    progress = service.progress
+    for instance in instances:
+        run, why = service.newest[instance], ""
+        if progress and instance in progress.remaining and instance not in service.leaving:
+            why, blamed = rollouts.obstacle(s, service.job, progress.rollout.kind, run)
+            if blamed:
+                progress.spoilt = "Some agents have no room for the new version."
+        elif service.job.spec.type is JobType.SYSTEM:
+            why = rollouts.obstacle(s, service.job, RolloutKind.RESTART, run)[0]
+        if why:
+            skipped[instance] = f"{run.hostname}: {why}"
+        else:
+            yield instance
+
+
+def _strays(s: State, service: Service) -> dict[str, None]:
+    job, desired = service.job, service.desired
+    stable = job.spec_at(desired.stable)
+    found = dict.fromkeys(
+        run.instance for run in job.runs.values() if job.spec_of(run) is not stable
+    )
+    if not found:
+        s.of(Desires).edit(desired).reverting = False
+    elif all(service.newest[each].stop for each in found):
+        return {}
+    return found
+
+
+def _crowding(s: State, service: Service) -> list[str]:
+    """One task at a time, since only its landing shows which group is then the fullest."""
+    if not service.desired.rebalance or service.unready or service.warming or service.retiring:
+        return []
+    group = spread.overfull(s, service.job.spec_at(service.desired.stable).shape)
+    runs = (run for run in reversed(service.newest.values()) if group in run.spread)
+    if group and (run := next(runs, None)):
+        service.crowding = run.id
+        return [run.instance]
+    if s.agents.whole or s.agents.closed:
+        s.of(Desires).edit(service.desired).rebalance = False
+    return []
+
+
+def _conclude(s: State, service: Service, progress: Progress) -> None:
+    rollouts.record(s, progress)
+    if _on_deadline.due(s, progress.rollout.job) != progress.rollout.deadline:
+        _on_deadline.set(s, max(s.now, progress.rollout.deadline), progress.rollout.job)
+    if service.batch or service.picked or service.changed or service.missing or service.surplus:
+        return
+    if not all(_waits_for_its_agent(s, service, each) for each in progress.remaining):
+        return
+    if service.job.spec.type.kept_alive and any(_unproven(service, progress)):
+        return
+    progress.remaining.clear()  # They are no tasks, and get the target once it is stable.
+    if progress.spoilt:
+        rollouts.give_up(s, service, RolloutPhase.BLOCKED, progress.spoilt, resumes=True)
+    else:
+        rollouts.succeed(s, service)
+
+
+def _unproven(service: Service, progress: Progress) -> Iterator[Run]:
+    """The tasks that stand between a rollout and its end, once it has nothing left to replace."""
+    for instance in chain(service.warming, service.unready):
+        run = service.newest[instance]
+        lost = run.phase is Phase.UNREACHABLE and service.job.spec.type is JobType.SYSTEM
+        if run.phase in PLACED and instance not in progress.skipped and not lost:
+            yield run
+
+
+@Alarm
+def _on_deadline(s: State, name: str) -> None:
+    service = s.of(Services).rolling.get(name)
+    if not (service and (progress := service.progress) and _may_decide(s, name)):
+        return
+    rollout = progress.rollout
+    runs = [run for each in service.batch for run in service.runs_of(each)]
+    if not (runs or progress.remaining):
+        runs = list(_unproven(service, progress))
+    new = [run for run in runs if run.phase in PLACED and not run.stop and not service.is_old(run)]
+    late = [run for run in new if not service.steady(run.instance)]
+    if not runs and not service.stalled and rollout.deadline <= service.rested:
+        set_deadline(s, progress, s.now + rollout.timeout)
+        s.of(Services).wake(service)
+    elif not all(is_current(s, run) for run in runs):
+        set_deadline(s, progress, s.now + _ASK_AGAIN)
+    elif late and any(run.phase is not Phase.UNREACHABLE for run in late):
+        tasks = "A new task was" if len(late) == 1 else f"{len(late)} new tasks were"
+        limit, host = format_duration(rollout.timeout), late[0].hostname
+        rollouts.give_up(
+            s, service, RolloutPhase.FAILED, f"{tasks} not healthy within {limit} ({host})."
+        )
+    elif any(run.stop for run in runs):  # A kill has a time limit of its own.
+        set_deadline(s, progress, s.now + rollout.timeout)
+    else:
+        why = "A new task is unreachable." if late else service.stalled or Stall.NO_ROOM
+        waited = f"It waited for {format_duration(rollout.timeout)}."
+        rollouts.give_up(s, service, RolloutPhase.BLOCKED, f"{why} {waited}")
+
+
+@Alarm
+def _retry(s: State, name: str) -> None:
+    if service := s.of(Services).by_name.get(name):
+        service.stalled = ""
+        s.of(Services).wake(service)
+
+
+def _may_decide(s: State, name: str) -> bool:
+    """If not, the alarm is set again when that changes."""
+    s.subject = name
+    return s.link.subscribed and name not in s.jobs.aside
+
+
+def _patience(s: State) -> int:
+    """Long enough for a revive, its repeat, and the offers that they bring."""
+    return 15_000 + 3 * s.settings.min_revive_interval
+
+
+def _watch_extras(s: State, service: Service) -> None:
+    if service.previous and _on_no_offer.due(s, service.job.name) is None:
+        _on_no_offer.set(s, s.now + _patience(s), service.job.name)
+
+
+@Alarm
+def _on_no_offer(s: State, name: str) -> None:
+    """Other frameworks may hold the room that we counted on for an extra task."""
+    services = s.of(Services)
+    service = services.by_name.get(name)
+    if not (service and service.previous and _may_decide(s, name)):
+        return
+    allowance = moves.allowance(s, service)
+    for instance, old in list(service.previous.items()):
+        new = service.newest[instance]
+        waited = s.now - max(new.queued, services.subscribed_at)
+        if new.phase is not Phase.QUEUED or waited < _patience(s) or old.stop:
+            continue
+        cost = service.job.serves(old)
+        allowed = (allowance > 0 or not cost) and moves.due(s, service, old)
+        if allowed and moves.would_make_room(s, service, old, new):
+            allowance -= cost
+            moves.fall_back(s, service, old)
+    _on_no_offer.set(s, s.now + _RETRY[Stall.NO_ROOM], name)

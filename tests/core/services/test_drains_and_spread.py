@@ -1,0 +1,190 @@
+from collections import Counter
+
+import pytest
+
+from kairos.core.agents import eligibility
+from kairos.core.commands.service_commands import Scale
+from kairos.core.ports import events as ev
+from kairos.core.ports.calls import AnswerInverseOffer
+from kairos.core.services.reconciler import BUDGET
+from tests.support.bench import agent
+from tests.support.cluster import WEB, Cluster, W
+
+RACKS = [agent(name, rack=name[0]) for name in ("a1", "a2", "b1", "b2")]
+BY_RACK = {"constraints": [["rack", "GROUP_BY"]]}
+
+
+def racks(c):
+    return Counter(run.hostname[0] for run in c.live("w"))
+
+
+def placed(job, hosts, agents):
+    """With its instances on these hosts, in this order."""
+    c = Cluster({**job, "instances": 0}, agents)
+    for count, host in enumerate(hosts, 1):
+        c.do(Scale, "w", count)
+        assert c.start(host)
+    c.run_for(10_000)
+    c.mark()
+    return c
+
+
+@pytest.mark.parametrize(("job", "lowest"), [(WEB, 4), (W, 3)])
+def test_drains_move_a_service_in_its_own_batches_counted_over_all_of_them(job, lowest):
+    c = placed(job, "abab", "ab")
+    c.add(agent("c"))
+    assert c.do(eligibility.drain, "a") == c.do(eligibility.drain, "b") == []
+    c.run_for(12_000)
+    c.restart()
+    c.run_for(50_000)
+    assert (c.hosts(), c.lowest, c.highest) == ({"c": 4}, lowest, lowest + 1)
+    assert c.status("w").error_count == 0
+
+
+@pytest.mark.parametrize("job", [WEB, W])
+@pytest.mark.parametrize("why", [{"constraints": [["hostname", "UNIQUE"]]}, {"cpus": 3}])
+def test_a_task_with_nowhere_to_go_stays_until_the_deadline(job, why):
+    c = Cluster({**job, "instances": 2, **why})
+    (warning,) = c.do(eligibility.drain, "a", 60_000)
+    assert "'w'" in warning
+    c.run_for(59_500)
+    assert c.ids() == c.before and c.lowest == 2 and "draining" in c.why("w")
+    c.run_for(4_000)
+    assert len(c.ids()) == 1
+
+
+def test_it_goes_as_soon_as_there_is_somewhere():
+    c = Cluster(W, "a")
+    assert c.do(eligibility.drain, "a")
+    c.run_for(10_000)
+    c.add(agent("b"))
+    c.run_for(2_000)
+    assert c.hosts() == {"b": 1}
+
+
+def test_calling_a_drain_off_withdraws_the_extra_task():
+    c = Cluster(WEB)
+    c.do(eligibility.drain, *c.hosts())
+    c.run_for(2_000)
+    c.do(eligibility.make_eligible, c.live("w")[0].hostname)
+    c.run_for(10_000)
+    assert c.ids() == c.before
+
+
+def test_an_extra_task_that_fails_backs_off_while_the_old_one_serves():
+    c = Cluster(WEB)
+    c.do(eligibility.drain, *c.hosts())
+    c.update(*c.offer(), "FAILED")
+    assert c.phases("w") == ["running", "delayed"]
+    c.run_for(15_000)
+    assert c.lowest == 1 and not c.ids() & c.before
+
+
+def maintenance(c, start):
+    c.tell(ev.InverseOffer("inverse", "a", ev.Window(start, None)))
+    c.refused = {"a"}
+    return c.sent(AnswerInverseOffer)[-1].agree
+
+
+def test_a_maintenance_window_moves_a_service_in_batches():
+    c = Cluster({**WEB, "instances": 4, "constraints": [["hostname", "GROUP_BY"]]})
+    start = c.now + 200_000
+    while not maintenance(c, start):
+        c.run_for(10_000)
+    assert (c.hosts(), c.lowest) == ({"b": 4}, 4) and c.now < start
+
+
+def test_a_task_with_nowhere_to_go_stays_until_the_window_begins():
+    c = Cluster(W, "a")
+    start = c.now + 30_000
+    while not maintenance(c, start):
+        assert c.now > start or c.ids() == c.before
+        c.run_for(10_000)
+    assert c.now <= start + 20_000
+
+
+def test_a_window_that_is_called_off_moves_nothing_later():
+    c = Cluster(W, "a")
+    maintenance(c, c.now + 200_000)
+    c.run_for(60_000)
+    c.add(agent("b"))
+    c.run_for(200_000)
+    assert c.ids() == c.before
+
+
+@pytest.mark.parametrize("job", [W, WEB])
+def test_group_by_counts_the_racks_and_still_holds_after_an_update(job):
+    c = Cluster(agents=RACKS)
+    c.file = {**job, "instances": 4, **BY_RACK}
+    c.edit()
+    assert len(c.start("a1", "a2")) == 1
+    c.run_for(10_000)
+    assert racks(c) == {"a": 2, "b": 2}
+    c.edit(command="two")
+    assert (c.finish_rollout(), racks(c), len(c.job.history)) == ("done", {"a": 2, "b": 2}, 4)
+
+
+def test_a_rack_that_is_drained_no_longer_counts():
+    c = Cluster({**WEB, "instances": 4, **BY_RACK}, RACKS)
+    for host in ("b1", "b2"):
+        c.do(eligibility.drain, host)
+    c.run_for(30_000)
+    assert (racks(c), c.lowest) == ({"a": 4}, 4)
+
+
+def test_scaling_down_removes_the_worst_first():
+    c = Cluster({**WEB, "instances": 4})
+    c.update(c.instance("w", "0"), "FAILED")
+    c.update(c.instance("w", "1"), "RUNNING", healthy=False)
+    for count, left in (3, "123"), (2, "23"):
+        c.do(Scale, "w", count)
+        c.confirm_kills()
+        assert sorted(run.instance for run in c.live("w")) == list(left)
+    c.do(Scale, "w", 3)
+    assert c.live("w")[-1].instance == "0"
+
+
+def test_scaling_down_removes_outdated_tasks_before_updated_ones():
+    c = Cluster({**W, "instances": 3, "update": {"batchWait": "1h"}})
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced)
+    c.do(Scale, "w", 1)
+    c.confirm_kills()
+    assert (c.commands(), c.rollout.phase, c.rollout.total) == ({"two": 1}, "done", 1)
+
+
+@pytest.mark.parametrize("more", [{}, BY_RACK])
+def test_scaling_down_keeps_the_spread(more):
+    c = placed({**W, **more}, ["a1", "b1", "a2", "b2", "a2", "b2", "a1", "b1"], RACKS)
+    c.do(Scale, "w", 4)
+    c.run_for(20_000)
+    assert len(c.hosts()) == 4 and c.ids() < c.before
+
+
+def test_groups_that_a_scaling_leaves_uneven_are_evened_out():
+    c = Cluster({**WEB, "instances": 4, **BY_RACK}, RACKS)
+    for run in c.live("w"):
+        c.update(run, "RUNNING", healthy=run.hostname[0] == "a")
+    c.do(Scale, "w", 2)
+    c.run_for(30_000)
+    assert (racks(c), c.lowest) == ({"a": 1, "b": 1}, 2)
+
+
+def test_a_large_service_is_started_and_stopped_a_little_at_a_time():
+    c = Cluster()
+    c.submit({**W, "instances": 3 * BUDGET})
+    assert len(c.live("w")) == BUDGET
+    c.wait(5)
+    assert sorted(int(run.instance) for run in c.live("w")) == list(range(3 * BUDGET))
+    c.do(Scale, "w", 0)
+    assert len(c.live("w")) == 2 * BUDGET
+    c.wait(5)
+    assert not c.live("w")
+
+
+def test_changing_only_the_count_does_not_push_out_the_version_before():
+    c = Cluster(W)
+    for count in range(1, 13):
+        c.edit(command="two", instances=count)
+        c.finish_rollout()
+    assert c.job.versions[0].number == 1
