@@ -105,7 +105,9 @@ def _pick(s: State, service: Service) -> list[str]:
         _unhindered(s, service, (each for each in down if _hopeless(service, each)), skipped)
     )
     # A system job's run that waits for room on its agent would hold up the others.
-    queued = {each for each in down if _waits_for_its_agent(s, service, each) and each not in picked}
+    queued = {
+        each for each in down if _waits_for_its_agent(s, service, each) and each not in picked
+    }
     size = moves.size_of_batch(service)
     rest = (each for each in chain(service.leaving, down, todo) if each not in queued)
     candidates = _unhindered(s, service, rest, skipped)

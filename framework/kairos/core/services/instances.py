@@ -79,6 +79,10 @@ class Service:
         return len(self.newest) - len(self.retiring)
 
     @property
+    def empty(self) -> bool:
+        return self.count == (WHOLE_JOB in self.newest)
+
+    @property
     def serving(self) -> int:
         covered = (
             each in self.unready and self.job.serves(run) for each, run in self.previous.items()
@@ -99,7 +103,7 @@ class Service:
 
     def is_old(self, run: Run) -> bool:
         """Whether the rollout under way is to replace it."""
-        if self.progress is None:
+        if self.progress is None or run.instance == WHOLE_JOB:
             return False
         rollout = self.progress.rollout
         if rollout.kind is RolloutKind.UPDATE:
@@ -236,7 +240,8 @@ def observe(s: State, service: Service) -> None:
         staying = previous if previous and not previous.stop else run
         _file(service.unhealthy, instance, run.healthy is False and not run.stop)
         _file(service.looping, instance, run.attempt >= CRASH_LOOP)
-        _file(service.outdated, instance, job.outdated(run) or job.outdated(staying))
+        outdated = job.outdated(run) or job.outdated(staying)
+        _file(service.outdated, instance, outdated and instance != WHOLE_JOB)
         _file(service.leaving, instance, not run.stop and must_leave(s, job, run))
         service.recheck |= instance in service.outdated
         if service.progress:

@@ -131,7 +131,8 @@ class Beginning:
         if job.serves(old):
             if self._allowance is None:
                 self._allowance = allowance(s, service)
-            cost = service.steady(old.instance)  # Otherwise it counts as down already.
+            # Otherwise it counts as down already.
+            cost = service.steady(old.instance) and is_current(s, old)
             if self._allowance < cost:
                 return Stall.TOO_FEW
         # Without the master's list we may never have seen its agent, which can take it back.

@@ -15,7 +15,7 @@ from kairos.model.run import Outcome, Run, Timer
 
 from . import batches, moves, rollouts, scaling
 from .desired import Desires, RolloutKind, RolloutPhase, Rollouts
-from .instances import WHOLE_JOB, Service, Services, observe
+from .instances import Service, Services, observe
 
 BUDGET = 500  # Starts and stops in one step, so that a large service cannot stall the API.
 _ASK_AGAIN = 1_000
@@ -41,9 +41,8 @@ def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False
     if again:
         rollouts.finish(s, service, RolloutPhase.CANCELLED, "An update took over.")
         desired.degraded, desired.reverting, desired.resumes = "", False, False
-    if service.count == (WHOLE_JOB in service.newest) and not desired.degraded:
-        # With no task to protect, nobody expects an older version to start first.
-        desired.stable = desired.stable if job.spec_at(desired.stable) is job.spec else 0
+    if service.empty:
+        _start_afresh(s, service)
     elif again and job.enabled:
         rollouts.update(s, service)
     if job.spec.type is JobType.SERVICE and service.count not in (0, scaling.wanted(job)):
@@ -214,9 +213,9 @@ def _consider_target(s: State, service: Service) -> None:
     job, desired = service.job, service.desired
     if job.status.failing and not service.looping:  # Those instances were removed or reverted.
         s.jobs.edit(job).failing = False
-    if not service.count:
-        return
-    if desired.degraded or service.outdated:
+    if service.empty and not desired.resumes:
+        _start_afresh(s, service)
+    elif desired.degraded or service.outdated:
         if (
             service.recheck
             and (desired.resumes or not desired.degraded)
@@ -228,12 +227,21 @@ def _consider_target(s: State, service: Service) -> None:
         s.of(Desires).edit(desired).stable = job.version
 
 
+def _start_afresh(s: State, service: Service) -> None:
+    """With no task to protect, nobody expects an older version to start before the latest."""
+    job, desired = service.job, service.desired
+    if not desired.degraded and job.spec_at(desired.stable) is not job.spec:
+        s.of(Desires).edit(desired).stable = 0
+
+
 def _can_update(s: State, service: Service) -> bool:
     """Whether what kept an instance outdated is out of the way."""
     job = service.job
     if not (s.agents.trusted or s.agents.closed) or rollouts.misfit(s, job):
         return False
-    runs = map(service.newest.__getitem__, service.outdated)
+    runs: Iterable[Run] = map(service.newest.__getitem__, service.outdated)
+    if job.spec.type is JobType.SYSTEM:  # A rollout does not wait for room on a full agent.
+        runs = (run for run in runs if run.launched)
     free = (not rollouts.obstacle(s, job, RolloutKind.UPDATE, run)[0] for run in runs)
     return not service.outdated or any(free)
 

@@ -146,7 +146,8 @@ def succeed(s: State, service: Service) -> None:
     assert progress
     finish(s, service, RolloutPhase.DONE, progress.fell_back)
     # If every task was skipped, nothing has tried the target yet.
-    tried = not service.outdated or len(service.outdated) < job.placed
+    left = sum(service.newest[each].phase in PLACED for each in service.outdated)
+    tried = not left or left < job.placed
     if progress.rollout.kind is RolloutKind.UPDATE and tried:
         desired = s.of(Desires).edit(service.desired)
         desired.stable, desired.rebalance = job.version, True
