@@ -1,10 +1,12 @@
 """Lists agents, and takes them in and out of use."""
 
 from operator import attrgetter
+from typing import Any
 
 from kairos.api.messages import api, given
 from kairos.core.agents import eligibility
 from kairos.core.commands.agent_commands import Drain, SetEligibility
+from kairos.core.commands.command import Command
 from kairos.core.queries import status
 from kairos.core.state.agent_table import Agent, Bar
 from kairos.core.teams.callers import Caller
@@ -73,19 +75,23 @@ class Agents:
     async def set_eligibility(self, request: api.SetEligibilityRequest, caller: Caller) -> api.Host:
         if given(request.eligible) is None:
             raise Invalid("is required", "eligible")
-        return await self._change(SetEligibility(caller, request.hostname, bool(request.eligible)))
+        command = SetEligibility(caller, request.hostname, bool(request.eligible))
+        return await self._change(command, request.hostname)
 
     async def drain_agent(self, request: api.DrainAgentRequest, caller: Caller) -> api.Host:
         deadline = arguments.duration(request.deadline, "deadline", eligibility.DRAIN_DEADLINE)
-        return await self._change(Drain(caller, request.hostname, deadline))
+        return await self._change(Drain(caller, request.hostname, deadline), request.hostname)
 
-    async def _change(self, command: SetEligibility | Drain) -> api.Host:
-        hostname = arguments.required(command.hostname, "hostname")
-        if len(hostname) > _MAX_HOSTNAME_LENGTH:
+    async def _change(self, command: Command[Any], hostname: str) -> api.Host:
+        if len(arguments.required(hostname, "hostname")) > _MAX_HOSTNAME_LENGTH:
             raise Invalid(f"is longer than {_MAX_HOSTNAME_LENGTH} characters", "hostname")
-        return await self._runtime.reply(
-            command, lambda s, _: views.host(s, hostname, s.agents.cordons.get(hostname))
-        )
+
+        def show(s: View, warnings: list[str] | None) -> api.Host:
+            host = views.host(s, hostname, s.agents.cordons.get(hostname))
+            host.warnings = warnings or []
+            return host
+
+        return await self._runtime.reply(command, show)
 
 
 def _matches(agent: Agent, search: str) -> bool:
