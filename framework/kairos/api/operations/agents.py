@@ -9,6 +9,7 @@ from kairos.core.commands.agent_commands import Drain, SetEligibility
 from kairos.core.commands.command import Command
 from kairos.core.queries import status
 from kairos.core.state.agent_table import Agent, Bar
+from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.resources import Size

@@ -189,6 +189,8 @@ def settle(s: State) -> None:
 
 def _reconcile(s: State, service: Service, budget: int) -> int:
     """Each part acts only on what is observed. If it changes anything, we are woken again."""
+    if service.empty and not service.progress:
+        _start_afresh(s, service)
     if done := scaling.carry_out(s, service, budget):
         return done
     while service.unattended and done < budget:
@@ -213,9 +215,8 @@ def _consider_target(s: State, service: Service) -> None:
     job, desired = service.job, service.desired
     if job.status.failing and not service.looping:  # Those instances were removed or reverted.
         s.jobs.edit(job).failing = False
-    if service.empty and not desired.resumes:
-        _start_afresh(s, service)
-    elif desired.degraded or service.outdated:
+    unproven = desired.stable < job.status.task_version
+    if desired.degraded or service.outdated:
         if (
             service.recheck
             and (desired.resumes or not desired.degraded)
@@ -223,7 +224,7 @@ def _consider_target(s: State, service: Service) -> None:
         ):
             rollouts.update(s, service)
         service.recheck = False
-    elif desired.stable < job.status.task_version and not (service.unready or service.warming):
+    elif service.count and not (service.unready or service.warming) and unproven:
         s.of(Desires).edit(desired).stable = job.version
 
 
