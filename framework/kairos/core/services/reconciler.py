@@ -198,7 +198,7 @@ def _reconcile(s: State, service: Service, budget: int) -> int:
     if service.warming:
         since = next(iter(service.warming.values()))
         _on_warm.set(s, since + service.min_healthy, service.job.name)
-    if done or not s.link.subscribed:
+    if done or not (s.link.subscribed or service.empty):
         return done
     if service.progress is None:
         _consider_target(s, service)
@@ -240,9 +240,10 @@ def _can_update(s: State, service: Service) -> bool:
     job = service.job
     if not (s.agents.trusted or s.agents.closed) or rollouts.misfit(s, job):
         return False
-    runs: Iterable[Run] = map(service.newest.__getitem__, service.outdated)
-    if job.spec.type is JobType.SYSTEM:  # A rollout does not wait for room on a full agent.
-        runs = (run for run in runs if run.launched)
+    # A rollout does not wait for room on a full agent, so a system job's waiting run is no cause.
+    system = job.spec.type is JobType.SYSTEM
+    newest = map(service.newest.__getitem__, service.outdated)
+    runs = (run for run in newest if not run.stop and (run.launched or not system))
     free = (not rollouts.obstacle(s, job, RolloutKind.UPDATE, run)[0] for run in runs)
     return not service.outdated or any(free)
 
