@@ -7,6 +7,7 @@ from kairos.core.commands.service_commands import Scale
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import AnswerInverseOffer
 from kairos.core.services.reconciler import BUDGET
+from kairos.core.teams.callers import KAIROS
 from tests.support.bench import agent
 from tests.support.cluster import WEB, Cluster, W
 
@@ -171,15 +172,13 @@ def test_groups_that_a_scaling_leaves_uneven_are_evened_out():
 
 
 def test_a_large_service_is_started_and_stopped_a_little_at_a_time():
-    c = Cluster()
-    c.submit({**W, "instances": 3 * BUDGET})
-    assert len(c.live("w")) == BUDGET
-    c.wait(5)
-    assert sorted(int(run.instance) for run in c.live("w")) == list(range(3 * BUDGET))
-    c.do(Scale, "w", 0)
-    assert len(c.live("w")) == 2 * BUDGET
-    c.wait(5)
-    assert not c.live("w")
+    c = Cluster({**W, "instances": 0})
+    for count, sizes in (3, [1, 2, 3]), (0, [2, 1, 0]):
+        c.core.execute(Scale(KAIROS, "w", count * BUDGET), c.now)
+        for size in sizes:
+            assert len(c.live("w")) == size * BUDGET
+            c.core.step(c.now)
+        c.settle()
 
 
 def test_changing_only_the_count_does_not_push_out_the_version_before():

@@ -125,10 +125,9 @@ class Services(RunIndex):
         super().__init__(s)
         self.by_name: dict[str, Service] = {}
         self.awake: dict[str, Service] = {}  # To be reconciled once the present event is over.
-        self.postponed: dict[str, Service] = {}  # Until the budget is renewed.
+        self.postponed: dict[str, Service] = {}  # Until the next step.
         self.rolling: dict[str, Service] = {}
-        self.budget = 0  # Starts and stops left for this moment, which is...
-        self.budget_at = 0
+        self.budget = 0  # Starts and stops left for this step.
         self.subscribed_at = 0
 
     def track(self, job: Job) -> Service:

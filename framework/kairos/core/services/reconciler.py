@@ -139,6 +139,7 @@ def on_subscribed(s: State) -> None:
 def on_start(s: State) -> None:
     """At a start. All that the reconciler was in the middle of follows from the runs."""
     services, desires = s.of(Services), s.of(Desires)
+    begin_step(s)
     running = {
         name: rollout
         for name, rollout in s.of(Rollouts).rows.items()
@@ -166,13 +167,23 @@ def on_start(s: State) -> None:
         services.wake(service)
 
 
+def begin_step(s: State) -> None:
+    services = s.of(Services)
+    services.budget = BUDGET
+    if services.postponed:
+        # The last in `awake` goes first, so whichever has waited longest does.
+        services.awake.update(reversed(services.postponed.items()))
+        services.postponed = {}
+
+
+def has_more(s: View) -> bool:
+    """Whether there is work that did not fit into this step."""
+    return bool(s.of(Services).postponed)
+
+
 def settle(s: State) -> None:
     """Returns early if it ends runs, so that the caller can first draw their consequences."""
     services = s.of(Services)
-    if not services.awake:
-        return
-    if s.now != services.budget_at and not services.postponed:
-        services.budget, services.budget_at = BUDGET, s.now
     while services.awake and not s.runs.ended:
         name, service = services.awake.popitem()
         s.subject = name
@@ -183,8 +194,6 @@ def settle(s: State) -> None:
             services.budget -= _reconcile(s, service, services.budget)
         if services.budget <= 0 and name in services.by_name:
             services.postponed[name] = service
-            if _renew_budget.due(s) is None:
-                _renew_budget.set(s, s.now + 1)
 
 
 def _reconcile(s: State, service: Service, budget: int) -> int:
@@ -274,12 +283,3 @@ def _on_warm(s: State, name: str) -> None:
             service.warming[instance] = s.now - service.min_healthy + _ASK_AGAIN
     if service:
         services.wake(service)
-
-
-@Alarm
-def _renew_budget(s: State, _: str) -> None:
-    services = s.of(Services)
-    services.budget, services.budget_at = BUDGET, s.now
-    # The last in `awake` goes first, so whichever has waited longest does.
-    services.awake.update(reversed(services.postponed.items()))
-    services.postponed = {}
