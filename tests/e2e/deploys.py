@@ -85,6 +85,7 @@ def restart_scale_drain_and_crash(site):
     it.cli("job", "scale", "web", count)
     site.settle()
     hosts = [run["hostname"] for run in it.runs("web", live=True)]
+    assert len(set(hosts)) == min(count, 2)
 
     assert not it.cli("agent", "drain", hosts[0])["warnings"]
     wait_for(lambda: not it.runs("web", live=True, hostname=hosts[0]), "the drain")

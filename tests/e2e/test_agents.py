@@ -52,7 +52,8 @@ def test_a_service_leaves_before_maintenance_and_then_our_drain_stops_it(tmp_pat
         assert set(it.running("web")) == {other(host)}
         assert it.tasks("completed_tasks") == {run["id"]: "TASK_KILLED"}
 
-        it.api("DrainAgent", hostname=other(host))
+        (warning,) = it.api("DrainAgent", hostname=other(host), deadline="2s")["warnings"]
+        assert "'web'" in warning  # The only other agent is about to go into maintenance.
         it.ended("web", "interrupted", 2)
         wait_for(lambda: not it.tasks(), "the drain")
         assert it.job("web")["errorCount"] == 0

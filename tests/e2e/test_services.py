@@ -7,6 +7,7 @@ import pytest
 
 from kairos.model.time.times import parse_time
 from mesos_lab import wait_for
+from tests.support.balancer import deploy
 from tests.support.live import BRISK, live
 
 QUICK = {"allocation_interval": "100ms"}
@@ -73,7 +74,9 @@ def test_an_ineligible_agent_keeps_its_old_system_task_until_it_is_eligible(it):
 
 @pytest.mark.parametrize(("kind", "tasks"), [("batch", 1), ("service", 1), ("system", 2)])
 def test_rescheduling_replaces_the_tasks(it, kind, tasks):
-    it.submit({"name": "j", "type": kind, "command": "sleep 1000"})
+    it.submit(
+        {"name": "j", "type": kind, **(SLEEP if kind != "batch" else {"command": "sleep 1000"})}
+    )
     before = it.running("j", tasks)
     assert it.cli("job", "restart", "j", "--reschedule")["replaced"] == tasks
     after = it.running("j", tasks)
@@ -91,10 +94,11 @@ def test_rescheduling_a_sysbatch_job_is_refused_and_stops_nothing(it):
     assert it.tasks() == {run["id"]: "TASK_RUNNING" for run in before.values()}
 
 
-def test_a_rollout_survives_a_restart_of_kairos(it):
+def test_a_restart_across_agents_keeps_each_task_on_its_own_and_outlasts_kairos(it):
     it.submit({"name": "web", "type": "service", "instances": 3, **SLEEP})
     it.running("web", 3)
     homes = {run["instance"]: run["hostname"] for run in it.runs("web")}
+    assert set(homes.values()) == {"A", "B"}
     old = set(it.tasks())
     it.api("RestartJob", name="web", batchWait="1s")
     it.kairos.kill()
@@ -106,16 +110,41 @@ def test_a_rollout_survives_a_restart_of_kairos(it):
     assert len(it.tasks()) == 3 and not old & set(it.tasks())
 
 
-def test_an_update_stops_when_the_new_version_is_unhealthy(it):
-    check = {"interval": "200ms", "grace": "30s", "maxFailures": 2}
-    web = {"name": "web", "type": "service", "instances": 3, "ports": [0], "healthCheck": check}
-    it.submit({**web, "command": f"{sys.executable} -m http.server -b 127.0.0.1 $PORT0"})
-    wait_for(lambda: sum(run.get("healthy", 0) for run in it.runs("web")) == 3, "health")
-    old = set(it.tasks())
-    it.submit({**web, "command": "sleep 1000", "healthCheck": {**check, "grace": "0s"}})
-    wait_for(lambda: it.api("GetRollout", name="web")["phase"] == "failed", "the update to stop")
-    assert "health check" in it.api("GetRollout", name="web")["message"]
-    assert len(old & set(it.tasks())) == 2
+@pytest.mark.parametrize("protocol", ["HTTP", "TCP"])
+def test_a_health_check_finds_its_assigned_port_and_stops_an_update(it, protocol):
+    check = {"protocol": protocol, "portIndex": 1, "interval": "200ms", "maxFailures": 2}
+    web = {"name": "web", "type": "service", **SLEEP, "ports": [0, 0], "healthCheck": check}
+    web["constraints"] = [["hostname", "EQUALS", "A"]]  # B has the same ports, on the same machine.
+    serve = f"exec {sys.executable} -m http.server -b 127.0.0.1"
+    assert deploy(it.kairos, {**web, "command": f"{serve} $PORT1"}).returncode == 0
+    (run,) = it.runs("web")
+    listed = it.cli("job", "endpoints", "web", "--port-index", 1)["addresses"]
+    assert listed == [f"{run['hostname']}:{run['ports'][1]}"]
+
+    wrong_port = {"command": f"{serve} $PORT0", "healthCheck": {**check, "grace": "0s"}}
+    failed = deploy(it.kairos, {**web, **wrong_port})
+    assert failed.returncode == 1 and "health check" in failed.stderr
+    assert it.tasks() == {run["id"]: "TASK_RUNNING"}
+
+
+def test_the_log_of_a_lost_task_can_be_read_while_its_agent_answers(tmp_path):
+    pings = {"agent_ping_timeout": "1secs", "max_agent_ping_timeouts": "3"}
+    with live(tmp_path, *BRISK, hosts="A", **pings, **QUICK) as it:
+        lasting = {"command": "echo last words; sleep 1000", "unreachableGrace": "1s"}
+        it.submit({"name": "web", "type": "service", **lasting})
+        run = it.running("web")["A"]
+        wait_for(lambda: "last words" in it.kairos.cli("job", "logs", "web").stdout, "its output")
+        it.nodes["A"].freeze()
+        it.ended("web", "lost")
+        it.nodes["A"].kill()
+        away = it.kairos.cli("job", "logs", "web", "--run", run["id"])
+        assert away.returncode == 1 and "agent" in away.stderr and "Traceback" not in away.stderr
+        it.nodes["A"].start()
+
+        def read():
+            return it.kairos.cli("job", "logs", "web", "--run", run["id"]).stdout
+
+        wait_for(lambda: "last words" in read(), "the lost task's output")
 
 
 def test_a_new_agent_gets_its_system_job_while_offers_are_suppressed(tmp_path):

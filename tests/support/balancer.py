@@ -29,7 +29,7 @@ while True:
     for key, _ in waiting.select():
         with key.fileobj.accept()[0] as link:
             request = link.recv(65536)
-            if version == "fragile" and request.startswith(b"GET /work"):
+            if version == "fragile" and request.startswith(b"GET /?work"):
                 sys.exit(3)
             status = "500 Sick" if version == "sick" else "200 OK"
             if request:
@@ -64,7 +64,7 @@ class Traffic(threading.Thread):
 
     def get(self):
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as link:
-            link.request("GET", "/work")
+            link.request("GET", "/?work")
             response = link.getresponse()
             return response.status, response.read().decode()
 
@@ -94,7 +94,7 @@ def balanced(kairos, folder):
         pytest.skip("nginx is not installed")
     text, port = GUIDE.read_text(), free_port()
     (conf,) = re.findall(r"```nginx\n(.*?)```", text, re.DOTALL)
-    follow, start = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+    _, follow, start = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     folder.mkdir()
     (folder / "nginx.conf").write_text(conf.replace(":8000;", f":{port};"))
     (folder / "follow.sh").write_text(follow)

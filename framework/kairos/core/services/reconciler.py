@@ -245,16 +245,17 @@ def _start_afresh(s: State, service: Service) -> None:
 
 
 def _can_update(s: State, service: Service) -> bool:
-    """Whether what kept an instance outdated is out of the way."""
-    job = service.job
-    if not (s.agents.trusted or s.agents.closed) or rollouts.misfit(s, job):
+    """Whether a rollout would now get further, or would at least find out that it is blocked."""
+    job, blocked = service.job, bool(service.desired.degraded)
+    if not (s.agents.trusted or s.agents.closed) or (blocked and rollouts.misfit(s, job)):
         return False
-    # A rollout does not wait for room on a full agent, so a system job's waiting run is no cause.
-    system = job.spec.type is JobType.SYSTEM
-    newest = map(service.newest.__getitem__, service.outdated)
-    runs = (run for run in newest if not run.stop and (run.launched or not system))
-    free = (not rollouts.obstacle(s, job, RolloutKind.UPDATE, run)[0] for run in runs)
-    return not service.outdated or any(free)
+    for run in map(service.newest.__getitem__, service.outdated):
+        # A rollout would not wait for a system job's run that has yet to find room.
+        if not run.stop and (run.launched or job.spec.type is JobType.SERVICE):
+            why, blamed = rollouts.obstacle(s, job, RolloutKind.UPDATE, run)
+            if not why or (blamed and not blocked):
+                return True
+    return not service.outdated
 
 
 def _infer(s: State, service: Service) -> None:
