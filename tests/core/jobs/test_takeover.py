@@ -41,3 +41,11 @@ def test_the_task_of_an_unreadable_job_is_spared_and_an_orphan_is_kept():
     assert not bench.sent(Kill)
     assert bench.s.framework.not_imported == {"broken": "no command"}
     assert "parent_deleted" in bench.why("child")
+
+
+def test_a_planned_slot_whose_task_had_been_launched_does_not_run_twice():
+    bench = taken_over(NIGHTLY)
+    task = f"ct:{bench.status('nightly').next_slot}:0:nightly:"
+    bench.tell(ev.Update(task, "a", TaskState.STAGING), ev.Update(LAST_WORD, "", TaskState.UNKNOWN))
+    assert [run.id for run in bench.live("nightly")] == [task]
+    assert bench.status("nightly").next_slot > bench.now
