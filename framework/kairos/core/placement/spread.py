@@ -48,7 +48,7 @@ class Spread(RunIndex):
         super().__init__(s)
         self.tallies: dict[str, dict[str, Tally]] = {}  # By job and attribute.
         self.on_agent: dict[str, Counter[str]] = {}  # Each service's staying tasks, by agent id.
-        self._outgoing: set[str] = set()
+        self.outgoing: set[str] = set()
 
     def entered(self, job: Job, run: Run) -> None:
         if job.spec.type is JobType.SERVICE and run.job not in self.on_agent:
@@ -62,20 +62,20 @@ class Spread(RunIndex):
     def left(self, job: Job, run: Run) -> None:
         for attribute, value in run.spread:
             count(self.tallies[run.job][attribute].placed, value, -1)
-        if run.id in self._outgoing:
-            self._outgoing.remove(run.id)
+        if run.id in self.outgoing:
+            self.outgoing.remove(run.id)
         else:
             self._stay(run, -1)
 
     def set_outgoing(self, run: Run, outgoing: bool) -> None:
-        if outgoing != (run.id in self._outgoing) and run.phase in PLACED:
-            self._outgoing ^= {run.id}
+        if outgoing != (run.id in self.outgoing) and run.phase in PLACED:
+            self.outgoing ^= {run.id}
             self._stay(run, -1 if outgoing else 1)
 
     def forget(self, job: Job) -> None:
         self.tallies.pop(job.name, None)
         self.on_agent.pop(job.name, None)
-        self._outgoing.difference_update(job.runs)
+        self.outgoing.difference_update(job.runs)
 
     def tally(self, job: str, attribute: str) -> Tally:
         return self.tallies.get(job, {}).get(attribute) or Tally()

@@ -219,35 +219,46 @@ def observe(s: State, service: Service) -> None:
     if not service.changed:
         return
     changed, service.changed = service.changed, {}
-    job, spread = service.job, s.of(Spread)
+    job, unready, progress = service.job, service.unready, service.progress
+    target, min_healthy = job.status.task_version, service.min_healthy
+    outgoing = s.of(Spread).outgoing
+    vacating = s.agents.cordons or s.agents.vacating
+    # With one version and no move under way there is nothing to attend to, which is the usual case.
+    calm = not (service.batch or service.previous) and not 0 < service.desired.stable < target
     for instance in changed:
         run, previous = service.newest.get(instance), service.previous.get(instance)
         if previous:
-            spread.set_outgoing(previous, bool(previous.stop or not (run and run.stop)))
-        if run and run.launched and job.spec.type.kept_alive:
-            spread.set_outgoing(run, bool(run.stop))
+            s.of(Spread).set_outgoing(previous, bool(previous.stop or not (run and run.stop)))
+        if run and run.launched and (run.stop or run.id in outgoing) and job.spec.type.kept_alive:
+            s.of(Spread).set_outgoing(run, bool(run.stop))
         if run is None or instance in service.retiring:
             _drop(service, instance)
             continue
         if not job.serves(run):
-            service.unready[instance] = None
-            service.warming.pop(instance, None)
-        elif instance in service.unready:
-            del service.unready[instance]
-            if service.min_healthy:
+            unready[instance] = None
+            if service.warming:
+                service.warming.pop(instance, None)
+        elif instance in unready:
+            del unready[instance]
+            if min_healthy:
                 service.warming[instance] = s.now
-        staying = previous if previous and not previous.stop else run
-        _file(service.unhealthy, instance, run.healthy is False and not run.stop)
-        _file(service.looping, instance, run.attempt >= CRASH_LOOP)
-        outdated = job.outdated(run) or job.outdated(staying)
-        _file(service.outdated, instance, outdated and instance != WHOLE_JOB)
-        _file(service.leaving, instance, not run.stop and must_leave(s, job, run))
-        service.recheck |= instance in service.outdated
-        if service.progress:
-            count(service, service.progress, instance)
-        service.unattended[instance] = None
-    if not service.unready:
-        service.unready.clear()  # A dict keeps its memory until it is cleared.
+        if run.healthy is False or service.unhealthy:
+            _file(service.unhealthy, instance, run.healthy is False and not run.stop)
+        if run.attempt or service.looping:
+            _file(service.looping, instance, run.attempt >= CRASH_LOOP)
+        if vacating or service.leaving:
+            _file(service.leaving, instance, not run.stop and must_leave(s, job, run))
+        if run.version < target or previous or service.outdated:
+            staying = previous if previous and not previous.stop else run
+            outdated = instance != WHOLE_JOB and (job.outdated(run) or job.outdated(staying))
+            _file(service.outdated, instance, outdated)
+            service.recheck |= outdated
+        if progress:
+            count(service, progress, instance)
+        if run.version < target or not calm:
+            service.unattended[instance] = None
+    if not unready:
+        unready.clear()  # A dict keeps its memory until it is cleared.
 
 
 def count(service: Service, progress: Progress, instance: str) -> None:

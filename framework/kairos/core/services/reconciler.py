@@ -35,6 +35,7 @@ def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False
         return
     service = services.track(job)
     desired = desires.put(service.desired)
+    _on_warm.cancel(s, job.name)  # `minHealthy` may have changed.
     services.review(service)
     observe(s, service)
     again = new_task or (retry and bool(desired.degraded))
@@ -198,20 +199,25 @@ def settle(s: State) -> None:
 
 def _reconcile(s: State, service: Service, budget: int) -> int:
     """Each part acts only on what is observed. If it changes anything, we are woken again."""
-    if service.empty and not service.progress:
+    done, empty = 0, service.empty
+    if empty and not service.progress:
         _start_afresh(s, service)
-    if done := scaling.carry_out(s, service, budget):
+    if service.missing or service.surplus or service.uncovered:
+        done = scaling.carry_out(s, service, budget)
+    if done:
         return done
     while service.unattended and done < budget:
         done += moves.attend(s, service, service.unattended.popitem()[0])
-    if service.warming:
+    if service.warming and _on_warm.due(s, service.desired.job) is None:
         since = next(iter(service.warming.values()))
         _on_warm.set(s, since + service.min_healthy, service.job.name)
-    if done or not (s.link.subscribed or service.empty):
+    if done or not (s.link.subscribed or empty):
         return done
     if service.progress is None:
         _consider_target(s, service)
-    rolling = service.progress
+    rolling, desired = service.progress, service.desired
+    if not (rolling or service.moving or service.leaving or desired.reverting or desired.rebalance):
+        return 0
     done = batches.advance(s, service, budget)
     if rolling and not service.progress and service.job.spec.type is JobType.SYSTEM:
         scaling.plan(s, service)  # The new version may suit other agents.
@@ -233,7 +239,7 @@ def _consider_target(s: State, service: Service) -> None:
         ):
             rollouts.update(s, service)
         service.recheck = False
-    elif service.count and not (service.unready or service.warming) and unproven:
+    elif unproven and not (service.unready or service.warming) and service.count:
         s.of(Desires).edit(desired).stable = job.version
 
 
@@ -279,8 +285,11 @@ def _on_warm(s: State, name: str) -> None:
             break
         del service.warming[instance]
         if is_current(s, service.newest[instance]):
-            service.unattended[instance] = None
+            if instance in service.batch or instance in service.previous:
+                service.unattended[instance] = None
         else:
             service.warming[instance] = s.now - service.min_healthy + _ASK_AGAIN
     if service:
+        if not service.warming:
+            service.warming.clear()  # To free its memory.
         services.wake(service)

@@ -203,8 +203,8 @@ def finish(s: State, service: Service, phase: RolloutPhase, message: str) -> Non
             else:
                 s.runs.edit(run).pin = ""
     service.picked, service.rested = [], 0
-    service.moving = False
     service.batch = dict.fromkeys(each for each in service.batch if each in service.previous)
+    service.moving = bool(service.batch)
     services.set_progress(service, None)
     if job.spec.type.kept_alive:
         services.review(service)

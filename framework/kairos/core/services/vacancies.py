@@ -39,7 +39,9 @@ class Vacancies:
             self._freed.add(old.id)
             self._values.subtract(old.spread)
         own = s.agents.get(old.agent_id)
-        found = own if own and self._fits(own, shape, beside, in_place) else None
+        # The usual case, a like task in the old one's room, needs no look at the agent's others.
+        alike = not (beside or any(shape.ports)) and Size(*old.size).holds(shape.size)
+        found = own if own and self._fits(own, shape, beside, in_place, alike) else None
         if not (found or in_place):
             found = self._search(shape, beside)
         if found is None:
@@ -54,15 +56,19 @@ class Vacancies:
     def _search(self, shape: Shape, beside: bool) -> Agent | None:
         key = shape, beside
         agents, agent = self._searches.get(key) or (self._s.of(Homes).usable(shape), None)
-        if not (agent and self._fits(agent, shape, beside, False)):
-            agent = next((each for each in agents if self._fits(each, shape, beside, False)), None)
+        if not (agent and self._fits(agent, shape, beside)):
+            agent = next((each for each in agents if self._fits(each, shape, beside)), None)
         self._searches[key] = agents, agent
         return agent
 
-    def _fits(self, agent: Agent, shape: Shape, beside: bool, pinned: bool) -> bool:
+    def _fits(
+        self, agent: Agent, shape: Shape, beside: bool, pinned: bool = False, alike: bool = False
+    ) -> bool:
         s = self._s
         if agent.id in s.agents.vacating or not s.of(Homes).takes(agent.id, shape):
             return False
+        if alike and not agent.window:
+            return self._keeps_spread(agent, shape, pinned)
         tasks = s.runs.on_agent.get(agent.id, {}).values()
         # An extra task loses nothing by waiting, so it may count on room that will come free.
         holding = [
@@ -72,9 +78,9 @@ class Vacancies:
             if not beside or (run.job in s.jobs.kept_alive and not run.stop)
         ]
         # An agent of unknown size gets the benefit of the doubt.
-        free = agent.total.minus(self._sizes.get(agent.id, Size())) if agent.total else shape.size
-        for run in holding if agent.total else ():
-            free = free.minus(Size(*run.size))
+        sizes = [self._sizes.get(agent.id, Size()), *(run.size for run in holding)]
+        used = Size(*map(sum, zip(*sizes, strict=True)))
+        free = agent.total.minus(used) if agent.total else shape.size
         taken = {port for run in holding for port in run.ports}
         taken.update(shape.ports if agent.id in self._sizes else ())
         ports, gpus = (
