@@ -223,7 +223,7 @@ def test_a_graph_shows_ancestors_and_descendants(api, name):
 
 
 def test_a_service_is_restarted_in_batches(api, name):
-    api.submit(job(name, "sleep 60", type="service", instances=2))
+    api.submit(job(name, "sleep 60", type="service", instances=2, update={"minHealthy": "0s"}))
     old = {run["id"] for run in api.runs(name, 2, phase=["running"])}
     with refused("NOT_FOUND", "no rollout"):
         api.call("GetRollout", name=name)

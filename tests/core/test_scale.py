@@ -7,7 +7,7 @@ from kairos.core.placement import filters
 from kairos.core.placement.queue import Queue
 from kairos.core.placement.spread import Spread
 from kairos.core.ports import events as ev
-from kairos.core.services.rollouts import Rollouts
+from kairos.core.services.desired import Rollouts
 from tests.support.bench import Bench
 
 MANY = 200
@@ -28,7 +28,7 @@ def test_an_update_that_fits_nowhere(looks):
     bench.submit(WEB)
     bench.start()
     bench.submit(WEB | NOWHERE)
-    assert bench.s.of(Rollouts).rows["web"].skipped == MANY and len(looks) < 10 * MANY
+    assert bench.s.of(Rollouts).rows["web"].phase == "blocked" and len(looks) < 10 * MANY
 
 
 def test_parked_runs_while_the_list_of_agents_fills(looks):

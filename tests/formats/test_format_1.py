@@ -22,6 +22,8 @@ from tests.support.stores import Directory, Znode
 from tests.support.zookeeper import ZooKeeper, load_tree, raw_client
 
 SAMPLES = Path(__file__).with_name("1")
+# These followed a rollout's progress, which is now worked out from the runs.
+RETIRED = ("min_healthy", "reached", "batch")
 
 
 async def from_sqlite(folder):
@@ -61,7 +63,8 @@ async def test_a_sample_says_what_it_said_when_it_was_written(read, tmp_path):
     assert len({type(record) for record in records.values()}) == 8  # All that format 1 has.
     for key, record in records.items():
         assert storage.key_of(record) == key
-        assert msgspec.msgpack.decode(storage.encode(record)) == msgspec.msgpack.decode(stored[key])
+        said = {k: v for k, v in msgspec.msgpack.decode(stored[key]).items() if k not in RETIRED}
+        assert msgspec.msgpack.decode(storage.encode(record)) == said
 
     core = Scheduler(Settings())
     core.load(stored, records["framework/"].revived)
@@ -91,7 +94,8 @@ def test_no_stored_field_or_word_has_been_renamed_removed_or_changed():
     promised = set((SAMPLES / "outline.txt").read_text().splitlines())
     assert len(promised) > 100
     migrated = ("Mark.cycles:", "Run.cycle:", "Standing.cycle:")
-    assert sorted(line for line in promised - outline() if not line.startswith(migrated)) == []
+    gone = (*migrated, *(f"Rollout.{name}:" for name in RETIRED))
+    assert sorted(line for line in promised - outline() if not line.startswith(gone)) == []
 
 
 def test_the_outline_shows_a_renamed_field():

@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from kairos.core.placement.queue import Queue
 from kairos.core.placement.spread import Spread
 from kairos.core.runs.kills import Kills
-from kairos.core.services.rollout_record import Rollout
+from kairos.core.services.desired import Rollout
+from kairos.core.services.instances import Services
 from kairos.core.state import storage
 from kairos.core.state.cell_table import CellTable
 from kairos.core.state.parts import Table
@@ -35,7 +36,7 @@ def snapshot(s):
             "history": {run.id for run in job.history},
             "placed": job.placed,
             "blocked": set(job.blocked or ()),
-            "spread": {name: (dict(each), each.levels) for name, each in tallies.items() if each},
+            "spread": {name: each.placed for name, each in tallies.items() if each.placed},
         }
 
     jobs, runs, cells = s.jobs, s.runs, s.of(CellTable)
@@ -58,6 +59,12 @@ def snapshot(s):
             for each in (runs.unfit, runs.launching, jobs.running_parents, jobs.everywhere)
         ],
         "kept alive": set(jobs.kept_alive),
+        "instances": {
+            (name, instance): [run.id for run in service.runs_of(instance)]
+            for name, service in s.of(Services).by_name.items()
+            if name in jobs.kept_alive
+            for instance in service.newest
+        },
         "indexes": [names(each) for each in (runs.on_agent, runs.pinned, runs.orphans)],
         "children": names(jobs.children),
         "unreported": names(s.history.unreported),

@@ -43,6 +43,7 @@ job = Group(
         "kill": "jobs.actions:kill",
         "restart": "jobs.restart:restart",
         "rollout": "jobs.restart:rollout",
+        "scale": "jobs.scale:scale",
         "endpoints": "jobs.endpoints:endpoints",
         "enable": "jobs.actions:enable",
         "disable": "jobs.actions:disable",

@@ -10,7 +10,8 @@ from .jobs import takeover
 from .placement import offers, revives
 from .ports import events as ev
 from .runs import admission, kills, reconciliation, retries, task_ids, task_status
-from .services import keepalive, rollouts
+from .services import reconciler
+from .services.instances import Services
 from .state.job_table import Job
 from .state.tables import State
 from .triggers import clock_steps, dependencies, results, schedules
@@ -26,7 +27,7 @@ def on_start(s: State) -> None:
             admission.release(s, job)  # What set the job aside may be over.
     clock_steps.on_start(s)
     eligibility.on_start(s)
-    rollouts.on_start(s)
+    reconciler.on_start(s)
 
 
 def on_event(s: State, event: ev.Event) -> None:
@@ -49,13 +50,10 @@ def on_ended(s: State, job: Job | None, run: Run) -> None:
     if namesake is None or run.job in s.jobs.aside:
         return
     if namesake is job:
-        rollouts.on_ended(s, job, run)
-        if job.spec.type.kept_alive:
-            keepalive.on_ended(s, job, run)
-        elif not run.reported:
+        reconciler.on_ended(s, job, run)
+        if not (job.spec.type.kept_alive or run.reported):
             results.conclude(s, job, run, run.outcome)
     admission.release(s, namesake)
-    rollouts.check(s, namesake, run.instance)
 
 
 def _on_subscribed(s: State, event: ev.Subscribed) -> None:
@@ -68,6 +66,7 @@ def _on_subscribed(s: State, event: ev.Subscribed) -> None:
     s.link.subscribed, s.link.trouble, s.link.master = True, "", event.master
     reconciliation.begin_round(s)
     kills.on_subscribed(s)
+    reconciler.on_subscribed(s)
     revives.on_subscribed(s)
 
 
@@ -91,12 +90,12 @@ def _on_update(s: State, update: ev.Update) -> None:
     run = run or takeover.adopt(s, update)
     if run is None:
         return None if takeover.spares(s, update) else task_status.on_unknown(s, update)
-    job, phase, started = s.jobs.of(run), run.phase, run.started
+    job, started = s.jobs.of(run), run.started
     task_status.on_update(s, job, run, update)
     if job and run.phase is not Phase.ENDED:
         if run.started and not started:
             dependencies.on_started(s, job, run)
-        rollouts.on_status(s, job, run, moved=run.phase is not phase)
+        s.of(Services).touch(run)
     return None
 
 
@@ -132,7 +131,7 @@ _TIMERS: dict[Timer, Callable[[State, Run], None]] = {
     Timer.PIN_CHECK: _with_job(inventory.check_pin),
     Timer.LAUNCH: lambda s, run: kills.stop(s, run, Stop.STUCK),
     Timer.TIME_LIMIT: lambda s, run: kills.stop(s, run, Stop.TIMEOUT),
-    Timer.STABLE: _with_job(keepalive.on_stable),
+    Timer.STABLE: _with_job(reconciler.on_stable),
     Timer.KILL: task_status.on_unconfirmed_kill,
     Timer.UNREACHABLE_GRACE: task_status.on_unreachable_too_long,
 }

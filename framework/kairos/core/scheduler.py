@@ -10,6 +10,7 @@ from .placement import offers
 from .ports.events import Event
 from .ports.output import Output
 from .runs import pools, reconciliation
+from .services import reconciler
 from .settings import Settings
 from .state.tables import State, View
 from .triggers import schedules
@@ -55,7 +56,9 @@ class Scheduler:
     def step(self, now: int) -> None:
         """Does some of what is due. Call it again at `next_step`."""
         s = self._open(now)
-        more_due = not _ring(s)
+        reconciler.begin_step(s)
+        _settle(s)
+        more_due = not _ring(s) or reconciler.has_more(s)
         pools.step(s)
         offers.step(s, more_due=more_due)
         reconciliation.watch_launches(s)
@@ -63,6 +66,8 @@ class Scheduler:
 
     def next_step(self) -> int | None:
         s = self.state
+        if reconciler.has_more(s):
+            return s.now
         heaps = (s.alarms.first(), s.runs.timers.first(), s.jobs.slots.first())
         times = [first[0] for first in heaps if first]
         times += [time for time in (pools.next_step(s), offers.next_step(s)) if time is not None]
@@ -101,7 +106,11 @@ def _ring(s: State) -> bool:
 
 def _settle(s: State) -> None:
     """Draws the consequences of ended runs. A work list, as one end can lead to thousands."""
-    while s.runs.ended:
+    while True:
+        if not s.runs.ended:
+            reconciler.settle(s)
+            if not s.runs.ended:
+                break
         job, run = s.runs.ended.popleft()
         s.subject = run.job
         dispatch.on_ended(s, job, run)

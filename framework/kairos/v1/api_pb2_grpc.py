@@ -169,6 +169,11 @@ class KairosStub:
                 request_serializer=kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
                 response_deserializer=kairos_dot_v1_dot_api__pb2.Rollout.FromString,
                 _registered_method=True)
+        self.ScaleJob = channel.unary_unary(
+                '/kairos.v1.Kairos/ScaleJob',
+                request_serializer=kairos_dot_v1_dot_api__pb2.ScaleJobRequest.SerializeToString,
+                response_deserializer=kairos_dot_v1_dot_api__pb2.JobSummary.FromString,
+                _registered_method=True)
         self.ListEndpoints = channel.unary_unary(
                 '/kairos.v1.Kairos/ListEndpoints',
                 request_serializer=kairos_dot_v1_dot_api__pb2.ListEndpointsRequest.SerializeToString,
@@ -472,6 +477,13 @@ class KairosServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ScaleJob(self, request, context):
+        """Sets a service's count without making a version, until a submission changes `instances`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListEndpoints(self, request, context):
         """Where a load balancer should send a service's requests. To follow them, call WatchEvents with
         the job's name, and call this again after each event.
@@ -763,6 +775,11 @@ def add_KairosServicer_to_server(servicer, server):
                     servicer.CancelRollout,
                     request_deserializer=kairos_dot_v1_dot_api__pb2.JobRequest.FromString,
                     response_serializer=kairos_dot_v1_dot_api__pb2.Rollout.SerializeToString,
+            ),
+            'ScaleJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.ScaleJob,
+                    request_deserializer=kairos_dot_v1_dot_api__pb2.ScaleJobRequest.FromString,
+                    response_serializer=kairos_dot_v1_dot_api__pb2.JobSummary.SerializeToString,
             ),
             'ListEndpoints': grpc.unary_unary_rpc_method_handler(
                     servicer.ListEndpoints,
@@ -1609,6 +1626,33 @@ class Kairos:
             '/kairos.v1.Kairos/CancelRollout',
             kairos_dot_v1_dot_api__pb2.JobRequest.SerializeToString,
             kairos_dot_v1_dot_api__pb2.Rollout.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScaleJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kairos.v1.Kairos/ScaleJob',
+            kairos_dot_v1_dot_api__pb2.ScaleJobRequest.SerializeToString,
+            kairos_dot_v1_dot_api__pb2.JobSummary.FromString,
             options,
             channel_credentials,
             insecure,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from kairos.api.messages import api, maybe
 from kairos.core.ports.output import Output
-from kairos.core.services.rollout_record import Rollout
+from kairos.core.services.desired import Rollout
 from kairos.core.state import storage
 from kairos.core.state.agent_table import Cordon
 from kairos.core.state.tables import View

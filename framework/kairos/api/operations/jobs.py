@@ -50,6 +50,7 @@ class Jobs:
             instances_override=maybe(status.instances),
             disabled_override=maybe(status.disabled),
             rollout=maybe(views.rollout(s, rollout) if rollout else None),
+            service=maybe(views.service_status(s, job)),
         )
 
     async def list_versions(

@@ -82,6 +82,8 @@ def result(plan: Plan, submission: Submission | None) -> api.SubmitResult:
             if old and new and plan.change is Change.UPDATED
             else ()
         ),
+        version=plan.version,
+        type=new.type if new else "",
         next_run=views.time(plan.next_slot),
         warnings=submission.warnings if submission else (),
     )

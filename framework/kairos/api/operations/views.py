@@ -1,9 +1,8 @@
 """The core's records, as the API shows them."""
 
 from kairos.api.messages import api, maybe
-from kairos.core.queries import status
-from kairos.core.services import rollouts
-from kairos.core.services.rollout_record import Rollout
+from kairos.core.queries import services, status
+from kairos.core.services.desired import Rollout
 from kairos.core.state.agent_table import Cordon
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
@@ -26,6 +25,7 @@ def resources(size: tuple[int, int, int, int] | Size) -> api.Resources:
 
 def summary(s: View, job: Job) -> api.JobSummary:
     spec, past = job.spec, job.status
+    service = services.of(s, job) if spec.type.kept_alive else None
     return api.JobSummary(
         name=spec.name,
         type=spec.type,
@@ -40,7 +40,9 @@ def summary(s: View, job: Job) -> api.JobSummary:
         parents=spec.parents,
         disabled=not job.enabled,
         running=job.placed,
-        wanted=len(job.runs),
+        wanted=services.wanted(service) if service else len(job.runs),
+        healthy=service.serving if service else 0,
+        outdated=len(service.outdated) if service else 0,
         incarnation=past.born,
     )
 
@@ -83,6 +85,7 @@ def run(s: View, run: Run) -> api.Run:
         ports=run.ports,
         healthy=maybe(run.healthy),
         stop=run.stop,
+        serving=job is not None and job.serves(run),
         peak_memory=run.peak_memory,
         slot=context.text if context else "",
         params=dict(context.params if context else ()),
@@ -99,14 +102,27 @@ def rollout(s: View, rollout: Rollout) -> api.Rollout:
         phase=rollout.phase,
         version=rollout.version,
         total=rollout.total,
-        replaced=rollouts.replaced(s, rollout),
+        replaced=rollout.replaced,
         skipped=rollout.skipped,
         notes=rollout.notes,
         batch_size=rollout.batch_size,
         began=time(rollout.began),
         deadline=time(rollout.deadline),
         ended=time(rollout.ended),
-        message=rollout.message,
+        message=rollout.message or services.remark_on(s, rollout),
+    )
+
+
+def service_status(s: View, job: Job) -> api.ServiceStatus | None:
+    if (service := services.of(s, job)) is None:
+        return None
+    condition, message = services.summary(s, service)
+    return api.ServiceStatus(
+        state=condition,
+        message=message,
+        target_version=job.status.task_version,
+        stable_version=service.desired.stable,
+        order=job.spec.fields.update.order,
     )
 
 

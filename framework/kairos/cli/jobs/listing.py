@@ -14,7 +14,7 @@ from kairos.cli.terminal.text import counted, now
 
 ACTIVITIES = (
     *("running", "queued", "retrying", "idle", "finished"),
-    *("disabled", "blocked", "crash-looping", "unsatisfiable"),
+    *("disabled", "blocked", "crash-looping", "degraded", "unhealthy", "unsatisfiable"),
 )
 TYPES = ("batch", "service", "system", "sysbatch")
 VERDICTS = ("success", "failure", "fresh")
@@ -87,6 +87,7 @@ def show(name: str) -> None:
             ("Type", summary["type"]),
             ("State", summary["activity"]),
             ("Tasks", _tasks(summary)),
+            ("Service", detail["service"]["message"] if "service" in detail else ""),
             ("Version", f"{summary['version']}, from {formats.when(detail['submitted'])}"),
             ("Schedule", formats.trigger(summary)),
             ("Next run", formats.when(summary["nextRun"])),
@@ -125,7 +126,9 @@ def why(name: str) -> None:
 
 
 def _tasks(summary: Message) -> str:
-    return f"{summary['running']}/{summary['wanted']}" if summary["wanted"] else ""
+    """A service's tasks count only while they serve."""
+    up = summary["healthy" if summary["type"] in ("service", "system") else "running"]
+    return f"{up}/{summary['wanted']}" if summary["wanted"] else ""
 
 
 def _verdict(summary: Message) -> str:

@@ -24,7 +24,7 @@ _COLOURS = {
         "green": "running succeeded success available",
         "yellow": "queued retrying blocked delayed launching stopping skipped missed interrupted"
         " killed cancelled draining ineligible resting disabled unreachable",
-        "red": "crash-looping unsatisfiable unfit failed failure lost unhealthy",
+        "red": "crash-looping degraded unsatisfiable unfit failed failure lost unhealthy",
     }.items()
     for word in words.split()
 }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kairos.core.placement import fit
 from kairos.core.runs import pools
+from kairos.core.services import reconciler
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State, View
 from kairos.core.triggers import schedules
@@ -34,6 +35,7 @@ class Plan(NamedTuple):
     after: Spec | None
     next_slot: int | None = None
     warnings: tuple[str, ...] = ()
+    version: int = 0  # Once it has been applied.
 
 
 def submit(
@@ -110,14 +112,18 @@ def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool) -> 
         before = job.spec
         spec, status = _edited(s, job, submission, as_chronos)
         same = spec.encoded == before.encoded and status == job.status
-        change = Change.UNCHANGED if same else Change.UPDATED
-        if not dry_run and (not same or job.name in s.jobs.aside):
-            versions.replace(s, job, spec, status)
+        # Not on any edit: a change of `instances` must not risk the tasks that still work.
+        retry = spec.type.kept_alive and job.enabled and bool(reconciler.degraded(s, job))
+        retry = retry and (same or spec.fields.update != before.fields.update)
+        change = Change.UNCHANGED if same and not retry else Change.UPDATED
+        if not dry_run and (change is Change.UPDATED or job.name in s.jobs.aside):
+            versions.replace(s, job, spec, status, retry)
     if dry_run:
         status.used_up = schedules.used_up(spec.schedule, status)
     after = Job(spec, [], status) if dry_run else s.jobs[spec.name]
-    due = after.enabled and not status.used_up
-    return Plan(spec.name, change, before, spec, status.next_slot if due else None, _warn(s, after))
+    next_slot = status.next_slot if after.enabled and not status.used_up else None
+    version = 0 if dry_run else after.version
+    return Plan(spec.name, change, before, spec, next_slot, _warn(s, after), version)
 
 
 def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tuple[Spec, JobStatus]:

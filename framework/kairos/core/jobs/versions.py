@@ -7,8 +7,7 @@ from kairos.core.placement import revives, spread
 from kairos.core.ports.calls import Forget
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.runs import admission
-from kairos.core.services import keepalive, rollouts
-from kairos.core.services.rollout_record import RolloutPhase
+from kairos.core.services import reconciler
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies, schedules
@@ -29,23 +28,18 @@ def create(s: State, submission: Submission) -> Job:
     return job
 
 
-def replace(s: State, job: Job, spec: Spec, status: JobStatus) -> None:
+def replace(s: State, job: Job, spec: Spec, status: JobStatus, retry: bool = False) -> None:
     """`status` is an edited copy of the job's own. A spec that is the same makes no version."""
     old, task_version = job.spec, job.status.task_version
     job.status = status
     s.jobs.edit(job).unsatisfiable = ""
     set_aside.lift(s, job)
     if spec.encoded != old.encoded:
-        s.jobs.add_version(job, spec)
+        s.jobs.add_version(job, spec, reconciler.stable_version(s, job))
         dependencies.on_changed(s, job, old)
     new_task = status.task_version != task_version
-    if new_task:
-        status.failing = False
-    if new_task or not job.enabled:
-        why = "A newer version took over." if job.enabled else "The job was disabled."
-        rollouts.finish(s, job, RolloutPhase.CANCELLED, why)
     _refresh_runs(s, job, old, new_task)
-    _activate(s, job)
+    _activate(s, job, new_task, retry)
 
 
 def set_disabled(s: State, job: Job, disabled: bool) -> None:
@@ -90,12 +84,13 @@ def set_counters(status: JobStatus, counters: Counters) -> None:
 
 
 def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
-    """Runs that have not launched take the new version. A new version also ends a back-off."""
+    """Runs that have not launched take the new version, unless the reconciler chooses theirs."""
     shape = job.spec.shape
     requeued = new_task or shape != old.shape or job.spec.fields != old.fields
+    finite = not job.spec.type.kept_alive
     for run in list(job.runs.values()):
         if run.phase in PLACED:
-            if (shape.job or run.spread) and (agent := s.agents.get(run.agent_id)):
+            if finite and (shape.job or run.spread) and (agent := s.agents.get(run.agent_id)):
                 with s.runs.refiling(job, run):
                     run.spread = spread.footprint(shape, agent.attributes)
             elif shape.pools != old.shape.pools:
@@ -106,20 +101,17 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
             if run.trigger is Trigger.SCHEDULE and run.serial == run.origin:
                 s.jobs.edit(job).fired = max(0, job.status.fired - 1)  # That slot made no run.
         elif run.phase in WAITING:
-            forgiven = new_task and job.spec.type.kept_alive
-            if new_task:
-                s.runs.edit(run).version, run.attempt = job.version, 0 if forgiven else run.attempt
-            if forgiven or (requeued and run.phase in (Phase.QUEUED, Phase.GATED)):
+            if new_task and finite:
+                s.runs.edit(run).version = job.version
+            if requeued and run.phase in (Phase.QUEUED, Phase.GATED):
                 admission.readmit(s, job, run)
             elif run.phase is Phase.UNFIT:
                 admission.admit(s, job, run)
 
 
-def _activate(s: State, job: Job) -> None:
+def _activate(s: State, job: Job, new_task: bool = False, retry: bool = False) -> None:
     schedules.prepare(s, job)
-    if job.spec.type.kept_alive:
-        keepalive.converge(s, job)
-        rollouts.update(s, job)
+    reconciler.on_edited(s, job, new_task=new_task, retry=retry)
     admission.release(s, job)
     if job.spec.type.on_every_agent and s.agents.closed:
         revives.request(s, forced=s.settings.revive_for_new_jobs)  # To learn of the agents.

@@ -10,9 +10,7 @@ from .homes import Homes
 
 
 def _keeps_spread(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
-    return not shape.job or all(
-        spread.allows(s, shape.job, each, room.attributes) for each in shape.constraints
-    )
+    return not shape.job or spread.allows(s, shape, room.attributes, pinned)
 
 
 def _leaves_gpus(s: View, room: Room, shape: Shape, pinned: bool) -> bool:

@@ -3,18 +3,21 @@
 from collections import Counter
 from enum import StrEnum
 
-from kairos.core.services import keepalive
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
 from kairos.model.job_status import Halt
 from kairos.model.run import Phase, Timer
 
+from . import services
+
 
 class Activity(StrEnum):
     """One word for a job. The first that applies, in this order."""
 
     CRASH_LOOPING = "crash-looping"
+    DEGRADED = "degraded"  # Its latest version was not rolled out.
+    UNHEALTHY = "unhealthy"
     RUNNING = "running"
     UNSATISFIABLE = "unsatisfiable"  # No agent could hold it, now or at its last try.
     QUEUED = "queued"
@@ -49,8 +52,13 @@ def activity(s: View, job: Job) -> Activity:
     if job.spec.name in s.jobs.aside:
         return Activity.BLOCKED
     if job.runs:
-        if job.status.failing and keepalive.crash_looping(job):
-            return Activity.CRASH_LOOPING
+        if service := services.of(s, job):
+            if job.status.failing and service.looping:
+                return Activity.CRASH_LOOPING
+            if service.desired.degraded and job.enabled:
+                return Activity.DEGRADED
+            if service.unhealthy:
+                return Activity.UNHEALTHY
         if job.placed:
             return Activity.RUNNING
         words = {

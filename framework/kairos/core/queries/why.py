@@ -7,7 +7,6 @@ from typing import NamedTuple
 from kairos.core.placement.revives import Revives
 from kairos.core.ports.reasons import Reason, Why
 from kairos.core.runs import backoff, gates
-from kairos.core.services import keepalive, rollouts
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
 from kairos.core.triggers import joins
@@ -16,7 +15,7 @@ from kairos.model.run import Outcome, Phase, Run, Timer
 from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
-from . import pipeline_reasons, queueing
+from . import pipeline_reasons, queueing, services
 from .funnel import ELIGIBLE, Stage, funnel
 
 
@@ -34,11 +33,7 @@ def explain(s: View, job: Job) -> Explanation:
     if job.status.unsatisfiable:
         stages = funnel(s, job, None)
 
-    reasons = list(_hindrances(s, job))
-    if Phase.DELAYED not in phases and (looping := keepalive.crash_looping(job)):
-        message = f"It is crash-looping, and is trying again after {looping.attempt} failures."
-        error = job.status.last_message
-        reasons.append(Reason(Why.CRASH_LOOPING, f"{message} Last error: {error}"))
+    reasons = [*_hindrances(s, job), *services.reasons(s, job, phases)]
     for phase, tell in _PHASES.items():
         if phase in phases:
             reasons += tell(s, job, phases[phase], stages)
@@ -166,13 +161,15 @@ def _placed(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reas
         yield Reason(
             Why.STOPPING, f"{_count(stopping, 'task')} being killed on {_hosts(stopping)}."
         )
-    if going := [run for run in runs if not run.stop]:
+    going = [run for run in runs if not run.stop]
+    if sick := [run for run in going if run.healthy is False]:
+        message = f"{_count(sick, 'task')} failing the health check on {_hosts(sick)}."
+        yield Reason(Why.UNHEALTHY, message)
+    if well := [run for run in going if run.healthy is not False]:
         code = Why.RUNNING if runs[0].phase is Phase.RUNNING else Why.LAUNCHING
-        yield Reason(code, f"{_count(going, 'task')} {code} on {_hosts(going)}.")
+        yield Reason(code, f"{_count(well, 'task')} {code} on {_hosts(well)}.")
     if outdated := [run for run in going if job.outdated(run)]:
         message = f"{_count(outdated, 'task')} on an outdated version, on {_hosts(outdated)}."
-        if rollouts.update_stopped(s, job) and (rollout := rollouts.latest(s, job)):
-            message += f" The rollout stopped: {rollout.message}"
         yield Reason(Why.OUTDATED, message)
 
 

@@ -131,18 +131,15 @@ def _make_shards(s: State, job: Job, run: Run) -> None:
 
 def _fan_out(s: State, job: Job, run: Run) -> None:
     """A run with no agent stands for the whole job until there are agents to give one each."""
-    system = job.spec.type is JobType.SYSTEM
+    if job.spec.type is JobType.SYSTEM:  # The reconciler gives each agent its run.
+        return _keep(s, run, _NO_AGENT_YET)
     agents = [agent.id for agent in s.of(Homes).usable(job.spec.shape)]
     # A round that began while agents were still registering would leave them out.
-    unsure = not (system or s.agents.trusted or s.agents.closed)
-    if unsure or not (agents or (system and len(job.runs) > 1)):
+    if not (agents and (s.agents.trusted or s.agents.closed)):
         return _keep(s, run, _NO_AGENT_YET)
     s.runs.discard(run)
-    covered = {other.instance for other in job.runs.values()}
     for agent_id in agents:
-        instance = agent_id if system else f"{run.origin}/{agent_id}"
-        if instance not in covered:
-            copy = successor(s, job, run, 0, instance)
-            copy.pin = agent_id
-            start(s, job, copy)
+        copy = successor(s, job, run, 0, f"{run.origin}/{agent_id}")
+        copy.pin = agent_id
+        start(s, job, copy)
     return None

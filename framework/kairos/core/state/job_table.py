@@ -11,7 +11,7 @@ from kairos.model.errors import NotFound
 from kairos.model.job_status import Halt, JobStatus
 from kairos.model.jobs.spec import JobType, Spec
 from kairos.model.records import Version
-from kairos.model.run import Run
+from kairos.model.run import Phase, Run
 from kairos.model.time.schedule import Schedule
 
 from .indexes import file_under, unfile
@@ -30,6 +30,7 @@ class Job:
     versions: list[Version]  # Oldest first. The last is `spec`.
     status: JobStatus
     history: list[Run] = field(default_factory=list)  # Ended, oldest first. `History` keeps it.
+    earlier: dict[int, Spec] | None = None  # By version, once `spec_at` has needed them.
 
     # `RunTable` keeps these.
     runs: dict[str, Run] = field(default_factory=dict)  # Not yet ended, by id.
@@ -77,14 +78,27 @@ class Job:
         return None if schedule.repeats is None else max(0, schedule.repeats - self.status.fired)
 
     def outdated(self, run: Run) -> bool:
-        return run.version < self.status.task_version
+        return self.spec_at(run.version) is not self.spec
 
     def spec_of(self, run: Run) -> Spec:
-        if self.outdated(run):
-            for version in self.versions:
-                if version.number == run.version:
-                    return Spec(version.encoded)
-        return self.spec
+        return self.spec if run.version >= self.status.task_version else self.spec_at(run.version)
+
+    def spec_at(self, version: int) -> Spec:
+        """The latest spec whose tasks run the same as that version's. So `is` compares tasks."""
+        if version >= self.status.task_version or not version:
+            return self.spec
+        if self.earlier is None:
+            latest, self.earlier = {self.spec.task: self.spec}, {}
+            for each in reversed(self.versions):
+                spec = Spec(each.encoded)
+                self.earlier[each.number] = latest.setdefault(spec.task, spec)
+        return self.earlier.get(version, self.spec)
+
+    def serves(self, run: Run) -> bool:
+        """Whether it runs, passes its health check if it has one, and is not about to stop."""
+        if run.phase is not Phase.RUNNING or run.stop or run.killing:
+            return False
+        return self.spec_of(run).fields.health_check is None if run.healthy is None else run.healthy
 
     def find(self, run_id: str) -> Run | None:
         """Among the ended runs."""
@@ -150,16 +164,17 @@ class JobTable(dict[str, Job], Jobs):
         self._s.journal.save(job.status)
         return job.status
 
-    def add_version(self, job: Job, spec: Spec) -> None:
+    def add_version(self, job: Job, spec: Spec, stable: int) -> None:
         s, new_task = self._s, spec.task != job.spec.task
         self._unindex(job)
-        job.spec = spec
+        job.spec, job.earlier = spec, None
         self._index(job)
         job.versions.append(Version(job.name, job.version + 1, s.now, spec.encoded))
         s.journal.save(job.versions[-1])
         if new_task:
             self.edit(job).task_version = job.version
-        in_use = {run.version for run in job.runs.values()}
+        # Edits that leave the tasks alone must not push out what there is to go back to.
+        in_use = {stable, job.status.task_version - 1, *(run.version for run in job.runs.values())}
         for version in job.versions[:-KEPT_VERSIONS]:
             if version.number not in in_use:
                 job.versions.remove(version)

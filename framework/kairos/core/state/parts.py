@@ -78,3 +78,6 @@ class RunIndex(Part, abstract=True):
 
     def left(self, job: "Job", run: Run) -> None:
         raise NotImplementedError
+
+    def stopping(self, run: Run) -> None:
+        """Kairos has decided to kill its task, or has changed its reason."""

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from kairos.model.resources import Size
-from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run, Timer
+from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run, Stop, Timer
 
 from .indexes import file_under, unfile
 from .job_table import Job
@@ -50,6 +50,7 @@ class RunTable(dict[str, Run], Runs):
         self._only: dict[tuple[Phase, Phase], list[RunIndex]] = {}
 
     def connect(self, indexes: list[RunIndex]) -> None:
+        self._indexes = indexes
         for one, other in product(Phase, Phase):
             self._only[one, other] = [
                 index for index in indexes if one in index.phases and other not in index.phases
@@ -100,6 +101,11 @@ class RunTable(dict[str, Run], Runs):
         run.phase = phase
         self._index(job, run, before)
         self.set_timer(run, timer, at)
+
+    def set_stop(self, run: Run, why: Stop) -> None:
+        self.edit(run).stop = why
+        for index in self._indexes:
+            index.stopping(run)
 
     def set_timer(self, run: Run, timer: Timer, at: int = 0) -> None:
         if timer:
