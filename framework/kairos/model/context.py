@@ -1,5 +1,7 @@
 """What a batch run is for. Its retries and its descendants inherit this unchanged."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from .time.durations import MINUTE
@@ -27,6 +29,7 @@ class Context(Struct, frozen=True, omit_defaults=True, gc=False):
         return format_slot(self.slot, self.offset)
 
 
+@lru_cache(maxsize=256)  # The runs of a burst share their slot.
 def format_slot(slot: int, offset: int) -> str:
     """RFC 3339, such as 2026-12-29T02:00:00+01:00. The first ten characters are the date."""
     minutes = int(offset / MINUTE)  # The format has no seconds in an offset.
