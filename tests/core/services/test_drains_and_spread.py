@@ -3,11 +3,12 @@ from collections import Counter
 import pytest
 
 from kairos.core.agents import eligibility
-from kairos.core.commands.service_commands import Scale
+from kairos.core.commands.service_commands import Restart, Scale
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import AnswerInverseOffer
 from kairos.core.services.reconciler import BUDGET
 from kairos.core.teams.callers import KAIROS
+from kairos.model.time.durations import parse_duration
 from tests.support.bench import agent
 from tests.support.cluster import WEB, Cluster, W
 
@@ -61,6 +62,23 @@ def test_it_goes_as_soon_as_there_is_somewhere():
     c.add(agent("b"))
     c.run_for(2_000)
     assert c.hosts() == {"b": 1}
+
+
+@pytest.mark.parametrize("wait", ["0s", "1m"])
+def test_a_drain_that_is_stuck_does_not_hold_up_a_restart(wait):
+    c = placed({**W, "cpus": 2}, "abab", "ab")
+    c.do(Restart, "w", wait=parse_duration(wait))
+    c.until(lambda: c.rollout.replaced == 3)
+    c.run_for(500)
+    assert c.do(eligibility.drain, "a")
+    assert (c.finish_rollout(), c.rollout.replaced) == ("done", 4)
+
+
+def test_a_service_spreads_by_default_and_stays_so_through_an_update():
+    c = Cluster({**WEB, "instances": 4}, "abcd")
+    assert len(c.hosts()) == 4
+    c.edit(command="two")
+    assert (c.finish_rollout(), len(c.hosts())) == ("done", 4)
 
 
 def test_calling_a_drain_off_withdraws_the_extra_task():

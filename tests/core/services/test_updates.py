@@ -65,6 +65,16 @@ def test_a_bad_version_costs_start_first_no_task(count, change, phase, said):
     assert c.news() == [(NoticeKind.ROLLOUT_FAILED, "w")]
 
 
+def test_an_old_task_that_stumbles_is_kept_until_the_new_one_is_steady():
+    c = Cluster(WEB)
+    (old,) = c.serving()
+    c.edit(command="late")
+    c.until(lambda: len(c.serving()) == 2)
+    for healthy in (False, True):
+        c.update(old, "RUNNING", healthy=healthy)
+    assert (c.finish_rollout(), c.serving()) == ("failed", [old])
+
+
 def test_a_failed_rollout_takes_its_instances_back_in_batches():
     c = Cluster({**WEB, "instances": 4})
     c.edit(command="two")

@@ -51,7 +51,9 @@ class Spread(RunIndex):
         self.outgoing: set[str] = set()
 
     def entered(self, job: Job, run: Run) -> None:
-        if job.spec.type is JobType.SERVICE and run.job not in self.on_agent:
+        if not (run.spread or run.job in self._s.jobs.kept_alive):
+            return
+        if run.job not in self.on_agent and job.spec.type is JobType.SERVICE:
             self.on_agent[run.job] = Counter()
         for attribute, value in run.spread:
             tallies = self.tallies.setdefault(run.job, {})
@@ -60,6 +62,8 @@ class Spread(RunIndex):
         self._stay(run, 1)
 
     def left(self, job: Job, run: Run) -> None:
+        if not (run.spread or run.job in self._s.jobs.kept_alive):
+            return
         for attribute, value in run.spread:
             count(self.tallies[run.job][attribute].placed, value, -1)
         if run.id in self.outgoing:

@@ -1,7 +1,7 @@
 """Chooses the instances that move together, and keeps a rollout's clock."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from kairos.core.placement import spread
 from kairos.core.runs.reconciliation import is_current
@@ -30,6 +30,9 @@ def advance(s: State, service: Service, budget: int) -> int:
     begun, stall = 0, Stall.NONE
     beginning = moves.Beginning(s, service) if service.picked else None
     while beginning and service.picked and begun < budget:
+        if len(service.batch) >= service.quota:
+            service.picked = []
+            break
         instance = service.picked.pop()
         if not any(moves.due(s, service, run) for run in service.runs_of(instance)):
             continue
@@ -109,10 +112,11 @@ def _pick(s: State, service: Service) -> list[str]:
         each for each in down if _waits_for_its_agent(s, service, each) and each not in picked
     }
     size = moves.size_of_batch(service)
-    rest = (each for each in chain(service.leaving, down, todo) if each not in queued)
-    candidates = _unhindered(s, service, rest, skipped)
-    while len(picked) < size and (instance := next(candidates, None)):
-        picked[instance] = None
+    service.quota = max(size, len(picked))
+    # Those that must leave may have nowhere to go, so others are picked to stand in for them.
+    for group in (service.leaving, down, todo):
+        rest = (each for each in group if each not in queued and each not in picked)
+        picked.update(dict.fromkeys(list(islice(_unhindered(s, service, rest, skipped), size))))
     if progress:
         progress.skipped.update(skipped)
         for instance in skipped:
@@ -219,7 +223,7 @@ def _on_deadline(s: State, name: str) -> None:
         runs = list(_unproven(service, progress))
     new = [run for run in runs if run.phase in PLACED and not run.stop and not service.is_old(run)]
     late = [run for run in new if not service.steady(run.instance)]
-    if not runs and not service.stalled and rollout.deadline <= service.rested:
+    if not runs and rollout.deadline <= service.rested:
         set_deadline(s, progress, s.now + rollout.timeout)
         s.of(Services).wake(service)
     elif not all(is_current(s, run) for run in runs):

@@ -69,6 +69,7 @@ class Service:
     batch: Instances = field(default_factory=dict)
     moving: bool = False  # A batch has begun, and its end has yet to be noticed.
     picked: list[str] = field(default_factory=list)  # For this batch, and yet to begin. Last first.
+    quota: int = 0  # How many of those may.
     rested: int = 0  # When the wait after the last batch ends.
     stalled: str = ""  # Why the last try to begin a batch began nothing.
     recheck: bool = False  # Something has changed that may let an outdated task be updated.
@@ -139,7 +140,7 @@ class Services(RunIndex):
     def entered(self, job: Job, run: Run) -> None:
         service = self.by_name.get(run.job)
         if service is None:
-            if not job.spec.type.kept_alive:
+            if run.job not in self._s.jobs.kept_alive:
                 return
             service = self.track(job)
         instance = run.instance

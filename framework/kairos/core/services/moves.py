@@ -189,11 +189,11 @@ def attend(s: State, service: Service, instance: str) -> bool:
         return False
     why = due(s, service, old)
     wanted = why and job.spec_of(new) is spec_for(service, instance, old)
-    if job.serves(new) and (not job.serves(old) or (wanted and service.steady(instance))):
+    if service.steady(instance) and (wanted or not job.serves(old)):
         if not is_current(s, new):
             return False
         kills.stop(s, old, why or Stop.RESCHEDULE)
-    elif not wanted and (is_current(s, old) or not job.serves(new)):
+    elif not wanted and ((job.serves(old) and is_current(s, old)) or not job.serves(new)):
         admission.withdraw(s, new, Stop.UNWANTED, "The task that it was to replace stays.")
     else:
         return False

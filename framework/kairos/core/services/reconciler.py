@@ -23,8 +23,11 @@ _ASK_AGAIN = 1_000
 
 def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False) -> None:
     """After a job of any type was created, changed, scaled, enabled or disabled."""
-    services, desires = s.of(Services), s.of(Desires)
-    service = services.by_name.get(job.name)
+    services, name = s.of(Services), job.spec.name
+    service = services.by_name.get(name)
+    if service is None and name not in s.jobs.kept_alive:
+        return
+    desires = s.of(Desires)
     if service and (new_task or not job.enabled):
         why = "A newer version took over." if job.enabled else "The job was disabled."
         rollouts.finish(s, service, RolloutPhase.CANCELLED, why)
