@@ -64,8 +64,9 @@ class Cluster(Bench):
     def restart(self, after=0):
         super().restart(after)
         for run in list(self.s.runs.values()):
-            if run.phase is Phase.RUNNING:
-                self.update(run, "RUNNING", by_agent=False, healthy=run.healthy)
+            if run.phase in PLACED:
+                state = "STAGING" if run.phase is Phase.LAUNCHING else run.phase.upper()
+                self.update(run, state, by_agent=False, healthy=run.healthy)
 
     def run_for(self, duration):
         for _ in range(duration // TICK):

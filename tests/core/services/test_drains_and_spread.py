@@ -6,7 +6,7 @@ from kairos.core.agents import eligibility
 from kairos.core.commands.service_commands import Restart, Scale
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import AnswerInverseOffer
-from kairos.core.services.reconciler import BUDGET
+from kairos.core.services.instances import BUDGET
 from kairos.core.teams.callers import KAIROS
 from kairos.model.time.durations import parse_duration
 from tests.support.bench import agent

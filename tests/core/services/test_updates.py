@@ -262,6 +262,15 @@ def test_a_system_job_is_not_done_while_an_agent_is_too_small_for_it():
     assert len(c.serving()) == 2
 
 
+def test_a_system_task_on_an_unreachable_agent_is_skipped_and_updated_on_its_return():
+    c = Cluster(DAEMON)
+    c.update(silent := c.instance("w", "a"), "UNREACHABLE", by_agent=False)
+    c.edit(command="two")
+    assert (c.finish_rollout(), c.rollout.skipped, c.condition) == ("done", 1, "healthy")
+    c.update(silent, "RUNNING")
+    assert (c.finish_rollout(), c.commands()) == ("done", {"two": 2})
+
+
 def test_a_first_deploy_is_judged_too():
     for command, condition in ("good", "healthy"), ("sick", "starting"), ("crash", "failing"):
         c = Cluster({**WEB, "command": command})

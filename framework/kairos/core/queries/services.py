@@ -59,15 +59,20 @@ def summary(s: View, service: Service) -> Summary:
         return Summary(Condition.DEGRADED, _degradation(service))
     if job.status.unsatisfiable:
         return Summary(Condition.FAILING, job.status.unsatisfiable)
+    away = 0
     for instance in service.unready:
-        # An old task that still serves stands in for the new one.
-        covered = instance in service.previous and job.serves(service.previous[instance])
-        if not covered and (trouble := _trouble(s, service, service.newest[instance])):
+        run, old = service.newest[instance], service.previous.get(instance)
+        # In a large cluster some agent is always away, and its task cannot go elsewhere.
+        if run.phase is Phase.UNREACHABLE and job.spec.type is JobType.SYSTEM and service.serving:
+            away += 1
+        elif not (old and job.serves(old)) and (trouble := _trouble(s, service, run)):
             return Summary(Condition.FAILING, trouble)
     tally = f"{service.serving:,} of {wanted(service):,} instances are serving."
     if service.warming and service.looping:
         return Summary(Condition.STARTING, f"{tally} It has been crash-looping.")
-    settled = service.serving >= wanted(service) and not (service.warming or service.uncovered)
+    settled = service.serving + away >= wanted(service) and not (
+        service.warming or service.uncovered
+    )
     if not (settled and service.count and WHOLE_JOB not in service.newest):
         return Summary(Condition.STARTING, f"{tally} {remark(s, service)}".rstrip())
     if service.outdated and job.spec.type is JobType.SERVICE:

@@ -19,6 +19,7 @@ from kairos.model.run import PLACED, WAITING, Run, Stop
 
 from .desired import Desired, Rollout, RolloutKind
 
+BUDGET = 500  # Starts and stops in one step, so that a large service cannot stall the API.
 WHOLE_JOB = "*"  # The instance of a system job that has no agent yet.
 
 Instances = dict[str, None]  # A set that keeps its order, so that decisions can be repeated.
@@ -128,7 +129,7 @@ class Services(RunIndex):
         self.awake: dict[str, Service] = {}  # To be reconciled once the present event is over.
         self.postponed: dict[str, Service] = {}  # Until the next step.
         self.rolling: dict[str, Service] = {}
-        self.budget = 0  # Starts and stops left for this step.
+        self.budget = BUDGET  # What is left of it.
         self.subscribed_at = 0
 
     def track(self, job: Job) -> Service:
@@ -197,6 +198,8 @@ class Services(RunIndex):
             self.set_progress(service, None)
         for index in (self.by_name, self.awake, self.postponed):
             index.pop(job.name, None)
+        if not self.by_name:  # Steps renew it only while there are services.
+            self.budget = BUDGET
 
     def shift(self, by: int) -> None:
         self.subscribed_at += by

@@ -15,9 +15,8 @@ from kairos.model.run import Outcome, Run, Timer
 
 from . import batches, moves, rollouts, scaling
 from .desired import Desires, RolloutKind, RolloutPhase, Rollouts
-from .instances import Service, Services, observe
+from .instances import BUDGET, Service, Services, observe
 
-BUDGET = 500  # Starts and stops in one step, so that a large service cannot stall the API.
 _ASK_AGAIN = 1_000
 
 
@@ -143,7 +142,6 @@ def on_subscribed(s: State) -> None:
 def on_start(s: State) -> None:
     """At a start. All that the reconciler was in the middle of follows from the runs."""
     services, desires = s.of(Services), s.of(Desires)
-    begin_step(s)
     running = {
         name: rollout
         for name, rollout in s.of(Rollouts).rows.items()
@@ -178,11 +176,6 @@ def begin_step(s: State) -> None:
         # The last in `awake` goes first, so whichever has waited longest does.
         services.awake.update(reversed(services.postponed.items()))
         services.postponed = {}
-
-
-def has_more(s: View) -> bool:
-    """Whether there is work that did not fit into this step."""
-    return bool(s.of(Services).postponed)
 
 
 def settle(s: State) -> None:
