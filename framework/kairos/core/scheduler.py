@@ -11,6 +11,7 @@ from .ports.events import Event
 from .ports.output import Output
 from .runs import pools, reconciliation
 from .services import reconciler
+from .services.instances import Services
 from .settings import Settings
 from .state.tables import State, View
 from .triggers import schedules
@@ -24,13 +25,14 @@ class Scheduler:
     def __init__(self, settings: Settings, aside: Mapping[str, str] = {}) -> None:
         self.state = State(settings)
         self.state.jobs.aside.update(aside)
+        self._services = self.state.of(Services)
 
     def load(self, stored: Mapping[str, bytes], now: int, newly_aside: str = "") -> None:
         s = self._open(now)
         s.restore(stored)
         dispatch.on_start(s)
         set_aside.announce(s, newly_aside)
-        _settle(s)
+        _settle(s, self._services)
 
     @property
     def suspect(self) -> str:
@@ -44,29 +46,30 @@ class Scheduler:
     def handle(self, event: Event, now: int) -> None:
         s = self._open(now)
         dispatch.on_event(s, event)
-        _settle(s)
+        _settle(s, self._services)
 
     def execute(self, command: Command[Answer], now: int) -> Answer:
         """Every command passes through here."""
         s = self._open(now)
         answer = oversight.execute(s, command)
-        _settle(s)
+        _settle(s, self._services)
         return answer
 
     def step(self, now: int) -> None:
         """Does some of what is due. Call it again at `next_step`."""
-        s = self._open(now)
-        reconciler.begin_step(s)
-        _settle(s)
-        more_due = not _ring(s) or reconciler.has_more(s)
+        s, services = self._open(now), self._services
+        if services.by_name:
+            reconciler.begin_step(s)
+            _settle(s, services)
+        more_due = not _ring(s, services) or bool(services.postponed)
         pools.step(s)
         offers.step(s, more_due=more_due)
         reconciliation.watch_launches(s)
-        _settle(s)
+        _settle(s, services)
 
     def next_step(self) -> int | None:
         s = self.state
-        if reconciler.has_more(s):
+        if self._services.postponed:
             return s.now
         heaps = (s.alarms.first(), s.runs.timers.first(), s.jobs.slots.first())
         times = [first[0] for first in heaps if first]
@@ -86,7 +89,7 @@ class Scheduler:
         return s
 
 
-def _ring(s: State) -> bool:
+def _ring(s: State, services: Services) -> bool:
     """Fires timers within the budget. Says whether that was all of them."""
     for _ in range(BUDGET):
         if alarm := s.alarms.pop(s.now):
@@ -100,18 +103,18 @@ def _ring(s: State) -> bool:
             schedules.fire(s, s.jobs[name])
         else:
             return True
-        _settle(s)
+        _settle(s, services)
     return False
 
 
-def _settle(s: State) -> None:
+def _settle(s: State, services: Services) -> None:
     """Draws the consequences of ended runs. A work list, as one end can lead to thousands."""
-    while True:
-        if not s.runs.ended:
+    ended = s.runs.ended
+    while ended or services.awake:
+        if ended:
+            job, run = ended.popleft()
+            s.subject = run.job
+            dispatch.on_ended(s, job, run)
+        else:
             reconciler.settle(s)
-            if not s.runs.ended:
-                break
-        job, run = s.runs.ended.popleft()
-        s.subject = run.job
-        dispatch.on_ended(s, job, run)
     s.subject = ""
