@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from kairos.core.commands.run_commands import StartBackfill
 from kairos.core.placement.queue import Queue
 from kairos.core.ports.calls import Accept
 from kairos.core.ports.reasons import Why
@@ -163,3 +164,15 @@ def test_the_queue_gives_what_a_plain_sorted_list_would(jobs, rounds):
             leave(run)
         assert next(found, None) is None
         assert len(queue) == len(waiting)
+
+
+def test_a_backfill_comes_after_all_live_work_and_gets_no_hold():
+    bench = Bench()
+    bench.submit({"name": "busy", "cpus": 1})
+    bench.start()
+    bench.submit({"name": "old", "schedule": "0 2 * * *", "priority": 100, "cpus": 4})
+    bench.do(StartBackfill, "old", "2026-01-01", "2026-01-01")
+    bench.wait(120_000)
+    bench.submit({"name": "live", "priority": -100})
+    assert bench.why("old")[0] is Why.BEHIND
+    assert [run.job for run in bench.offer()] == ["live"]

@@ -188,3 +188,11 @@ def test_no_run_slips_through_while_a_long_queue_is_called_back():
     assert 0 < sum(run.phase == "gated" for run in bench.s.runs.values()) < 1_000
     bench.settle()
     assert {run.phase for run in bench.s.runs.values()} == {"gated"}
+
+
+def test_a_paused_schedule_gathers_two_runs():
+    bench = Bench()
+    bench.do(PauseCluster)
+    bench.submit({"name": "tick", "schedule": "R//PT1S"})
+    bench.wait(10_000)
+    assert phases(bench, ["tick"]) == ["gated", "blocked"]

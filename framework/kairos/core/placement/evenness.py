@@ -1,39 +1,36 @@
 """A service prefers the agents that have fewest of its tasks, so that losing one loses little."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Collection, Mapping
 from math import inf
 
 from kairos.core.state.tables import View
-from kairos.model.run import PLACED
 
 from . import forecast
 from .homes import Homes
 from .offered import Offered
 from .revives import Revives
 from .room import refusal
+from .spread import Spread
 from .turns import Line
 
 
 class Evenness:
     """Lasts one round. It lets a service take the rooms with none of its tasks, then with one..."""
 
-    def __init__(self, s: View, in_hand: Container[str]) -> None:
+    def __init__(self, s: View, in_hand: Collection[str]) -> None:
         self._s, self._in_hand = s, in_hand
-        self._tasks: dict[Line, Counter[str]] = {}  # By agent.
-        self._allowed: Counter[Line] = Counter()
+        self._allowed: dict[Line, int] = {}  # The most tasks that a room may already have.
         self._least_refused: dict[Line, int] = {}
         self._least_elsewhere: dict[Line, float] = {}
 
     def allows(self, room: Offered, line: Line) -> bool:
-        here = self._tasks_of(line)[room.agent_id]
+        if line not in self._allowed:
+            self._allowed[line] = max(0, self._even_share(line) - 1)
+        here = self._tasks_of(line).get(room.agent_id, 0)
         if here > self._allowed[line]:
             self._least_refused[line] = min(here, self._least_refused.get(line, here))
         return here <= self._allowed[line]
-
-    def count(self, room: Offered, line: Line) -> None:
-        """Before a launch."""
-        self._tasks_of(line)[room.agent_id] += 1
 
     def relax(self, more_offers: bool) -> bool:
         """Once no room in hand will take a task. Says whether some now may."""
@@ -48,23 +45,32 @@ class Evenness:
                 self._allowed[line], relaxed = here, True
         return relaxed
 
-    def _tasks_of(self, line: Line) -> Counter[str]:
-        if line not in self._tasks:
-            runs = line.job.runs.values()
-            self._tasks[line] = Counter(
-                run.agent_id for run in runs if run.phase in PLACED and not run.stop
-            )
-        return self._tasks[line]
+    def _tasks_of(self, line: Line) -> Mapping[str, int]:
+        """By agent."""
+        return self._s.of(Spread).on_agent.get(line.job.name) or {}
+
+    def _even_share(self, line: Line) -> int:
+        """A count that every agent will reach, even if all take their part. It spares passes."""
+        agents, left = max(len(self._s.agents), len(self._in_hand)), len(line.runs)
+        # A constraint may stop the rest before the other agents have caught up.
+        if left < agents or any(each.spreads for each in line.shape.constraints):
+            return 0
+        tasks = self._tasks_of(line)
+        having, share, below = Counter(tasks.values()), 0, max(1, agents - len(tasks))
+        while left >= below:
+            left, share = left - below, share + 1
+            below += having[share]
+        return share
 
     def _elsewhere(self, line: Line) -> float:
         """The fewest tasks on any agent that is not in hand, yet should have room."""
         if line not in self._least_elsewhere:
             s, tasks, least = self._s, self._tasks_of(line), inf
             for agent in s.of(Homes).usable(line.shape):
-                if tasks[agent.id] < least and agent.id not in self._in_hand:
+                if tasks.get(agent.id, 0) < least and agent.id not in self._in_hand:
                     room = forecast.room_now(s, agent)
                     if room and not refusal(s, room, line.shape, False):
-                        least = tasks[agent.id]
+                        least = tasks.get(agent.id, 0)
                         if not least:
                             break
             self._least_elsewhere[line] = least

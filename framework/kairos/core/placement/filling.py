@@ -5,7 +5,6 @@ from itertools import islice
 from kairos.core.ports.events import Offer
 from kairos.core.state.tables import State
 from kairos.model.jobs.spec import JobType
-from kairos.model.run import Run
 
 from . import holds
 from .evenness import Evenness
@@ -30,6 +29,8 @@ class Candidate(Offered):
 
     def accepts(self, line: Line) -> bool:
         refused = refusal(self.filling.s, self, line.shape, bool(line.pin))
+        if not line.shape.job:
+            return refused is None
         if refused is None and _spreads_evenly(line):
             refused = None if self.filling.evenness.allows(self, line) else SPREAD
         self.deferred |= refused is SPREAD
@@ -88,7 +89,7 @@ class Filling:
             return True
         line = self.queue.line_of[hold.run.id]
         if not refusal(self.s, room, line.shape, bool(line.pin)):
-            self._launch(room, line, hold.run)
+            launch(self.s, room, line.job, hold.run)
             return False
         if (opening := holds.confirm(self.s, room, hold)) is None:
             return False
@@ -96,17 +97,17 @@ class Filling:
         return True
 
     def _take_in_order(self, room: Candidate, patient: bool, before: Level | None) -> bool:
-        hold = self.holds.by_agent.get(room.agent_id)
+        hold, allowance = self.holds.by_agent.get(room.agent_id), MOST_EFFORT - self.effort
         for line in self.queue.fitting(room, before):
             if patient and room.deferred:
                 break
-            if self._spent(room):
+            if room.effort >= allowance and self._spent(room):
                 break
             if self.holds.watched:
-                holds.defend(self.s, room, line, MOST_EFFORT - self.effort)
+                holds.defend(self.s, room, line, allowance)
                 if self.holds.by_agent.get(room.agent_id) is not hold:
                     return False
-            self._launch(room, line, line.first)
+            launch(self.s, room, line.job, line.first)
         return True
 
     def _fill_in(self, room: Candidate, hold: Hold, opening: Opening) -> None:
@@ -127,7 +128,7 @@ class Filling:
                 ):
                     if self._spent(room):
                         return
-                    self._launch(room, line, line.first)
+                    launch(self.s, room, line.job, line.first)
                     served.append(line)
                     opening = opening._replace(surplus=opening.surplus.minus(line.shape.size))
             lines = sorted(served, key=lambda line: line.rank)
@@ -136,11 +137,6 @@ class Filling:
         """A room always gets one launch, or a step that only searched would repeat for ever."""
         room.unfinished = bool(room.launches) and self.effort + room.effort >= MOST_EFFORT
         return room.unfinished
-
-    def _launch(self, room: Candidate, line: Line, run: Run) -> None:
-        if _spreads_evenly(line):
-            self.evenness.count(room, line)
-        launch(self.s, room, run)
 
 
 def _spreads_evenly(line: Line) -> bool:

@@ -21,7 +21,7 @@ from .homes import Homes
 from .offered import Offered
 from .queue import Queue
 from .revives import Revives
-from .turns import Level, Line, level_of
+from .turns import Level, Line
 
 _SURVEY_EVERY = 1_000
 _REST = 5_000  # For a kind of run that no agent could be held for.
@@ -55,14 +55,7 @@ class Holds(RunIndex):
         self.earliest_survey = 0  # However urgent. A long survey is not repeated in every step.
 
     def entered(self, job: Job, run: Run) -> None:
-        # A lower priority may pass this run at once, or this run a higher one.
-        levels = self._s.of(Queue).levels
-        if (
-            self.next_survey > self.earliest_survey
-            and levels
-            and (len(levels) > 1 or levels[0] != level_of(job, run))
-        ):
-            self.next_survey = self.earliest_survey
+        pass
 
     def left(self, job: Job, run: Run) -> None:
         if hold := self.by_run.get(run.id):
@@ -82,8 +75,10 @@ class Holds(RunIndex):
 def survey(s: State) -> int:
     """Finds the runs that should not be passed over any more. Returns the effort."""
     holds, queue = s.of(Holds), s.of(Queue)
-    if not queue or s.now < holds.next_survey:
+    # With several levels, a newcomer may be passed by a lower one at once, or pass a higher one.
+    if not queue or s.now < (holds.earliest_survey if queue.mixed else holds.next_survey):
         return 0
+    queue.mixed = False
     holds.watched = {}
     holds.hopeless = {kind: at for kind, at in holds.hopeless.items() if s.now < at + _REST}
     for hold in list(holds.by_run.values()):

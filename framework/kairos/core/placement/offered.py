@@ -2,7 +2,7 @@
 
 from kairos.core.ports.calls import Launch
 from kairos.core.ports.events import Offer
-from kairos.core.ports.output import Count
+from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
 from kairos.model.resources import pick_ports
 from kairos.model.run import Phase, Run, Timer
@@ -15,6 +15,7 @@ from .queue import Queue
 ROOM_EFFORT = 5
 LAUNCH_EFFORT = 20
 _BYTES_PER_EFFORT = 200  # A large job takes long to encode, and its launches fill buffers.
+_LAUNCHING, _LAUNCH_TIMER = Phase.LAUNCHING, Timer.LAUNCH  # Looking a member up is slow.
 
 
 class Offered(Room):
@@ -37,9 +38,9 @@ class Offered(Room):
         self.unfinished = False  # It could take more, but this step has done enough.
 
 
-def launch(s: State, room: Offered, run: Run) -> None:
+def launch(s: State, room: Offered, job: Job, run: Run) -> None:
     s.subject = run.job
-    spec = s.jobs[run.job].spec_of(run)
+    spec = job.spec_of(run)
     shape, offer = spec.shape, room.offers[0]
     room.size = room.size.minus(shape.size)
     room.effort += LAUNCH_EFFORT + len(spec.encoded) // _BYTES_PER_EFFORT
@@ -51,8 +52,7 @@ def launch(s: State, room: Offered, run: Run) -> None:
     run.agent_id, run.hostname, run.agent_address = offer.agent_id, offer.hostname, offer.address
     run.size, run.launched = shape.size, s.now
     s.of(Queue).remove(run, served=True)
-    s.runs.move(run, Phase.LAUNCHING, Timer.LAUNCH, s.now + s.settings.launch_timeout)
+    s.runs.move(run, _LAUNCHING, _LAUNCH_TIMER, s.now + s.settings.launch_timeout)
     room.launches.append(Launch(run, spec))
-    s.out.counts[Count.LAUNCHES] += 1
     s.out.queue_waits.append(max(0, s.now - run.queued))
     s.subject = ""

@@ -118,7 +118,8 @@ def _waits_for_burst(s: View, part: Offers) -> bool:
     But under a load that never lets up, offers must get their turn. And on a large cluster the
     master can begin on the first runs at once, since plenty of agents are left for the rest.
     """
-    if s.now >= (part.behind_since or 0) + _BURST:
+    release = spares.next_release(s)
+    if s.now >= (part.behind_since or 0) + _BURST or (release is not None and release <= s.now):
         return False
     return len(s.of(Queue)) < _PLENTY or 0 < len(part.unanswered) < _PLENTY
 
@@ -154,7 +155,8 @@ def _answer(s: State) -> None:
             unanswered.move_to_end(room.agent_id, last=False)
         else:
             rooms.append(room)
-    if any(room.launches for room in rooms):
+    if launches := sum(len(room.launches) for room in rooms):
+        s.out.counts[Count.LAUNCHES] += launches
         revives.on_progress(s)
     spares.choose(s, rooms, were_kept)
     _reply(s, rooms, were_kept)

@@ -21,6 +21,7 @@ class Queue(RunIndex, Turns):
         Turns.__init__(self)
         self.newest: Shape | None = None  # Of the last run that was queued.
         self.grown = False  # A run has been queued since offers were last tried.
+        self.mixed = False  # One has been queued beside other levels since holds last looked.
         self.spreading = 0  # Lines whose runs mind where the job's other tasks are.
         self._shelves: defaultdict[Team, Shelves] = defaultdict(Shelves)
 
@@ -31,8 +32,9 @@ class Queue(RunIndex, Turns):
         return sum(team.runs for level in levels for team in self.teams[level].values())
 
     def entered(self, job: Job, run: Run) -> None:
-        self.add(job, run)
-        self.newest, self.grown = self.line_of[run.id].shape, True
+        self.newest, self.grown = self.add(job, run).shape, True
+        if len(self.levels) > 1:
+            self.mixed = True
 
     def left(self, job: Job, run: Run) -> None:
         if run.id in self.line_of:  # One that is launched has been removed already, as served.
@@ -61,10 +63,12 @@ class Queue(RunIndex, Turns):
 
     def _joined(self, line: Line) -> None:
         self._shelves[line.team].add(line)
-        self.spreading += bool(line.shape.job)
+        if line.shape.job:
+            self.spreading += 1
 
     def _parted(self, line: Line) -> None:
         self._shelves[line.team].remove(line)
-        self.spreading -= bool(line.shape.job)
+        if line.shape.job:
+            self.spreading -= 1
         if not line.team.runs:
             del self._shelves[line.team]

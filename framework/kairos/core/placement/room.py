@@ -36,17 +36,20 @@ def _has_ports(s: View, room: Room, shape: Shape, pinned: bool) -> object:
 
 
 SPREAD: Filter[RoomTest] = Filter(_keeps_spread, each_constraint(spreading=True))
+_SIZE: Filter[RoomTest] = Filter(_has_size, each_resource("free"))
 HAS_ROOM: tuple[Filter[RoomTest], ...] = (
     SPREAD,
     Filter(_leaves_gpus, one_step("not kept for GPU jobs")),
     Filter(_ends_before_maintenance, one_step("clear of maintenance")),
-    Filter(_has_size, each_resource("free")),
+    _SIZE,
     Filter(_has_ports, one_step("ports free")),
 )
 
 
 def refusal(s: View, room: Room, shape: Shape, pinned: bool) -> Filter[RoomTest] | None:
     """The first filter that turns the run away."""
+    if not (shape.job or shape.ports or room.window or room.has_gpus):  # Then only size counts.
+        return None if room.size.holds(shape.size) else _SIZE
     for each in HAS_ROOM:
         if not each.passes(s, room, shape, pinned):
             return each

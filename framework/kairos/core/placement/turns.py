@@ -51,12 +51,13 @@ class Team:
 
 @dataclass(slots=True, eq=False)
 class Line:
+    key: Hashable  # In its team.
     team: Team
     job: Job
     shape: Shape
     pin: str
     ticket: int
-    runs: OrderedDict[str, Run] = field(default_factory=OrderedDict)
+    runs: OrderedDict[str, Run]
 
     @property
     def first(self) -> Run:
@@ -104,7 +105,7 @@ class Turns:
             for team in self.teams[own.level].values()
         )
 
-    def add(self, job: Job, run: Run) -> None:
+    def add(self, job: Job, run: Run) -> Line:
         level, name, shape = level_of(job, run), job.spec.shape.team, job.spec_of(run).shape
         if (teams := self.teams.get(level)) is None:
             teams = self.teams[level] = OrderedDict()
@@ -113,16 +114,19 @@ class Turns:
             team = teams[name] = Team(level, name, next(self._tickets))
         key = run.job, shape, run.pin
         if (line := team.lines.get(key)) is None:
-            line = team.lines[key] = Line(team, job, shape, run.pin, next(self._tickets))
+            line = team.lines[key] = Line(
+                key, team, job, shape, run.pin, next(self._tickets), OrderedDict()
+            )
             self._joined(line)
         line.runs[run.id] = run
         team.runs += 1
         self.line_of[run.id] = line
+        return line
 
     def remove(self, run: Run, *, served: bool = False) -> None:
         """A run that was only withdrawn has not used up its job's turn, or its team's."""
         line = self.line_of.pop(run.id)
-        team, key = line.team, (run.job, line.shape, line.pin)
+        team, key = line.team, line.key
         del line.runs[run.id]
         team.runs -= 1
         if not line.runs:

@@ -40,9 +40,8 @@ def delete(s: State, name: str) -> None:
 
 def require_known(s: View, spec: Spec) -> None:
     """A mistyped pool would otherwise be no limit at all, or one that never opens."""
-    known = s.of(Pools).rows
     for name in spec.shape.pools:
-        if name not in known:
+        if name not in (known := s.of(Pools).rows):
             raise InvalidJobs(
                 f"job {quoted(spec.name)} names {quoted(name)}, which is not a pool "
                 f"(`kairos pool set {name} SIZE` creates it){suggestion(name, known)}",
