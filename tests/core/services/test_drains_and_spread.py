@@ -131,6 +131,20 @@ def test_a_window_that_is_called_off_moves_nothing_later():
     assert c.ids() == c.before
 
 
+def test_a_window_known_only_from_an_old_offer_is_asked_about_again():
+    c = Cluster(W, "a")
+    c.add(agent("b"))
+    c.offer("b", window=ev.Window(c.now, None))
+    c.run_for(61_000)
+    revives = len(c.revives)
+    c.do(eligibility.drain, "a")
+    c.run_for(30_000)
+    assert (c.ids(), len(c.revives)) == (c.before, revives + 1)
+    c.offer("b")
+    c.run_for(10_000)
+    assert c.hosts() == {"b": 1}
+
+
 @pytest.mark.parametrize("job", [W, WEB])
 def test_group_by_counts_the_racks_and_still_holds_after_an_update(job):
     c = Cluster(agents=RACKS)

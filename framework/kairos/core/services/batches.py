@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from kairos.core.placement import spread
+from kairos.core.placement import revives, spread
 from kairos.core.runs.reconciliation import is_current
 from kairos.core.state.tables import State
 from kairos.core.state.timers import Alarm
@@ -19,6 +19,7 @@ from .moves import Stall
 # Nothing tells us that room has come free, and looking for it visits every agent.
 _RETRY = {Stall.NO_ROOM: 5_000, Stall.TOO_FEW: 1_000}
 _ASK_AGAIN = 1_000
+_LOOK_AT_WINDOWS = 60_000
 
 
 def advance(s: State, service: Service, budget: int) -> int:
@@ -50,6 +51,9 @@ def advance(s: State, service: Service, budget: int) -> int:
     elif stall and not service.batch:
         service.stalled, service.crowding = stall, ""
         _retry.set(s, s.now + _RETRY[stall], service.job.name)
+        if beginning and beginning.vacancies.met_window and _asked_for_offers.due(s) is None:
+            revives.request(s, forced=s.settings.revive_for_new_jobs)
+            _asked_for_offers.set(s, s.now + _LOOK_AT_WINDOWS)
     if progress := service.progress:
         _conclude(s, service, progress)
     return begun
@@ -247,6 +251,11 @@ def _retry(s: State, name: str) -> None:
     if service := s.of(Services).by_name.get(name):
         service.stalled = ""
         s.of(Services).wake(service)
+
+
+@Alarm
+def _asked_for_offers(s: State, _: str) -> None:
+    """While this is set, we do not ask again."""
 
 
 def _may_decide(s: State, name: str) -> bool:

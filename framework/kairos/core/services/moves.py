@@ -88,7 +88,7 @@ class Beginning:
 
     def __init__(self, s: State, service: Service) -> None:
         self._s, self._service = s, service
-        self._vacancies = Vacancies(s)
+        self.vacancies = Vacancies(s)
         self._extras = 0
         self._allowance: int | None = None
 
@@ -118,7 +118,7 @@ class Beginning:
         in_place = why is Stop.RESTART
         starts_first = old.started and order(service, spec) is UpdateOrder.START_FIRST
         if starts_first:
-            room = self._vacancies.claim(spec.shape, old, beside=True, in_place=in_place)
+            room = self.vacancies.claim(spec.shape, old, beside=True, in_place=in_place)
             if room or not s.agents.trusted:
                 self._extras += 1
                 new = successor(s, service, old, 0)
@@ -137,9 +137,7 @@ class Beginning:
                 return Stall.TOO_FEW
         # Without the master's list we may never have seen its agent, which can take it back.
         unlisted = s.agents.closed and old.agent_id not in s.agents and why is not Stop.DRAIN
-        if not (
-            unlisted or self._vacancies.claim(spec.shape, old, beside=False, in_place=in_place)
-        ):
+        if not (unlisted or self.vacancies.claim(spec.shape, old, beside=False, in_place=in_place)):
             return Stall.NO_ROOM
         if self._allowance is not None:
             self._allowance -= cost

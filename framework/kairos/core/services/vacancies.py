@@ -26,6 +26,7 @@ class Vacancies:
     def __init__(self, s: View, *, evenly: bool = True) -> None:
         """`evenly` heeds GROUP_BY and CLUSTER, for which the old runs must be marked outgoing."""
         self._s, self._evenly = s, evenly
+        self.met_window = False  # Only an offer would show that it has been called off.
         self._sizes: dict[str, Size] = {}  # By agent id.
         self._values: Counter[tuple[str, str]] = Counter()
         self._freed: set[str] = set()  # Runs that have given their room to a replacement.
@@ -67,7 +68,9 @@ class Vacancies:
         s = self._s
         if agent.id in s.agents.vacating or not s.of(Homes).takes(agent.id, shape):
             return False
-        if alike and not agent.window:
+        window = None if beside else agent.window
+        self.met_window |= window is not None
+        if alike and not window:
             return self._keeps_spread(agent, shape, pinned)
         tasks = s.runs.on_agent.get(agent.id, {}).values()
         # An extra task loses nothing by waiting, so it may count on room that will come free.
@@ -87,7 +90,7 @@ class Vacancies:
             agent.ports if agent.total else _ANY_PORT,
             bool(agent.total and agent.total.gpus),
         )
-        guess = Room(agent.id, agent.attributes, free, ports, agent.window, gpus, taken)
+        guess = Room(agent.id, agent.attributes, free, ports, window, gpus, taken)
         others = (each for each in room.HAS_ROOM if each is not room.SPREAD)
         fits = all(each.passes(s, guess, shape, pinned) for each in others)
         return fits and self._keeps_spread(agent, shape, pinned)
