@@ -4,6 +4,7 @@ import asyncio
 
 from kairos.core.commands.job_commands import Submit
 from kairos.core.jobs.submission import Plan
+from kairos.core.placement import fit
 from kairos.model.errors import Invalid
 from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.text.wording import quoted
@@ -18,8 +19,10 @@ async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
             runtime.driver.check(each.spec)
         except Invalid as error:
             raise located(error, each.origin, each.spec.name) from None
-        _ = each.spec.shape  # It is kept, so the core's one long step need not work it out.
-        if not count % 100:
+        if len(submissions) > 1:
+            # The answers are kept, so the core's one long step need not work them out.
+            fit.judge(runtime.view(), each.spec, each.spec.fields.instances)
+        if not count % 50:
             await asyncio.sleep(0)
     try:
         plans = await runtime.execute(command)
