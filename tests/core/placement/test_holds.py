@@ -197,3 +197,10 @@ def test_a_hold_comes_back_after_a_restart():
     bench.submit({"name": "large", "cpus": 4})
     bench.restart(after=MINUTE)
     assert tries(bench, "small") is None
+
+
+def test_a_hold_that_another_offer_of_the_round_ends_costs_no_room():
+    bench = Bench(agents="ab")
+    start(bench, "batch")
+    bench.submit({"name": "large", "cpus": 4, "priority": 1}, {"name": "small"})
+    assert {run.job: run.hostname for run in bench.offer()} == {"large": "b", "small": "a"}

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from kairos.core.placement import filters
+from kairos.core.placement import filling, filters
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Accept, Revive
 from kairos.model.errors import Invalid
@@ -119,3 +119,13 @@ def test_why_names_the_role_that_an_agent_is_reserved_for():
     bench = Bench(agents=[facts])
     bench.submit({"name": "j"})
     assert "reserved for the role 'spark'" in bench.explain("j").reasons[0].message
+
+
+def test_offers_are_answered_even_if_searching_alone_uses_up_a_step(monkeypatch):
+    monkeypatch.setattr(filling, "MOST_EFFORT", 1)
+    bench = Bench()
+    bench.submit(service(2, constraints=[["hostname", "UNIQUE"]]))
+    bench.offer()
+    bench.core.handle(ev.Offered([offer := bench.offer_of("a")]), bench.now)
+    bench.core.step(bench.now)
+    assert bench.core.take().calls[0].offer_ids == [offer.id]

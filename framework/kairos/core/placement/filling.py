@@ -26,6 +26,7 @@ class Candidate(Offered):
         super().__init__(filling.s, offers, since)
         self.filling = filling
         self.deferred = False  # It refused a run only because of where that job's tasks are.
+        self.held = False  # When it was last filled.
 
     def accepts(self, line: Line) -> bool:
         refused = refusal(self.filling.s, self, line.shape, bool(line.pin))
@@ -48,6 +49,12 @@ class Filling:
         self.rooms: dict[str, Candidate] = {}
         self.evenness = Evenness(s, self.rooms)
         self.effort = holds.survey(s)
+        self.launches = 0
+
+    @property
+    def exhausted(self) -> bool:
+        """Never before a launch, or a step that only searched would be repeated for ever."""
+        return self.launches > 0 and self.effort >= MOST_EFFORT
 
     def add(self, room: Candidate) -> None:
         self.rooms[room.agent_id] = room
@@ -57,8 +64,8 @@ class Filling:
     def finish(self, more_offers: bool) -> None:
         """`more_offers` says that other agents' offers are waiting, or on their way."""
         patient = True
-        while deferred := [room for room in self.rooms.values() if room.deferred]:
-            if self.effort >= MOST_EFFORT:
+        while deferred := [room for room in self.rooms.values() if self._may_take_more(room)]:
+            if self.exhausted:
                 for room in deferred:
                     room.unfinished = True
                 return
@@ -69,15 +76,20 @@ class Filling:
                     return
                 patient = False
 
+    def _may_take_more(self, room: Candidate) -> bool:
+        return room.deferred or (room.held and room.agent_id not in self.holds.by_agent)
+
     def _fill(self, room: Candidate, patient: bool) -> int:
         """Returns the number of launches."""
         before, room.effort, room.deferred = len(room.launches), 2, False
-        if self.effort >= MOST_EFFORT:
+        if self.exhausted:
             room.unfinished = True
         elif self.queue and not room.barred:
             while not self._try_to_fill(room, patient):
                 pass
+        room.held = room.agent_id in self.holds.by_agent
         self.effort += room.effort
+        self.launches += len(room.launches) - before
         return len(room.launches) - before
 
     def _try_to_fill(self, room: Candidate, patient: bool) -> bool:
@@ -113,14 +125,14 @@ class Filling:
     def _fill_in(self, room: Candidate, hold: Hold, opening: Opening) -> None:
         """Launches the later runs that will not be in the holder's way."""
         lines = list(islice(self.queue.lines(), _FILLERS_TRIED))
-        room.effort += len(lines)
+        room.effort += 2 * len(lines)
         while lines:
             served = []
             for line in lines:
                 if (
-                    line.runs
+                    room.size.holds(line.shape.size)
+                    and line.runs
                     and line.first is not hold.run
-                    and room.size.holds(line.shape.size)
                     and line.pin in ("", room.agent_id)
                     and holds.lets_in(self.s, line, hold, opening)
                     and line.shape.admits(room.attributes)
@@ -134,7 +146,6 @@ class Filling:
             lines = sorted(served, key=lambda line: line.rank)
 
     def _spent(self, room: Candidate) -> bool:
-        """A room always gets one launch, or a step that only searched would repeat for ever."""
         room.unfinished = bool(room.launches) and self.effort + room.effort >= MOST_EFFORT
         return room.unfinished
 

@@ -23,6 +23,8 @@ class Opening(NamedTuple):
 
 def recent_duration(job: Job) -> int | None:
     """The longest of its last few successes. A failure says little, since it may come early."""
+    if not job.history:
+        return None
     tried = islice(reversed(job.history), 4 * _RECENT)
     good = (run for run in tried if run.outcome is Outcome.SUCCEEDED and run.launched)
     return max((run.ended - run.launched for run in islice(good, _RECENT)), default=None)

@@ -109,7 +109,8 @@ def defend(s: State, room: Offered, passer: Line, allowance: int) -> None:
     """Before a launch: holds agents for the watched runs that it would pass over."""
     holds, queue, agent = s.of(Holds), s.of(Queue), room.agent
     for kind, runs in list(holds.watched.items()):
-        while runs and room.effort < allowance:
+        choices: deque[Agent] = deque()  # One comparison of agents serves several runs.
+        while runs and (choices or room.effort < allowance):
             if (line := queue.line_of.get(runs[0].id)) is None:
                 runs.popleft()
             elif not (
@@ -120,7 +121,7 @@ def defend(s: State, room: Offered, passer: Line, allowance: int) -> None:
                 and filters.could_hold(agent, line.shape)
             ):
                 break
-            elif not _grant(s, room, line, runs.popleft()):
+            elif not _grant(s, room, line, runs.popleft(), choices):
                 holds.hopeless[kind] = s.now
                 runs.clear()
         if not runs:
@@ -161,15 +162,20 @@ def _is_due(s: View, line: Line, run: Run, passer: Level) -> bool:
     return not level.backfill and (waited or level.outranks(passer))
 
 
-def _grant(s: State, room: Offered, line: Line, run: Run) -> bool:
+def _grant(s: State, room: Offered, line: Line, run: Run, choices: deque[Agent]) -> bool:
     holds, level = s.of(Holds), line.team.level
     own, yielding = holds.by_run.get(run.id), None
     if not own and len(holds.by_run) >= _most_holds(s):
+        room.effort += len(holds.by_run) // 10
         yielding = max(holds.by_run.values(), key=lambda hold: hold.level)
         if yielding.level <= level:
             return False
-    if (agent := _soonest(s, room, line, own)) is None:
+    if own or not choices:
+        choices.clear()
+        choices += _soonest(s, room, line, own)
+    if not choices:
         return False
+    agent = choices.popleft()
     if own and own.agent_id == agent.id:
         own.chosen = s.now
         return True
@@ -180,8 +186,8 @@ def _grant(s: State, room: Offered, line: Line, run: Run) -> bool:
     return True
 
 
-def _soonest(s: State, room: Offered, line: Line, own: Hold | None) -> Agent | None:
-    """Of equals the first wins, so a hold stays where it is."""
+def _soonest(s: State, room: Offered, line: Line, own: Hold | None) -> list[Agent]:
+    """The best few, in order. Of equals the first wins, so a hold stays where it is."""
     held, level = s.of(Holds).by_agent, line.team.level
     near = [s.agents.get(own.agent_id) if own else None, room.agent]
     agents = chain(filter(None, near), () if line.pin else s.of(Homes).usable(line.shape))
@@ -195,4 +201,4 @@ def _soonest(s: State, room: Offered, line: Line, own: Hold | None) -> Agent | N
         # Where none of our tasks is in the way, keeping our runs off would gain nothing.
         if opening and (opening.time > s.now or (own and own.agent_id == agent.id)):
             times[agent] = opening.time
-    return min(times, key=times.__getitem__, default=None)
+    return sorted(times, key=times.__getitem__)[: 1 if own else _AGENTS_COMPARED // 4]
