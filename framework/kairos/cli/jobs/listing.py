@@ -48,9 +48,11 @@ def list_jobs(
         return note("No job matches." if any(filters.values()) else none)
     present = now()
     ago = cache(lambda time: formats.ago(time, present))
+    teams = any(job["team"] for job in jobs)
     rows = (
         (
             job["name"],
+            *([job["team"]] if teams else ()),
             job["type"],
             job["activity"],
             _tasks(job),
@@ -61,8 +63,8 @@ def list_jobs(
         )
         for job in jobs
     )
-    headings = ("NAME", "TYPE", "STATE", "TASKS", "OUTCOME", "LAST RUN", "NEXT RUN", "SCHEDULE")
-    return print_table(headings, rows, cut)
+    headings = ("TYPE", "STATE", "TASKS", "OUTCOME", "LAST RUN", "NEXT RUN", "SCHEDULE")
+    return print_table(("NAME", *(["TEAM"] if teams else ()), *headings), rows, cut)
 
 
 @click.command(cls=Command)
