@@ -73,6 +73,20 @@ def test_a_message_that_quotes_a_value_is_masked(kairos):
     assert ended(api, "uses")["message"].endswith("with ***")
 
 
+def test_the_version_that_a_service_falls_back_to_keeps_its_secret(kairos):
+    api, quick = Json(kairos, ""), {"type": "service", "update": {"minHealthy": "0s"}}
+    api.call("SetSecret", name="db", value="right")
+    api.submit(job("web", "sleep 600", environmentVariables=USES["environmentVariables"], **quick))
+    api.runs("web", phase=["running"])
+    api.submit(job("web", "sleep 600", mem=10**9, **quick))
+    api.call("DisableJob", name="web")
+    until(lambda: not api.call("ListRuns", name="web", live=True)["runs"])
+    with refused("FAILED_PRECONDITION", "Version 1 of job 'web'"):
+        api.call("DeleteSecret", name="db")
+    api.call("DeleteJob", name="web")
+    api.call("DeleteSecret", name="db")
+
+
 def test_a_missing_or_wrong_key_loses_nothing_and_a_key_can_be_changed(kairos):
     api, file = Json(kairos, ""), kairos.state_dir / "secret.key"
     api.call("SetSecret", name="db", value="right")

@@ -55,6 +55,8 @@ def test_each_applies_its_folder_and_prunes_only_its_own(server, admin, a, b, tm
     assert (names(a), names(b)) == (["a1"], ["b1"])
     assert {"a1", "b1", "teamless"} <= {*names(admin)}
     assert names(admin, team=[a.team]) == ["a1"] and names(b, team=[a.team]) == []
+    listed = server.cli("job", "list", "--team", a.team).stdout.splitlines()
+    assert [line.split()[:2] for line in listed] == [["NAME", "TEAM"], ["a1", a.team]]
     exported = server.cli("job", "export", "--team", b.team).stdout
     assert [each["name"] for each in json.loads(exported)] == ["b1"]
     assert a.call("ListJobs")["teams"] == [a.team]

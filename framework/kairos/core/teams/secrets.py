@@ -1,8 +1,7 @@
 """The secrets, which the core sees only encrypted. A job can name only its own team's."""
 
 from kairos.core.state.parts import Table
-from kairos.core.state.tables import View
-from kairos.model.errors import NotFound, NotNow
+from kairos.model.errors import NotNow
 from kairos.model.records import Record
 from kairos.model.text.wording import quoted
 
@@ -35,15 +34,6 @@ class Secrets(Table[Secret]):
         if new and sum(row.team == secret.team for row in self.rows.values()) >= MAX_SECRETS:
             raise NotNow(f"A team can have at most {MAX_SECRETS:,} secrets.")
         self.put(secret)
-
-
-def require_unused(s: View, team: str, name: str) -> Secret:
-    if (secret := s.of(Secrets).get(team, name)) is None:
-        raise NotFound(absence(team, name))
-    for job in (s.jobs.by_team.get(team, {}) if team else s.jobs).values():
-        if name in job.spec.secrets and job.spec.team == team:
-            raise NotNow(f"Job '{job.name}' uses the secret '{name}'. Change that job first.")
-    return secret
 
 
 def absence(team: str, name: str) -> str:
