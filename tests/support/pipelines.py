@@ -1,5 +1,6 @@
 """A nightly pipeline in the core alone, and a way to let it run."""
 
+from kairos.core.ports.events import TaskState, Update
 from kairos.core.queries.grid import Grid
 from kairos.model.slots import variables
 from kairos.model.time.durations import DAY, HOUR
@@ -15,7 +16,7 @@ class Pipeline(Bench):
     """It begins on 2026-06-01 at 00:00 UTC, and its sources run daily at 02:00."""
 
     def __init__(self, parents=NIGHTLY, schedule="0 2 * * *", each=None, bench=None, **fields):
-        super().__init__(**(bench or {}))
+        super().__init__(reconciliation_interval=1000 * DAY, **(bench or {}))
         self.ran = []  # Job and variables of each task that has ended, in order.
         self.documents = {
             name: {"name": name, "retries": 0, "cpus": 0.001, "mem": 1, "disk": 1}
@@ -33,14 +34,24 @@ class Pipeline(Bench):
         """Runs tasks until none is left but those that `holds` picks. Gives what ran."""
         before = len(self.ran)
         while True:
-            self.start()
+            while any(run.next_shard for run in self.s.runs.values()):
+                self.wait(1)
+            self._report((run, TaskState.RUNNING, "") for run in self.offer())
             tasks = [run for run in self.s.runs.values() if run.started]
             if not (tasks := [run for run in tasks if not holds(run.job, self.sees(run))]):
                 return [(job, sees["KAIROS_DATE"][5:]) for job, sees in self.ran[before:]]
-            for run in tasks:
-                self.ran.append((run.job, sees := self.sees(run)))
-                failed = fails(run.job, sees)
-                self.update(run, "FAILED" if failed else "FINISHED", message="Oops" * failed)
+            self.ran += [(run.job, self.sees(run)) for run in tasks]
+            self._report(
+                (run, TaskState.FAILED, "Oops")
+                if fails(run.job, self.sees(run))
+                else (run, TaskState.FINISHED, "")
+                for run in tasks
+            )
+
+    def _report(self, changes):
+        """All in one step, since the bench rebuilds the whole state after each."""
+        if updates := [Update(r.id, r.agent_id, state, b"u", message=m) for r, state, m in changes]:
+            self.tell(*updates)
 
     def days(self, count, **how):
         """Each ends at midnight."""

@@ -4,6 +4,7 @@ import pytest
 
 from kairos.core.commands.job_commands import Delete
 from kairos.core.commands.run_commands import CancelBackfill, Report, StartBackfill
+from kairos.core.state import cell_table
 from kairos.core.triggers import backfills
 from kairos.model.errors import Refused
 from kairos.model.time.durations import HOUR, MINUTE
@@ -160,3 +161,17 @@ def test_a_bad_range_is_refused_and_changes_nothing(schedule, range_, complaint)
         backfill(bench, "b", *range_)
     bench.settle()
     assert bench.stored == before
+
+
+def test_slots_whose_success_is_forgotten_run_again_only_when_that_is_asked_for(monkeypatch):
+    monkeypatch.setattr(cell_table, "_KEPT", 2)
+    bench = Pipeline(CHAIN)
+    bench.days(4)
+    with pytest.raises(Refused, match="up to 2026-06-02T02:00:00Z succeeded"):
+        backfill(bench, "a", "05-31", "06-04")
+    backfill(bench, "a", "05-31", "05-31")
+    assert len(bench.work()) == 2
+    backfill(bench, "a", "06-01", "06-02", 1, True)
+    assert len(bench.work(fails=step("b", "06-01"))) == 4
+    backfill(bench, "a", "05-31", "06-04")
+    assert bench.work() == [("b", "06-01")]

@@ -283,15 +283,16 @@ def test_a_slot_may_be_written_in_many_ways(text):
     assert bench.run("end", slot=text).context.text == "2026-05-07T02:00:00+02:00"
 
 
-def test_a_daily_pipeline_keeps_a_year_and_no_more_than_its_limit():
-    bench = Pipeline({"a": "", "b": "a"})
+@pytest.mark.parametrize("graph", [{"a": ""}, {"a": "", "b": "a"}])
+def test_a_daily_job_or_pipeline_keeps_a_year_and_no_more_than_its_limit(graph):
+    bench = Pipeline(graph, "@daily")
     # With this many records the bench no longer rebuilds the state after every step.
     bench.submit(*({"name": f"idle{n}", "schedule": ON_DEMAND} for n in range(150)))
     for _ in range(410):
         bench.wait(DAY)
         bench.work()
     bench.restart()
-    assert list(bench.grid("b").values()) == ["succeeded succeeded"] * 400
+    assert list(bench.grid("a").values()) == [" ".join(["succeeded"] * len(graph))] * 400
 
 
 def test_what_a_run_stores_grows_no_faster_than_its_edges():
@@ -313,3 +314,10 @@ def test_what_a_run_stores_grows_no_faster_than_its_edges():
         return sum(written) / len(graph)
 
     assert bytes_for_each_run(32) < 2 * bytes_for_each_run(16) < 12_000
+
+
+def test_a_slot_that_was_made_while_the_clock_was_a_day_ahead_is_not_the_latest():
+    bench = Pipeline(DIAMOND)
+    bench.days(2, fails=step("b"))
+    bench.restart(after=-DAY - 2 * HOUR)
+    assert bench.run("b").context.text == "2026-06-01T02:00:00Z"

@@ -90,17 +90,18 @@ def _follow(client: Client, first: Message) -> Message:
     """The run that decides the result: the last attempt, or the worst one of a round."""
     name = first["job"]
     told: dict[str, tuple[str, str]] = {}
+    counted = 0  # A round is followed by its size alone, as it may have thousands of runs.
     ours = partial(client.call, "ListRuns", name=name, origin=first["origin"])
     for live in poll(partial(ours, live=True, pageSize=1)):
         if live["total"] > 1:
-            if told.get("") != (state := ("", str(live["total"]))):
+            if not 0 < counted * 0.8 < live["total"]:
                 note(f"{live['total']:,} of its runs have yet to end.")
-                told[""] = state
+                counted = live["total"]
             continue
         runs: list[Message] = patiently(partial(ours, pageSize=10_000))["runs"]
         if all(each["outcome"] not in _NOT_OVER for each in runs):
             break
-        for each in reversed([] if "" in told else runs):
+        for each in reversed([] if counted else runs):
             if told.get(each["id"]) != (state := (each["phase"], each["outcome"])):
                 told[each["id"]] = state
                 note(f"Attempt {each['attempt'] + 1} {formats.run_line(each)}")

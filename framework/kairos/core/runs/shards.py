@@ -23,7 +23,7 @@ def are_due(job: Job, run: Run) -> bool:
 def next_piece(s: State, job: Job, run: Run) -> list[int]:
     """The shards to make now. The run itself becomes the first, and notes how far it has got."""
     table = s.of(CellTable)
-    cell = table.get_or_add(job, context_of(run, job.spec))
+    cell = table.get_or_add(job, context := context_of(run, job.spec))
     count = job.spec.fields.instances
     if run.shard is None and not (cell.shards == count and _unfinished(cell)):
         every = ((1 << count) - 1).to_bytes((count + 7) // 8, "little")
@@ -32,6 +32,7 @@ def next_piece(s: State, job: Job, run: Run) -> list[int]:
     rest = (n for n in range(run.next_shard, cell.shards) if not bits or bits[n // 8] >> n % 8 & 1)
     piece = list(islice(rest, PIECE))
     with s.runs.refiling(job, run):
+        run.context = context
         run.next_shard = next(rest, 0)
         if run.shard is None:
             run.shard = piece.pop(0)

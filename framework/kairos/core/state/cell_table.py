@@ -28,6 +28,7 @@ _KEPT = 400  # Other cells of one job: a year of days, with room for runs by han
 _KEPT_IN_ALL = 1_000_000  # ...unless so many jobs keep cells that they would pass this.
 _KEPT_AT_LEAST = 20
 _KEPT_CUSTOM = 100
+_MOST_PASSED_OVER = 20  # In trimming, or each new request would walk over all that wait.
 # These say nothing of the work itself, so they do not take the place of a success.
 _NO_RESULT = frozenset({Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED, Outcome.KILLED})
 
@@ -164,10 +165,15 @@ class CellTable(RunIndex):
         }[share]
         members = cells.shares.get(share, OrderedDict())
         # A slot that some run still works on may yet be joined, however far this job is ahead.
-        for cell in list(islice(members.values(), max(0, len(members) + 1 - most))):
+        doomed, in_use = [], 0
+        for cell in islice(members.values(), max(0, len(members) + 1 - most)):
             if (cell.slot, 0) not in self.under_way:
-                cells.remove(cell)
-                self._s.journal.erase(cell)
+                doomed.append(cell)
+            elif (in_use := in_use + 1) > _MOST_PASSED_OVER:
+                break
+        for cell in doomed:
+            cells.remove(cell)
+            self._s.journal.erase(cell)
 
 
 def _new(job: Job, context: Context, serial: int) -> Cell:

@@ -76,6 +76,8 @@ def plan(s: View, job: Job, first: str, last: str, parallel: int, everything: bo
         raise Invalid(f"'{job.name}' has no past slot from {quoted(first)} to {quoted(last)}.")
     if len(found) > MAX_SLOTS:
         raise Invalid(f"The range has more than {MAX_SLOTS:,} slots. Backfill it in parts.")
+    if not everything:
+        _require_remembered(s, job, found)
     return Backfill(
         *(job.name, 0, spec.when, spec.zone, anchor, found[0], found[-1], len(found)),
         *(parallel, everything, s.now, BackfillPhase.PLANNED),
@@ -111,7 +113,8 @@ def is_called_off(s: View, run: Run) -> bool:
 
 def on_concluded(s: State, run: Run) -> None:
     """By an alarm, which rings once the children of all that ended in this step have started."""
-    if backfill := s.of(Backfills).running.get(run.backfill):
+    backfill, busy = s.of(Backfills).running.get(run.backfill), s.of(CellTable).under_way
+    if backfill and run.context and (run.context.slot, run.backfill) not in busy:
         _advance.set(s, s.now, backfill.job)
 
 
@@ -249,6 +252,22 @@ def _calendar(s: View, job: Job) -> Job:
     return origins[0]
 
 
+def _require_remembered(s: View, job: Job, wanted: list[int]) -> None:
+    """A slot whose success has been forgotten would be run again, to everyone's surprise."""
+    cells = s.of(CellTable).of(job)
+    known = sum(cell.outcome is Outcome.SUCCEEDED for cell in cells.by_key.values())
+    if job.status.success_count <= known:
+        return
+    live = (cell.slot for cell in cells.since(0) if not cell.rerun)
+    forgotten = range(job.versions[0].submitted, next(live, s.now))
+    if unknown := [slot for slot in wanted if slot in forgotten and not cells.at(slot)]:
+        raise NotNow(
+            f"Job '{job.name}' no longer remembers which of its slots up to "
+            f"{slots.context_at(s, job, unknown[-1]).text} succeeded. Start after that, or add "
+            "--all to run every slot of the range."
+        )
+
+
 def _steps(s: View, job: Job) -> list[Job]:
     """The job and its descendants, without those that a disabled job keeps from running."""
     steps: list[Job] = []
@@ -264,10 +283,10 @@ def _steps(s: View, job: Job) -> list[Job]:
 
 def _cell(s: View, job: Job, step: Job, slot: int) -> Cell | None:
     """A step with further sources may have run for this slot under a later one of theirs."""
-    graph = s.of(JobGraph)
-    cell = s.of(CellTable).of(step).at(slot)
-    if cell or len(graph.sources(step.name)) == 1:
+    if cell := s.of(CellTable).of(step).at(slot):
         return cell
+    if len((graph := s.of(JobGraph)).sources(step.name)) == 1:
+        return None
     return joins.agreeing(s, step, dict.fromkeys(graph.sources(job.name), slot))
 
 

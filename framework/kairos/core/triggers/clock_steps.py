@@ -8,12 +8,11 @@ follow the clock. Three hours is where cron draws the same line.
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.model.time.durations import HOUR, format_duration
+from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
 from . import schedules
-
-LARGE_STEP = 3 * HOUR
+from .slots import LARGE_STEP
 
 
 def on_start(s: State) -> None:

@@ -17,25 +17,35 @@ from .joins import Lineage, Successes
 
 def launch(s: State, job: Job, run: Run, sources: Lineage | None = None) -> Run:
     """Starts a run as the job's `overlap` allows. Returns the record that stands for it."""
-    if not slots.keeps_cells(s, job, run):
-        standing = overlap.merge(s, job, run)
-    else:
-        table = s.of(CellTable)
-        run.context = context = context_of(run, job.spec)
-        table.keep(job)
-        standing = overlap.merge(s, job, run)
-        if standing is None and not (context.alone or context.backfill):
-            expect(s, job, context, sources, whole=run.trigger is Trigger.MANUAL)
-        elif standing is None and sources:
-            table.edit(table.get_or_add(job, context)).sources = sources
-        elif standing and standing.outcome and not table.of(job).at(*context.key):
+    asked = run.context  # Once a slot of a lone job is run again, its slots are worth keeping.
+    keeps = (asked and asked.rerun and not asked.variant) or slots.keeps_cells(s, job)
+    if keeps:
+        run.context = context_of(run, job.spec)
+        s.of(CellTable).keep(job)
+    standing = overlap.merge(s, job, run) if job.runs else None
+    if keeps:
+        _note(s, job, run, sources, standing)
+    if standing:
+        return standing
+    overlap.start(s, job, run)
+    return run
+
+
+def _note(s: State, job: Job, run: Run, sources: Lineage | None, standing: Run | None) -> None:
+    """Writes into the cells that the run is about to start, or else that it was skipped."""
+    table, context = s.of(CellTable), context_of(run, job.spec)
+    if standing:
+        if standing.outcome and not table.of(job).at(*context.key):
             table.close(job, context, Outcome.SKIPPED, standing.id)
-        if standing is None and run.trigger is Trigger.PARENTS:
-            # Its input is new, so shards that have succeeded before must run again too.
-            table.edit(table.get_or_add(job, context)).unfinished = None
-    if standing is None:
-        overlap.start(s, job, run)
-    return standing or run
+        return
+    # A backfill has opened its cells, and a run with no children leaves the others' as they are.
+    if not (context.backfill or context.alone):
+        expect(s, job, context, sources, whole=run.trigger is Trigger.MANUAL)
+    cell = table.get_or_add(job, context)
+    if sources:
+        table.edit(cell).sources = sources
+    if cell.unfinished and run.trigger is Trigger.PARENTS:
+        table.edit(cell).unfinished = None  # Its input is new, so every shard must run again.
 
 
 def expect(s: State, job: Job, context: Context, sources: Lineage | None, *, whole: bool) -> None:
@@ -87,7 +97,8 @@ def is_due_in_backfill(s: State, job: Job, context: Context) -> bool:
 def on_started(s: State, job: Job, run: Run) -> None:
     if job.spec.parents and not (run.attempt or run.rerun or run.shard):
         joins.on_started(s, job)
-    alerts.on_started(s, job, run)
+    if run.context:
+        alerts.on_started(s, job, run)
 
 
 def on_changed(s: State, job: Job, old: Spec | None) -> None:

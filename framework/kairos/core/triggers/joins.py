@@ -108,12 +108,12 @@ def awaited(s: View, child: Job) -> list[str]:
     if not parents:
         return []
     lacking: set[str] = set()
-    ran_for = cell.slot if (cell := slots.last_cell(s, child, END_OF_TIME)) else 0
+    ran_for = cell.slot if (cell := slots.newest_cell(s, child)) else 0
     for family in set(s.of(JobGraph).join(child.name).families.values()):
         if all(name in s.of(Successes).of(child.name) for name in family.parents):
             continue
         members = [s.jobs[name] for name in family.parents if name in s.jobs]
-        newest = filter(None, (slots.last_cell(s, each, END_OF_TIME) for each in members))
+        newest = filter(None, (slots.newest_cell(s, each) for each in members))
         lead = max(newest, key=lambda each: each.slot, default=None)
         lacking.update(family.parents)
         if lead and lead.slot > ran_for and len(family.parents) > 1:
@@ -187,7 +187,7 @@ def _offer_rerun(s: State, child: Job, cell: Cell, context: Context) -> Joined |
     if _may_start(s, child) and (joined := _join_rerun(s, child, cell, context)):
         return joined
     # A rerun of the newest slot stands for the live run, which another parent may yet join.
-    newest = cell is slots.last_cell(s, s.jobs[cell.job], END_OF_TIME)
+    newest = cell is slots.newest_cell(s, s.jobs[cell.job])
     if newest and not (context.backfill or s.of(JobGraph).join(child.name).is_one_family(cell.job)):
         _remember(s, child, _join_family(s, child, cell))
     return None

@@ -4,25 +4,42 @@ One slot of the clock is as good as the next, so `overlap` may drop or replace s
 is for something in particular, so it only ever waits its turn. A backfill is outside all this.
 """
 
+from collections.abc import Hashable
+
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.runs import admission, overlap_gate
 from kairos.core.state.job_table import Job
+from kairos.core.state.parts import RunIndex
 from kairos.core.state.tables import State
 from kairos.model.jobs.fields import Overlap
-from kairos.model.run import Outcome, Run, Stop, Trigger
+from kairos.model.run import Outcome, Phase, Run, Stop, Trigger
+
+
+class WaitingRequests(RunIndex):
+    phases = frozenset({Phase.BLOCKED})
+
+    def __init__(self, s: State) -> None:
+        super().__init__(s)
+        self.by_wish: dict[Hashable, Run] = {}
+
+    def entered(self, job: Job, run: Run) -> None:
+        if (wish := _wish(run)) and run.serial == run.origin and run.shard is None:
+            self.by_wish.setdefault(wish, run)
+
+    def left(self, job: Job, run: Run) -> None:
+        if (wish := _wish(run)) and self.by_wish.get(wish) is run:
+            del self.by_wish[wish]
 
 
 def merge(s: State, job: Job, run: Run) -> Run | None:
     """If the run is not to start, the record that stands for it."""
-    if not job.runs or (overlap := job.spec.fields.overlap) is Overlap.ALLOW:
+    if (overlap := job.spec.fields.overlap) is Overlap.ALLOW:
         return None
-    waiting = (
-        each for each in (job.blocked or {}).values() if not overlap_gate.is_in_round(job, each)
-    )
     if run.rerun:
-        asked = run.trigger is Trigger.MANUAL
-        return next((each for each in waiting if _identical(run, each)), None) if asked else None
+        return s.of(WaitingRequests).by_wish.get(wish) if (wish := _wish(run)) else None
+    blocked = (job.blocked or {}).values()
+    waiting = (each for each in blocked if not overlap_gate.is_in_round(job, each))
     if overlap is Overlap.SKIP and not all(each.backfill for each in job.runs.values()):
         return _skip(s, job, run)
     if overlap is Overlap.QUEUE and not all(each.rerun for each in waiting):
@@ -43,13 +60,13 @@ def on_concluded(s: State, job: Job, run: Run) -> None:
         s.jobs.edit(job).last_skip = 0
 
 
-def _identical(new: Run, old: Run) -> bool:
-    ours, theirs = new.context, old.context
-    if not (ours and theirs and old.trigger is Trigger.MANUAL and theirs.rerun):
-        return False
-    named_no_slot = ours.slot >= new.due and theirs.slot >= old.due and ours.variant
-    same = (new.arguments, ours.params, ours.alone) == (old.arguments, theirs.params, theirs.alone)
-    return bool(same and (named_no_slot or ours.slot == theirs.slot))
+def _wish(run: Run) -> Hashable | None:
+    """What a request for a rerun asked for. Those that named no slot are for the time of asking."""
+    context = run.context
+    if not (context and context.rerun and run.trigger is Trigger.MANUAL):
+        return None
+    slot = None if context.slot >= run.due else context.slot
+    return run.job, slot, run.arguments, context.params, context.alone
 
 
 def _skip(s: State, job: Job, run: Run) -> Run:

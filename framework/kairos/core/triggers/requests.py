@@ -19,12 +19,11 @@ from kairos.model.records import Record
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Trigger
 from kairos.model.slots import context_of
 from kairos.model.text.wording import quoted
-from kairos.model.time.times import END_OF_TIME
 
 from . import dependencies, joins, results, slots
 
 KEPT_KEYS = 10_000
-MAX_WAITING = 10_000  # Reruns of one job, which `overlap` never drops.
+MAX_WAITING = 100_000  # Reruns of one job, which `overlap` never drops.
 
 
 class IdempotencyRecord(Record):
@@ -116,7 +115,7 @@ def mark_success(s: State, name: str, slot: str = "") -> Run:
             s.runs.end(run, Outcome.CANCELLED, "The slot was marked as successful.")
             if job.status.rounds:  # Shards that have failed for good are covered too.
                 (s.jobs.edit(job).rounds or {}).pop(run.origin, None)
-    if slots.keeps_cells(s, job, mark):
+    if slot or slots.keeps_cells(s, job):
         dependencies.expect(s, job, context, joins.lineage_at(s, job, context.slot), whole=True)
         table = s.of(CellTable)
         table.edit(table.get_or_add(job, context)).unfinished = None
@@ -182,7 +181,7 @@ def _to_mark(s: View, job: Job, retries: list[Run]) -> Context:
     for run in reversed(retries):
         if not run.backfill:
             return replace(context_of(run, job.spec), alone=False)
-    last = slots.last_cell(s, job, END_OF_TIME)
+    last = slots.newest_cell(s, job)
     if last and last.outcome is not Outcome.SUCCEEDED:
         return Context(last.slot, last.offset)
     return slots.fresh(s, job)

@@ -38,7 +38,7 @@ class Rounds(RunIndex):
         self.open: dict[str, dict[int, set[int]]] = {}
 
     def entered(self, job: Job, run: Run) -> None:
-        if overlap_gate.is_in_round(job, run):
+        if (run.pin or run.context) and overlap_gate.is_in_round(job, run):
             self.open.setdefault(run.job, {}).setdefault(run.origin, set()).add(run.serial)
 
     def left(self, job: Job, run: Run) -> None:
@@ -57,17 +57,20 @@ class Rounds(RunIndex):
 
 
 def conclude(s: State, job: Job, run: Run, outcome: Outcome) -> None:
-    alerts.on_ended(s, job, run)
-    called_off = backfills.is_called_off(s, run)
+    called_off = False
+    if run.context:
+        alerts.on_ended(s, job, run)
+        called_off = backfills.is_called_off(s, run)
     retried = not called_off and retries.retry(s, job, run, outcome)
     decisive = run
-    if overlap_gate.is_in_round(job, run):
+    if (run.pin or run.context) and overlap_gate.is_in_round(job, run):
         over = s.of(Rounds).close(run)
         if not retried:
             outcome, decisive = _round_outcome(s, job, run, outcome, over)
     if retried:
         return
-    overlap.on_concluded(s, job, run)
+    if job.status.last_skip:
+        overlap.on_concluded(s, job, run)
     if outcome:
         count(s, job, decisive, outcome, triggers=not called_off)
     if run.context:

@@ -12,6 +12,7 @@ from kairos.model.job_status import JobStatus
 from kairos.model.jobs.spec import Spec
 from kairos.model.run import Outcome, Trigger
 from kairos.model.slots import context_of
+from kairos.model.time.durations import HOUR
 from kairos.model.time.schedule import Schedule
 from kairos.model.time.times import format_time
 
@@ -98,6 +99,11 @@ def fire(s: State, job: Job) -> None:
     if missed or too_late:
         _miss(s, job, first, missed + too_late)
     status.last_slot = slot
+    # A lone job's slots are read off its history, until that is about to lose some. Then they are
+    # worth storing, unless they come so often that even those would cover only hours.
+    nearly_full = len(job.history) * 10 >= s.settings.history_per_job * 9
+    if nearly_full and (status.next_slot or 0) - slot >= HOUR:
+        s.of(CellTable).keep(job)
     if not too_late:
         run = admission.make(s, job, Trigger.SCHEDULE, slot)
         if dependencies.launch(s, job, run).outcome is not Outcome.SKIPPED:

@@ -13,29 +13,25 @@ from kairos.model.context import Context, format_slot
 from kairos.model.errors import Invalid
 from kairos.model.jobs.fields import JobType
 from kairos.model.pipeline_records import Cell
-from kairos.model.run import Outcome, Run
-from kairos.model.slots import Span, context_of, parse_span, zone_of
+from kairos.model.run import Outcome
+from kairos.model.slots import Span, parse_span, zone_of
 from kairos.model.text.wording import quoted
-from kairos.model.time.durations import SECOND
-from kairos.model.time.times import END_OF_TIME
+from kairos.model.time.durations import HOUR, SECOND
 from kairos.model.time.zones import offset_at
 
 NEVER_RAN = frozenset({Outcome.SKIPPED, Outcome.MISSED})
+_SYSBATCH = JobType.SYSBATCH  # Every run of every job asks, and looking it up is slow.
+LARGE_STEP = 3 * HOUR  # Of the clock. See `clock_steps`.
 _LISTED = 3  # Slots in a message.
 
 
-def keeps_cells(s: View, job: Job, run: Run | None = None) -> bool:
-    spec, fields, context = job.spec, job.spec.fields, run and run.context
-    return bool(
-        spec.parents
-        or spec.name in s.jobs.children
-        or spec.name in s.of(CellTable).kept
-        or (fields.instances > 1 and fields.type is JobType.BATCH)
-        or fields.alert.succeed_within
-        or fields.alert.slower_than
-        or fields.type is JobType.SYSBATCH
-        or (context and context.rerun and not context.variant)
-    )
+def keeps_cells(s: View, job: Job) -> bool:
+    spec, fields = job.spec, job.spec.fields
+    if spec.parents or spec.name in s.jobs.children or spec.name in s.of(CellTable).kept:
+        return True
+    if fields.alert.succeed_within or fields.alert.slower_than:
+        return True
+    return fields.type is _SYSBATCH or (fields.instances > 1 and fields.type is JobType.BATCH)
 
 
 def counts(job: Job, cell: Cell | None) -> bool:
@@ -46,8 +42,12 @@ def counts(job: Job, cell: Cell | None) -> bool:
     return cell.outcome is Outcome.SUCCEEDED or soft
 
 
-def is_under_way(job: Job, slot: int, variant: int = 0) -> bool:
-    return any(context_of(run, job.spec).key == (slot, variant) for run in job.runs.values())
+def is_under_way(job: Job, slot: int) -> bool:
+    for run in job.runs.values():
+        context = run.context or Context(run.due)
+        if context.slot == slot and not context.variant:
+            return True
+    return False
 
 
 def sources(s: View, job: Job) -> list[Job]:
@@ -74,15 +74,20 @@ def fresh(s: View, job: Job) -> Context:
         cells = s.of(CellTable).kept.get(source.name)
         if cells and (last := next(cells.until(s.now + SECOND), None)):
             slot = max(slot, last.slot + 1)
-    return context_at(s, job, slot)
+    return Context(slot, offset_at(zone(s, job), slot))
 
 
 def latest(s: View, job: Job) -> Context | None:
     """The newest slot for which the job or one of its ancestors has started."""
     upstream = (s.jobs[name] for name in s.of(JobGraph).upstream(job.name) if name in s.jobs)
-    newest = filter(None, (last_cell(s, each, END_OF_TIME) for each in upstream))
+    newest = filter(None, (newest_cell(s, each) for each in upstream))
     cell = max(newest, key=lambda each: each.slot, default=None)
     return Context(cell.slot, cell.offset) if cell else None
+
+
+def newest_cell(s: View, job: Job) -> Cell | None:
+    """A slot that is hours ahead was made while the clock was wrong."""
+    return last_cell(s, job, s.now + LARGE_STEP)
 
 
 def last_cell(s: View, job: Job, until: int) -> Cell | None:
