@@ -85,7 +85,7 @@ def pause(duration: str | None) -> None:
 @cluster.command()
 def resume() -> None:
     """End a pause. The runs that were kept go now."""
-    report(connect().call("ResumeCluster"), "Batch work is not paused any more.")
+    report(connect().call("ResumeCluster"), "Batch work is not paused.")
 
 
 @cluster.command()
@@ -133,11 +133,11 @@ def offers(since: str) -> None:
 
 def _until(pause: Message) -> str:
     end = (
-        f"and resumes {formats.when(pause['until'])}"
+        f"until {formats.when(pause['until'])}"
         if pause["until"]
         else "until `kairos cluster resume`"
     )
-    return f"since {pause['since']}, {end}; {counted(pause['waiting'], 'run')} waiting"
+    return f"{end}; {counted(pause['waiting'], 'run')} waiting"
 
 
 def _holds(found: Message) -> str:
