@@ -126,7 +126,7 @@ def _unfit(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reaso
 def _queued(s: View, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator[Reason]:
     if not s.link.subscribed:
         return
-    yield from queueing.reasons(s, runs)
+    yield from (waits := list(queueing.reasons(s, runs)))
     pace = s.of(Revives)
     waited = (s.now - runs[0].queued) // 1000 * 1000
     start = f"{_count(runs, 'run')} queued" + (f" for {format_duration(waited)}" if waited else "")
@@ -140,6 +140,8 @@ def _queued(s: View, job: Job, runs: list[Run], stages: list[Stage]) -> Iterator
     elif pace.requested and pace.allowed > s.now and runs[0].queued >= pace.sent:
         message = f"{start}. The revive interval lets Kairos ask for offers at "
         yield Reason(Why.REVIVE_INTERVAL, f"{message}{_when(s, pace.allowed)}.", pace.allowed)
+    elif any(each.code is Why.HELD_BACK for each in waits):
+        yield Reason(Why.NO_OFFER, f"{start}, and Mesos has offered no other agent that suits.")
     else:
         yield Reason(Why.NO_OFFER, f"{start}, and Mesos has yet to offer an agent that suits.")
 
