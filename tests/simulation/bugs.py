@@ -14,10 +14,13 @@ from kairos.core.ports.events import TaskState
 from kairos.core.queries import status
 from kairos.core.runs import kills, retries, task_status
 from kairos.core.runs.pool_table import Gated, Pauses, Pools
-from kairos.core.services import rollouts
+from kairos.core.services import moves, rollouts
+from kairos.core.services.desired import RolloutPhase
+from kairos.core.services.instances import Service
 from kairos.core.state import run_table
 from kairos.core.state.cell_table import CellTable
 from kairos.core.triggers import backfills, dependencies, joins, schedules
+from kairos.model.jobs.fields import UpdateOrder
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome
 from kairos.runtime.term import Term
@@ -252,14 +255,52 @@ def a_backfill_ranks_as_live_work(patch):
 # Services
 
 
-@caught("services", "never settled .drained: a")
+@caught("services", "never settled .drained: ..a")
 def drains_do_nothing(patch):
     patch.setattr(eligibility, "advance_drain", nothing)
+    patch.setattr(moves, "must_leave", nothing)
 
 
 @caught("services", "tasks up")
-def a_rollout_stops_every_task_at_once(patch):
-    patch.setattr(rollouts, "batch_size", lambda *_: 100)
+def a_batch_takes_every_task(patch):
+    patch.setattr(moves, "batch_size", lambda *_: 100)
+
+
+@caught("services", "tasks up")
+def tasks_that_are_down_already_are_not_counted(patch):
+    patch.setattr(moves, "allowance", lambda *_: 100)
+
+
+@caught("services", "tasks up")
+def start_first_stops_first(patch):
+    patch.setattr(moves, "order", lambda *_: UpdateOrder.STOP_FIRST)
+
+
+@caught("services", "had proved itself")
+def min_healthy_is_ignored(patch):
+    patch.setattr(Service, "steady", lambda own, each: own.job.serves(own.newest[each]))
+
+
+@caught("services", "killed too soon")
+def stop_delay_is_ignored(patch):
+    patch.setattr(kills, "_stop_delay", lambda *_: 0)
+
+
+@caught("services", "never settled")
+def replacements_get_the_version_that_failed(patch):
+    patch.setattr(moves, "version_for", lambda service, *_: service.job.version)
+
+
+@caught("services", "is untrue|a bad version ended")
+def a_failed_rollout_is_called_done(patch):
+    wrap(
+        patch, rollouts, "finish", lambda real, s, own, _, why: real(s, own, RolloutPhase.DONE, why)
+    )
+
+
+@caught("services", "broken|broke a constraint")
+def group_by_is_ignored_for_services(patch):
+    patch.setattr(spread, "_fewest", lambda *_: 100)
 
 
 # Answers

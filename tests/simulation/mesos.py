@@ -4,6 +4,7 @@ It follows the real allocator's filters and the real rules for updates and recon
 end-to-end tests hold the same claims to the real master.
 """
 
+import math
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -28,6 +29,8 @@ class Agent:
     total: Size
     attributes: dict
     reachable: bool = True
+    window: ev.Window | None = None  # Of maintenance.
+    ask_back_at: float = 0  # When it may next have an inverse offer.
     offers: dict = field(default_factory=dict)
     filters: list = field(default_factory=list)
     tasks: dict = field(default_factory=dict)  # Until their last update is acknowledged.
@@ -131,6 +134,7 @@ class Mesos:
             self.stream = None
             for agent in self.agents.values():
                 agent.offers.clear()
+                agent.ask_back_at = 0
             self.world.announce("on_hang_up")
 
     def disconnect(self, duration):
@@ -167,6 +171,7 @@ class Mesos:
 
     def allocate_for_ever(self):
         self.allocate()
+        self.ask_back()
         self.world.later(ALLOCATION_INTERVAL, self.allocate_for_ever)
 
     def allocate(self):
@@ -180,6 +185,7 @@ class Mesos:
             if agent.reachable and (free.cpus or free.mem) and not hidden:
                 name, ports = self.fresh("offer"), agent.unoffered_ports()
                 offer = ev.Offer(name, agent.id, agent.id, agent.attributes, free, ports)
+                offer.window = agent.window
                 offers.append(agent.offers.setdefault(name, offer))
         if len(offers) > 2 and self.random.random() < 0.2:  # As drivers tell a large round.
             self.tell(ev.Offered(offers[:2], more=True))
@@ -189,6 +195,13 @@ class Mesos:
         for offer in offers:
             if self.world.unlucky(Fault.RESCIND, 0.08):
                 self.world.later(self.random.choice([0, 5, 20, 2_000]), self.rescind, offer)
+
+    def ask_back(self):
+        """Inverse offers come even while offers are suppressed. Each waits for its answer."""
+        for agent in self.agents.values() if self.stream else ():
+            if agent.window and agent.live() and agent.ask_back_at <= self.world.time:
+                agent.ask_back_at = math.inf
+                self.tell(ev.InverseOffer(agent.id, agent.id, agent.window))
 
     def rescind(self, offer):
         if self.agents[offer.agent_id].offers.pop(offer.id, None):
@@ -216,6 +229,8 @@ class Mesos:
                     for name in call.offer_ids:
                         if offer := agent.offers.pop(name, None):
                             self.refuse(agent, offer.size, call.refuse_ms)
+            case calls.AnswerInverseOffer():
+                self.agents[call.offer_id].ask_back_at = self.world.time + call.refuse_ms
             case calls.Suppress():
                 self.suppressed = True
             case calls.Revive():
@@ -352,6 +367,13 @@ class Mesos:
             self.tell_inventory([agent], [])
             for task in agent.tasks.values():
                 self.invent(task.id, agent.id, task.forwarded)
+
+    def announce(self, agent, window):
+        """None calls the maintenance off."""
+        agent.window, agent.ask_back_at = window, 0
+        agent.filters.clear()
+        for offer in list(agent.offers.values()):
+            self.rescind(offer)
 
     def join(self, agent):
         self.agents[agent.id] = agent

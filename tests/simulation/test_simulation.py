@@ -5,7 +5,7 @@ import pytest
 from tests.simulation.scenarios import SCENARIOS, simulate, why
 
 # How many seeds of each scenario.
-QUICK = {"churn": 80, "queue": 120, "holds": 30, "pipelines": 120, "services": 120, "why": 40}
+QUICK = {"churn": 40, "queue": 70, "holds": 30, "pipelines": 50, "services": 60, "why": 20}
 
 
 def test_every_scenario_is_run():

@@ -183,7 +183,7 @@ def play(world):
 def _work_on_a_graph(world):
     random = world.random
     # Overlap may merge live slots, which the model leaves to `churn`. It may not merge the others.
-    live = random.random() < 0.4
+    live = random.random() < 0.5
     period, start = (6_000, EPOCH - HOUR) if live else (DAY, EPOCH - 9 * DAY - HOUR)
     steps = _steps(random, ["allow"] if live else ["queue", "queue", "skip", "replace", "allow"])
     steps[0]["schedule"] = f"R/{format_time(start)}/PT{period // 1000}S"
@@ -209,7 +209,7 @@ def _work_on_a_graph(world):
 
 def _steps(random, overlaps):
     steps = []
-    for n in range(random.randrange(3, 8)):
+    for n in range(random.randrange(4, 8)):
         earlier = [step["name"] for step in steps]
         step = {
             "name": f"s{n}",
@@ -220,6 +220,6 @@ def _steps(random, overlaps):
             "params": {"REGION": "eu"},
         }
         if earlier:
-            step["parents"] = random.sample(earlier, min(n, random.choice([1, 1, 2, 2, 3])))
+            step["parents"] = random.sample(earlier, min(n, random.choice([1, 2, 2, 3])))
         steps.append(step | ({"instances": 3} if random.random() < 0.15 else {}))
     return steps

@@ -1,86 +1,268 @@
-"""One service through deploys, restarts, scaling and drains."""
+"""One service through good and bad deploys, restarts, scaling, crashes and drains."""
 
-from kairos.core.ports import calls
+from contextlib import contextmanager, suppress
+
+from kairos.core.ports.events import TaskState, Window
 from kairos.core.settings import Settings
-from kairos.model.run import Phase, Stop
+from kairos.model.errors import NotFound, NotNow
 from tests.simulation.checks import watch_always
+from tests.simulation.checks.availability import StaysUp
 from tests.simulation.checks.constraints import broken, suits
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import FOR_EVER, Agent
 
 SETTINGS = Settings(reconciliation_interval=30_000, unreachable_grace=20_000, rest_after_failures=0)
-CONSTRAINTS = [
-    [],
-    [["hostname", "UNIQUE"]],
-    [["rack", "MAX_PER", "2"]],
-    [["rack", "LIKE", "r[01]"]],
-]
+ROOMY = [[], [], [["rack", "LIKE", "r[01]"]]]
+TIGHT = [[["hostname", "UNIQUE"]], [["rack", "MAX_PER", "2"]], *[[["rack", "GROUP_BY"]]] * 2]
+# With these, an offer for an extra task can stay away although there is room.
+HIDES_ROOM = {Fault.LOST_MESSAGE, Fault.PARTITION, Fault.RESCIND}
+SETTLES = 150_000
 
 
-class StaysUp:
-    """A rollout takes down no more tasks than its batch, and none go to a drained host."""
+class Service:
+    """The operator, who knows what is wanted and what last worked."""
 
-    def __init__(self, world, job):
-        self.world, self.job = world, job
-        self.drained = None
+    def __init__(self, world):
+        self.world, self.random = world, (random := world.random)
+        self.versions = 0
+        self.count = random.randrange(1, 5)
+        self.batch, order = random.choice([1, 1, 2]), random.choice(["start-first", "stop-first"])
+        rules, cpus = random.choice([*ROOMY, *TIGHT]), random.choice([0.25, 0.25, 0.25, 3])
+        update = {"batchSize": self.batch, "order": order, "timeout": "40s", "minHealthy": "3s"}
+        self.stable = self.target = {
+            "name": "web",
+            "type": "service",
+            "command": f"{FOR_EVER} v0",
+            "cpus": cpus,
+            "ports": [0],
+            "constraints": [] if cpus == 3 else rules,
+            "healthCheck": random.choice([None, {"command": "true"}]),
+            "update": update,
+        }
+        self.check = world.watch(StaysUp(world, bool(self.stable["healthCheck"]), 2_000, 3_000))
+        roomy = rules in ROOMY and cpus < 1 and HIDES_ROOM.isdisjoint(world.faults)
+        self.check.may_lack = 0 if order == "start-first" and roomy else self.batch
+        self.check.wanted = [self.count]
+        self.in_file = self.count
+        self._submit(self.stable)
+        self._settle(self.stable)
+        world.wait_for(lambda: self._detail().service.state == "healthy", SETTLES, "never healthy")
+        assert world.faults or not self._broken(), f"a deploy left {self._broken()} broken"
 
-    def on_stored(self, changes):
-        replaced = [
-            run
-            for before, run in changes
-            if run.stop in (Stop.RESTART, Stop.RESCHEDULE) and not (before and before.stop)
-        ]
-        runs = self.world.unended.values()
-        up = sum(run.phase is Phase.RUNNING and not run.stop for run in runs)
-        floor = self.job["instances"] - self.job["update"]["batchSize"]
-        assert not replaced or up >= floor, f"a rollout left {up} tasks up, and not {floor}"
+    def deploy(self):
+        self._roll(self._version(FOR_EVER), good=True)
 
-    def on_sent(self, call):
-        if isinstance(call, calls.Accept) and call.launches:
-            assert call.offers[0].hostname != self.drained, "a task went to a drained agent"
+    def deploy_a_bad_version(self):
+        bad = [self._version("1 fail"), self._version(FOR_EVER) | {"mem": 1e6}]
+        if self.check.has_check:
+            bad.append(self._version(FOR_EVER) | {"healthCheck": {"command": "false"}})
+        self._roll(self.random.choice(bad), good=False)
+
+    def go_back(self):
+        """Tasks are compared by what they run, so none is restarted."""
+        with self._undisturbed() as calm:
+            before = set(self.world.mesos.live_tasks())
+            self._submit(self.stable)
+            self.world.run_for(8_000)
+            self._settle(self.stable)
+            same = set(self.world.mesos.live_tasks()) == before
+            assert same or not calm(), "tasks were restarted for the version that they ran"
+
+    def restart(self):
+        if self.target is not self.stable:
+            return self.go_back()
+        with self._undisturbed() as calm:
+            before = set(self.world.mesos.live_tasks())
+            self.world.call_once("RestartJob", name="web", reschedule=self.random.random() < 0.5)
+            rollout = self._end_of_rollout()
+            self._settle(self.stable)
+            kept = before.intersection(self.world.mesos.live_tasks())
+            assert rollout.phase == "done" or not calm(), f"a sound restart ended as {rollout}"
+            if rollout.phase == "done" and calm():
+                assert not kept and rollout.replaced == self.count, f"{rollout} is untrue"
+        return None
+
+    def scale(self):
+        with self._undisturbed() as calm:
+            spread = not self._broken()
+            self._scale()
+            self._settle(self.stable)
+            assert not (spread and calm() and self._broken()), "scaling broke a constraint"
+
+    def lose_a_task(self):
+        self._crash_a_task()
+        self.world.run_for(100)
+        self._settle(self.stable)
+
+    def drain(self):
+        with self._drained():
+            self._settle(self.stable)
+
+    def announce_maintenance(self):
+        world = self.world
+        agent = self.random.choice([task.agent for task in world.mesos.live_tasks()])
+        world.mesos.announce(agent, Window(world.wall + 230_000, None))
+        self._settle(self.stable)
+        world.mesos.announce(agent, None)
+        world.run_for(40_000)  # Only the master's silence tells Kairos so.
+
+    def _version(self, command):
+        self.versions += 1
+        return self.stable | {"command": f"{command} v{self.versions}"}
+
+    def _submit(self, version):
+        self.target = version
+        self.world.call_once("SubmitJobs", jobs=[{"job": version | {"instances": self.in_file}}])
+
+    def _scale(self):
+        self.count = self.random.randrange(1, 5)
+        self.check.wanted.append(self.count)
+        self.world.call("ScaleJob", name="web", instances=self.count)
+        self.check.wanted = [self.count]
+
+    def _crash_a_task(self):
+        for task in self.random.sample(tasks := self.world.mesos.live_tasks(), min(1, len(tasks))):
+            self.world.mesos.finish(task, TaskState.FAILED)
+
+    def _drain_briefly(self):
+        with self._drained():
+            self.world.run_for(self.random.randrange(12_000))
+
+    def _cancel(self):
+        with suppress(NotNow):
+            self.world.call("CancelRollout", name="web")
+
+    @contextmanager
+    def _drained(self):
+        """One host at least suits the service and is left, for each instance."""
+        world = self.world
+        busy = [task.agent.id for task in world.mesos.live_tasks()] or ["a0"]
+        hosts = list(dict.fromkeys(self.random.choices(busy, k=2)))
+        hosts = hosts[:1] if self.stable["constraints"] else hosts
+        for host in hosts:
+            with suppress(NotFound):  # The master does not list an unreachable agent.
+                world.call("DrainAgent", hostname=host)
+                self.check.barred.add(host)
+        yield
+        for host in sorted(self.check.barred):
+            self.check.barred.remove(host)
+            world.call("SetEligibility", hostname=host, eligible=True)
+
+    @contextmanager
+    def _undisturbed(self):
+        """Gives a function that says whether no fault has acted since."""
+        began = (
+            self.world.time - 30_000
+        )  # A lost message can be felt until the next reconciliation.
+        yield lambda: self.world.disturbed <= max(began, 1_000)
+
+    def _roll(self, version, good):
+        world, count = self.world, self.count
+        meddle = self.random.choice(
+            [None] * 4 + [self._scale, self._crash_a_task, self._cancel, self._drain_briefly]
+        )
+        with self._undisturbed() as calm:
+            self._submit(version)
+            if meddle:
+                world.run_for(self.random.randrange(10_000))
+                meddle()
+            rollout = self._end_of_rollout()
+            if rollout.phase == "done":
+                self._judge_done(rollout, good, exact=calm() and not meddle)
+                assert good or not calm(), f"a bad version ended as {rollout}"
+            else:
+                assert rollout.message, f"{rollout} gives no reason"
+                assert not good or meddle or not calm(), f"a good version ended as {rollout}"
+                assert self._detail().service.state != "healthy", "it is not shown as degraded"
+            if rollout.phase == "done" and good:
+                self.stable = version
+            elif rollout.phase in ("done", "cancelled"):
+                return self._repair()
+            self._settle(self.stable)
+            if rollout.phase == "done" and calm() and self.count == count and not meddle:
+                assert not self._broken(), f"a rollout left {self._broken()} broken"
+        return None
+
+    def _judge_done(self, rollout, good, exact):
+        executed = self.world.mesos.executed
+        kept = [run for run in self.world.unended.values() if not run.stop and run.id in executed]
+        commands = {executed[run.id].command for run in kept}
+        assert commands <= {self.target["command"]}, f"{rollout} is untrue: {commands} still run"
+        assert rollout.total == rollout.replaced + rollout.skipped, f"{rollout} does not add up"
+        if good and exact:
+            up = len(self.check.serving())
+            assert rollout.replaced == up == self.count, f"{rollout} is untrue: {up} are up"
+
+    def _repair(self):
+        """Versions are mixed, or a bad one slipped through while Kairos could not see it fail."""
+        self.world.calm()
+        self.world.run_for(self.world.disturbed - self.world.time + 1_000)
+        self.stable = self._version(FOR_EVER)
+        self._submit(self.stable)
+        rollout = self._end_of_rollout()
+        assert rollout.phase == "done", f"a good version ended as {rollout}"
+        self._settle(self.stable)
+
+    def _detail(self):
+        return self.world.call("GetJob", name="web")
+
+    def _end_of_rollout(self):
+        def rollout():
+            return self.world.call("GetRollout", name="web")
+
+        def over():
+            # A read can show what is yet to be stored, and may never be.
+            return (
+                rollout().phase != "running" and self.world.quiet() and rollout().phase != "running"
+            )
+
+        self.world.wait_for(over, 400_000, lambda: f"{rollout()} never ended")
+        return rollout()
+
+    def _closed(self, agent):
+        return agent.window or agent.id in self.check.barred
+
+    def _broken(self):
+        hosts = [task.agent for task in self.world.mesos.live_tasks()]
+        agents = [each for each in self.world.mesos.agents.values() if not self._closed(each)]
+        return broken(self.stable, hosts, agents)
+
+    def _settle(self, version):
+        world = self.world
+
+        def whole():
+            tasks = world.mesos.live_tasks()
+            return (
+                [task.command for task in tasks] == [version["command"]] * self.count
+                and len(world.unended) == self.count
+                and {run.id for run in self.check.serving()} == {task.id for task in tasks}
+                and not any(self._closed(task.agent) for task in tasks)
+            )
+
+        def complaint():
+            tasks = [(task.command, task.agent.id) for task in world.mesos.live_tasks()]
+            wanted = f"{self.count} of {version['command']}"
+            return f"it never settled (drained: {sorted(self.check.barred)}) on {wanted}: {tasks}"
+
+        world.wait_for(whole, SETTLES, complaint)
+        assert all(suits(version, task.agent) for task in world.mesos.live_tasks())
+        rule = self._broken()  # A drain or a failure may leave groups uneven, until a rollout.
+        assert not rule or rule[1] == "GROUP_BY", f"the constraint {rule} is broken"
+        addresses = sorted(f"{task.agent.id}:{task.ports[0]}" for task in world.mesos.live_tasks())
+        listed = world.call("ListEndpoints", name="web").addresses
+        assert list(listed) == addresses or not whole() or not world.quiet(), f"{listed} are listed"
 
 
 def play(world):
-    random = world.random
-    agents = [Agent.of(f"a{n}", 4, rack=f"r{n % 3}") for n in range(6)]
-    world.begin(SETTINGS, agents, but=[Fault.PARTITION, Fault.CLOCK_JUMP])
-    job = {
-        "name": "web",
-        "type": "service",
-        "command": f"{FOR_EVER} v0",
-        "cpus": 1,
-        "instances": random.randrange(1, 5),
-        "constraints": random.choice(CONSTRAINTS),
-        "update": {"batchSize": random.choice([1, 2]), "timeout": "1h"},
-    }
+    world.begin(
+        SETTINGS, [Agent.of(f"a{n}", 4, rack=f"r{rack}") for n, rack in enumerate("000112")]
+    )
     watch_always(world)
-    check = world.watch(StaysUp(world, job))
-
-    def settle():
-        def whole():
-            tasks = world.mesos.live_tasks()
-            current = [task.command for task in tasks] == [job["command"]] * job["instances"]
-            runs = [run.phase for run in world.unended.values() if not run.stop]
-            moved = all(task.agent.id != check.drained for task in tasks)
-            return current and moved and runs == [Phase.RUNNING] * job["instances"]
-
-        world.wait_for(whole, 120_000, lambda: f"it never settled (drained: {check.drained})")
-        world.run_for(6_000)
-        hosts = [task.agent for task in world.mesos.live_tasks()]
-        rule = broken(job, hosts, agents)
-        assert not rule and all(suits(job, each) for each in hosts), f"the constraint {rule} broke"
-
-    world.submit(job)
-    settle()
-    for turn in range(1, 5):
-        if random.random() < 0.6:
-            job["command"] = f"{FOR_EVER} v{turn}"
-            world.submit(job)
-            settle()
-        else:
-            host = random.choice(world.mesos.live_tasks()).agent.id
-            world.call("DrainAgent", hostname=host)
-            check.drained = host
-            settle()
-            check.drained = None
-            world.call("SetEligibility", hostname=host, eligible=True)
+    web = Service(world)
+    often = [web.deploy, web.deploy_a_bad_version, web.drain]
+    if Fault.CLOCK_JUMP not in world.faults:  # The window might begin, and end all the tasks.
+        often.append(web.announce_maintenance)
+    for _ in range(5):
+        world.random.choice(
+            [*often, *often, web.go_back, web.restart, web.scale, web.lose_a_task]
+        )()
