@@ -8,7 +8,12 @@ from .mutants import shuffled
 from .trials import Tests, Verdict
 
 CORE = Path("framework/kairos/core")
-TESTS = ["tests/core", "tests/simulation/test_simulation.py"]
+TESTS = [
+    "tests/core",
+    "tests/formats/test_joins_of_format_1.py",  # These two test the core's migrations.
+    "tests/formats/test_timers_of_format_1.py",
+    "tests/simulation/test_simulation.py",
+]
 TARGET = 0.9
 
 
@@ -17,7 +22,7 @@ def main() -> int:
     parser.add_argument("--mutants", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--under", type=Path, default=CORE, help="only this file or folder")
-    parser.add_argument("tests", nargs="*", default=TESTS, help=f"default: {' '.join(TESTS)}")
+    parser.add_argument("tests", nargs="*", default=TESTS, help="to use in place of those")
     options = parser.parse_args()
     under = options.under.resolve()
     mutants = [
