@@ -23,6 +23,7 @@ from kairos.core.triggers import backfills, dependencies, joins, schedules
 from kairos.model.jobs.fields import UpdateOrder
 from kairos.model.jobs.spec import Shape
 from kairos.model.run import Outcome
+from kairos.model.time.times import END_OF_TIME
 from kairos.runtime.term import Term
 from kairos.store.base import Deposed
 from tests.simulation.process import Store
@@ -215,9 +216,14 @@ def children_are_never_triggered(patch):
     patch.setattr(dependencies, "on_success", nothing)
 
 
-@caught("pipelines", "ran without its parents")
+@caught("pipelines", "ran without its parents|ran twice")
 def joins_ignore_their_ancestor(patch):
-    patch.setattr(joins, "_join_family", lambda s, child, cell: [cell])
+    def any_success_will_do(s, child, cell):
+        parents = (s.jobs[name] for name in child.spec.parents)
+        ever = (s.of(CellTable).of(job).until(END_OF_TIME) for job in parents)
+        return [cell] if all(any(it.outcome == "succeeded" for it in each) for each in ever) else []
+
+    patch.setattr(joins, "_join_family", any_success_will_do)
 
 
 @caught("pipelines", "the child ran for")
