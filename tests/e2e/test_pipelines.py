@@ -11,7 +11,7 @@ import pytest
 from mesos_lab import wait_for
 from tests.support.kairos import Kairos
 from tests.support.listeners import http_listener
-from tests.support.live import Live
+from tests.support.live import Live, live
 from tests.support.mesos import cluster
 from tests.support.pipelines import NIGHTLY, STEPS
 from tests.support.witness import wait_to_be
@@ -178,3 +178,15 @@ def test_of_200_shards_only_the_one_that_failed_is_run_again(mesos, tmp_path):
             ("merge", "-"),
         ]
         assert site.finished() == 201
+
+
+def test_the_end_of_stderr_is_there_when_the_agent_has_gone(tmp_path):
+    with live(tmp_path, *QUICK, hosts=["node"]) as site:
+        command = "seq 5000 >&2; echo Out of luck | rev >&2; exit 1"
+        site.submit({"name": "j", "command": command, "retries": 0})
+        files = (tmp_path / "state").glob
+        wait_for(lambda: any(b"kcul" in f.read_bytes() for f in files("state.db*")), "the tail")
+        site.nodes["node"].kill()
+        result = site.kairos.cli("job", "logs", "j", "--stderr")
+        assert "5000\nkcul fo tuO\n" in result.stdout and len(result.stdout) == 4096
+        assert result.returncode == 0 and "which Kairos kept" in result.stderr

@@ -122,8 +122,13 @@ class HistoryTable(OrderedDict[int, Run], History):
 
 
 def _least_missed(job: Job, share: int) -> Run:
-    oldest = next(run for run in job.history if run.outcome is not Outcome.UNREPORTED)
-    if oldest.outcome in _BAD and sum(run.outcome in _BAD for run in job.history) <= share:
-        others = (run for run in job.history if run.outcome not in _BAD)
-        return next(run for run in others if run.outcome is not Outcome.UNREPORTED)
-    return oldest
+    """The oldest run, but for the failures before it, as long as those are within their share."""
+    failures: list[Run] = []
+    for run in job.history:
+        if run.outcome in _BAD:
+            failures.append(run)
+            if len(failures) > share:
+                break
+        elif run.outcome is not Outcome.UNREPORTED:
+            return run
+    return failures[0]

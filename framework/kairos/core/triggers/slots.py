@@ -121,7 +121,7 @@ def resolve(s: View, job: Job, text: str) -> Context:
         message = f"'{job.name}' has several slots on {quoted(text)}. Name one: {listed}{more}"
         raise Invalid(message, "slot")
     if (found or span)[0] > s.now and not s.of(CellTable).of(job).at((found or span)[0]):
-        raise Invalid(f"the slot {quoted(text)} is in the future", "slot")
+        raise Invalid(f"{quoted(text)} is in the future", "slot")
     if not found:
         before = max((_last_slot(s, source, span.first) for source in sources(s, job)), default=0)
         hint = f". The one before is {format_slot(before, offset_at(local, before))}" * bool(before)
