@@ -120,7 +120,7 @@ def _unsuited(s: State, job: Job, agent_id: str) -> bool:
 
 def _make_shards(s: State, job: Job, run: Run) -> None:
     """The run is the first shard. It waits until it has made the others, a piece at a time."""
-    s.runs.move(run, Phase.DELAYED, Timer.DELAY, s.now)
+    s.runs.move(run, Phase.DELAYED, Timer.DELAY, s.now + 1)  # Not within this step.
     for index in shards.next_piece(s, job, run):
         copy = successor(s, job, run, 0, f"{run.origin}/{index}")
         copy.shard = index
