@@ -21,6 +21,16 @@ from .subject import Subject, job
 Action = Callable[[], object]
 Actions = dict[str, Action]
 PAGE = {"pageSize": 10_000}
+PAGES = {
+    "jobs": "child-",
+    "jobs/system-0": "system-0",
+    "jobs/system-0/runs": "phantom",
+    "jobs/root/graph": "child-",
+    "jobs/too-large": "cpus",
+    "agents": "phantom",
+    "agents/{}": "system-0",
+    "offers": "revive",
+}
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -65,20 +75,28 @@ def native(subject: Subject, stub: Any, last: str, host: str) -> Actions:
         ("EnableJob", {"name": last}, last),
         ("SetEligibility", {"hostname": host, "eligible": True}, host),
     ]
+    actions: Actions = {}
+    for method, fields, wanted in cases:
+        name = label(method, fields).replace(last, "name")
+        for api, ask in apis(subject, stub).items():
+            actions[f"{api} {name}"] = partial(holding, wanted, partial(ask, method, fields))
+    return actions
+
+
+def label(method: str, fields: dict[str, Any]) -> str:
+    return f"{method}({', '.join(fields)})".replace("name", fields.get("name", "name"), 1)
+
+
+def apis(subject: Subject, stub: Any) -> dict[str, Callable[[str, dict[str, Any]], bytes]]:
+    def as_json(method: str, fields: dict[str, Any]) -> bytes:
+        return load.ask(subject.port, load.request("POST", f"/api/v1/{method}", fields))
 
     def grpc(method: str, fields: dict[str, Any]) -> bytes:
         kind = api_pb2.DESCRIPTOR.services_by_name["Kairos"].methods_by_name[method].input_type
         reply = getattr(stub, method)(ParseDict(fields, getattr(api_pb2, kind.name)()), PATIENCE)
         return bytes(reply.SerializeToString())
 
-    actions: Actions = {}
-    for method, fields, wanted in cases:
-        name = f"{method}({', '.join(fields)})".replace("name", fields.get("name", "name"), 1)
-        name = name.replace(last, "name")
-        as_json = partial(load.ask, subject.port, load.request("POST", f"/api/v1/{method}", fields))
-        actions[f"JSON {name}"] = partial(holding, wanted, as_json)
-        actions[f"gRPC {name}"] = partial(holding, wanted, partial(grpc, method, fields))
-    return actions
+    return {"JSON": as_json, "gRPC": grpc}
 
 
 def chronos(subject: Subject, last: str) -> Actions:
@@ -106,13 +124,14 @@ def chronos(subject: Subject, last: str) -> Actions:
     }
 
 
-def command_line(subject: Subject, last: str) -> Actions:
-    def run(words: str) -> bytes:
-        done = subject.cli(*words.format(last).split())
-        if done.returncode:
-            raise Wrong(done.stderr[-300:])
-        return done.stdout.encode()
+def command(subject: Subject, words: str, input: str = "") -> bytes:
+    done = subject.cli(*words.split(), input=input)
+    if done.returncode:
+        raise Wrong(done.stderr[-300:])
+    return done.stdout.encode()
 
+
+def command_line(subject: Subject, last: str) -> Actions:
     commands = {
         "--version": ".",
         "--help": "serve",
@@ -129,13 +148,15 @@ def command_line(subject: Subject, last: str) -> Actions:
         "cluster wishlist": "",
     }
     return {
-        f"kairos {words.format('NAME')}": partial(holding, wanted, partial(run, words))
+        f"kairos {words.format('NAME')}": partial(
+            holding, wanted, partial(command, subject, words.format(last))
+        )
         for words, wanted in commands.items()
     }
 
 
 @contextmanager
-def pages(subject: Subject, host: str) -> Iterator[Actions]:
+def pages(subject: Subject, shown: dict[str, str], host: str = "") -> Iterator[Actions]:
     """Each is loaded afresh in an open tab, until it shows its data."""
     chromium = shutil.which("chromium")
     if not (chromium and find_spec("playwright")):
@@ -144,16 +165,6 @@ def pages(subject: Subject, host: str) -> Iterator[Actions]:
         return
     from playwright.sync_api import sync_playwright
 
-    shown = {
-        "jobs": "child-",
-        "jobs/system-0": "system-0",
-        "jobs/system-0/runs": "phantom",
-        "jobs/root/graph": "child-",
-        "jobs/too-large": "cpus",
-        "agents": "phantom",
-        "agents/{}": "system-0",
-        "offers": "revive",
-    }
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         page = browser.new_page()
@@ -174,7 +185,7 @@ def pages(subject: Subject, host: str) -> Iterator[Actions]:
 
 @contextmanager
 def every_interface(subject: Subject, last: str, host: str) -> Iterator[Actions]:
-    with connect(subject.grpc_address) as stub, pages(subject, host) as ui:
+    with connect(subject.grpc_address) as stub, pages(subject, PAGES, host) as ui:
         yield (
             chronos(subject, last)
             | native(subject, stub, last, host)

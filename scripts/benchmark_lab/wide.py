@@ -9,6 +9,7 @@ from statistics import median
 import zookeeper_lab
 from mesos_lab import Cluster
 
+from . import sharing
 from .figures import STALL, Figures
 from .interfaces import Action, every_interface
 from .measurement import Absent, Measurement, Setup, Work, Wrong, expect, progress, until
@@ -115,7 +116,8 @@ def tour(setup: Setup, *, share: float, zookeeper: bool) -> Figures:
     with ExitStack() as stack:
         store = stack.enter_context(zookeeper_lab.ZooKeeper()) if zookeeper else None
         cluster = stack.enter_context(mesos(agents))
-        flags = ("--zk_hosts", store.address) if store else ()
+        flags: tuple[str, ...] = ("--zk_hosts", store.address) if store else ()
+        flags += () if setup.checkout else sharing.flags(setup)
         subject = stack.enter_context(kairos(setup, cluster, *flags))
         meet_agents(subject, agents)
         prober = stack.enter_context(probing(subject.port, "/ping", setup.folder / "pings"))
@@ -133,6 +135,9 @@ def tour(setup: Setup, *, share: float, zookeeper: bool) -> Figures:
             for name, action in emptying(subject, cluster, agents):
                 progress(f"  {name}")
                 watch.time(name, action)
+            if not setup.checkout:  # An older Kairos may have none of these.
+                for name, action, times in sharing.tour(subject, jobs, agents):
+                    watch.time(name, action, times)
         except (Wrong, OSError) as error:
             setup.failures.append(f"the rest was not tried: {error}")
             return watch.figures(through=0)  # Kairos may be down.
@@ -145,7 +150,8 @@ WIDE = Measurement(
     "phantom agents (50,000 tasks); small is a hundredth of that. A request, command or page is "
     "the median of three, or of fewer if one takes over a second, and its answer is checked. "
     "Another process asks for /ping every 10 ms, and the stall is its longest wait meanwhile. "
-    "Reconciling lasts until the master has answered for every task and Kairos is quiet.",
+    "Reconciling lasts until the master has answered for every task and Kairos is quiet. "
+    + sharing.METHOD,
     {
         f"{store}-{size}": partial(tour, share=share, zookeeper=store == "ZooKeeper")
         for size, share in (("small", 0.01), ("large", 1))
