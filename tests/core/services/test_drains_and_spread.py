@@ -51,8 +51,17 @@ def test_a_task_with_nowhere_to_go_stays_until_the_deadline(job, why):
     assert "'w'" in warning
     c.run_for(59_500)
     assert c.ids() == c.before and c.lowest == 2 and "draining" in c.why("w")
+    assert "has room" in c.explain("w").reasons[0].message
     c.run_for(4_000)
     assert len(c.ids()) == 1
+
+
+def test_a_lack_of_room_is_named_even_while_too_few_are_steady():
+    c = Cluster(agents="a")
+    c.submit({**W, "instances": 2})
+    c.start()
+    c.do(eligibility.drain, "a")
+    assert "has room" in c.explain("w").reasons[0].message
 
 
 def test_it_goes_as_soon_as_there_is_somewhere():

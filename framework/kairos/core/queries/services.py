@@ -54,6 +54,8 @@ def summary(s: View, service: Service) -> Summary:
     if progress:
         rollout = progress.rollout
         count = f"The {rollout.kind} has replaced {rollout.replaced:,} of {rollout.total:,}."
+        if not rollout.total:
+            count = "No task has to be replaced. It waits for all of them to be healthy."
         return Summary(Condition.UPDATING, f"{count} {remark(s, service)}".rstrip())
     if desired.degraded:
         return Summary(Condition.DEGRADED, _degradation(service))

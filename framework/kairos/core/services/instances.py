@@ -127,7 +127,8 @@ class Services(RunIndex):
         super().__init__(s)
         self.by_name: dict[str, Service] = {}
         self.awake: dict[str, Service] = {}  # To be reconciled once the present event is over.
-        self.postponed: dict[str, Service] = {}  # Until the next step.
+        self.heard: dict[str, Service] = {}  # To be reconciled in the next step.
+        self.postponed: dict[str, Service] = {}  # Those too, as the budget ran out.
         self.rolling: dict[str, Service] = {}
         self.budget = BUDGET  # What is left of it.
         self.subscribed_at = 0
@@ -174,6 +175,12 @@ class Services(RunIndex):
 
     stopping = touch
 
+    def heard_of(self, run: Run) -> None:
+        """After a live task's status update. They come in bursts, which one step can share."""
+        if service := self.by_name.get(run.job):
+            service.changed[run.instance] = None
+            self.heard[run.job] = service
+
     def set_progress(self, service: Service, progress: Progress | None) -> None:
         name, expecting = service.job.name, self._s.of(Revives).expecting
         service.progress = progress
@@ -196,7 +203,7 @@ class Services(RunIndex):
     def forget(self, job: Job) -> None:
         if service := self.by_name.get(job.name):
             self.set_progress(service, None)
-        for index in (self.by_name, self.awake, self.postponed):
+        for index in (self.by_name, self.awake, self.heard, self.postponed):
             index.pop(job.name, None)
         if not self.by_name:  # Steps renew it only while there are services.
             self.budget = BUDGET
@@ -253,14 +260,17 @@ def observe(s: State, service: Service) -> None:
         if vacating or service.leaving:
             _file(service.leaving, instance, not run.stop and must_leave(s, job, run))
         if run.version < target or previous or service.outdated:
-            staying = previous if previous and not previous.stop else run
-            outdated = instance != WHOLE_JOB and (job.outdated(run) or job.outdated(staying))
+            outdated = job.outdated(run) and instance != WHOLE_JOB
+            if previous and not previous.stop:
+                outdated = outdated or job.outdated(previous)
             _file(service.outdated, instance, outdated)
             service.recheck |= outdated
         if progress:
             count(service, progress, instance)
         if run.version < target or not calm:
-            service.unattended[instance] = None
+            moving = previous or instance in service.batch
+            if moving or not run.launched:
+                service.unattended[instance] = None
     if not unready:
         unready.clear()  # A dict keeps its memory until it is cleared.
 

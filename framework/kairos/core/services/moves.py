@@ -134,7 +134,8 @@ class Beginning:
             # Otherwise it counts as down already.
             cost = service.steady(old.instance) and is_current(s, old)
             if self._allowance < cost:
-                return Stall.TOO_FEW
+                homeless = s.agents.trusted and not s.of(Homes).has_home(spec.shape)
+                return Stall.NO_ROOM if homeless else Stall.TOO_FEW
         # Without the master's list we may never have seen its agent, which can take it back.
         unlisted = s.agents.closed and old.agent_id not in s.agents and why is not Stop.DRAIN
         if not (unlisted or self.vacancies.claim(spec.shape, old, beside=False, in_place=in_place)):

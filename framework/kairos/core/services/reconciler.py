@@ -172,6 +172,9 @@ def on_start(s: State) -> None:
 def begin_step(s: State) -> None:
     services = s.of(Services)
     services.budget = BUDGET
+    if services.heard:
+        services.awake.update(services.heard)
+        services.heard = {}
     if services.postponed:
         # The last in `awake` goes first, so whichever has waited longest does.
         services.awake.update(reversed(services.postponed.items()))

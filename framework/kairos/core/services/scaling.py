@@ -1,7 +1,7 @@
 """Keeps the number of instances: replaces ended runs, and adds and removes instances."""
 
+import itertools
 from collections import Counter
-from itertools import count as numbers
 
 from kairos.core.placement import filters
 from kairos.core.placement.homes import Homes
@@ -29,9 +29,10 @@ def plan(s: State, service: Service) -> None:
     if job.spec.type is JobType.SYSTEM:
         service.uncovered = dict.fromkeys([*service.newest, *s.agents, WHOLE_JOB])
     elif service.count > wanted(job):
-        service.surplus = _best_first(service)[wanted(job) :]
+        count = wanted(job)
+        service.surplus = _best_first(service)[count:] if count else list(service.newest)
     else:
-        service.missing = map(str, numbers())
+        service.missing = map(str, itertools.count())
 
 
 def carry_out(s: State, service: Service, budget: int) -> int:
@@ -41,13 +42,14 @@ def carry_out(s: State, service: Service, budget: int) -> int:
         agent_id = next(iter(service.uncovered))
         del service.uncovered[agent_id]
         done += _cover(s, service, agent_id)
+    count = wanted(job)
     while service.surplus and done < budget:
         instance = service.surplus.pop()
-        if service.count > wanted(job):
+        if service.count > count:
             done += _remove(s, service, instance, _UNWANTED)
     while service.missing and done < budget:
         # A retiring instance counts: if it is wanted again, `replace` refills it when it has ended.
-        if len(service.newest) >= wanted(job) or job.status.unsatisfiable:
+        if len(service.newest) >= count or job.status.unsatisfiable:
             service.missing = None
         elif (instance := next(service.missing)) not in service.newest:
             _add(s, service, instance)
