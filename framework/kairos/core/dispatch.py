@@ -95,7 +95,7 @@ def _on_update(s: State, update: ev.Update) -> None:
     if job and run.phase is not Phase.ENDED:
         if run.started and not started:
             dependencies.on_started(s, job, run)
-        s.of(Services).touch(run)
+        s.of(Services).heard_of(run)
     return None
 
 

@@ -78,7 +78,7 @@ class Job:
         return None if schedule.repeats is None else max(0, schedule.repeats - self.status.fired)
 
     def outdated(self, run: Run) -> bool:
-        return self.spec_at(run.version) is not self.spec
+        return run.version < self.status.task_version and self.spec_at(run.version) is not self.spec
 
     def spec_of(self, run: Run) -> Spec:
         return self.spec if run.version >= self.status.task_version else self.spec_at(run.version)
