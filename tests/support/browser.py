@@ -26,7 +26,8 @@ expect.set_options(timeout=PATIENCE)
 
 @contextmanager
 def chromium():
-    if not (path := shutil.which("chromium")):
+    # The shell is the same engine without the browser's own windows, at under half the cost.
+    if not (path := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=FLAGS)

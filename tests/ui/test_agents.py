@@ -4,6 +4,7 @@ import re
 
 from tests.support.browser import (
     click,
+    confirm,
     expect,
     field,
     posts,
@@ -26,15 +27,20 @@ def test_an_agent_shows_its_tasks_and_is_made_ineligible(page, kairos):
     expect(page.get_by_role("img", name=re.compile("Offers used: [1-9]"))).to_be_visible()
 
 
-def test_a_drain_moves_a_service_away(page, kairos):
+def test_a_drain_warns_of_a_task_with_nowhere_to_go_and_says_when_it_is_over(page, kairos):
     submit(kairos, "tenant", type="service", command="sleep 600")
     page.goto("/#/agents")
     page.get_by_role("table", name="Agents").get_by_role("link").click()
     expect(region(page, "Tasks")).to_contain_text("tenant")
-    click(page, "Drain")
-    field(page, "Deadline").fill("10m")
-    click(page.get_by_role("dialog"), "Drain")
-    expect(region(page, "Details")).to_contain_text("DrainedNo task of ours is left")
+    for deadline, state in [
+        ("10m", "DrainingEnds in 9m"),
+        ("1s", "DrainedNo task of ours is left"),
+    ]:
+        click(page, "Drain")
+        field(page, "Deadline").fill(deadline)
+        confirm(page, "Drain")
+        expect(page.get_by_role("status")).to_contain_text("tenant")
+        expect(region(page, "Details")).to_contain_text(state)
     expect(region(page, "Tasks")).not_to_contain_text("tenant")
     click(page, "Make eligible")
     expect(region(page, "Tasks")).to_contain_text("tenant")

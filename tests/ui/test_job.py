@@ -41,7 +41,9 @@ def test_markup_and_terminal_escapes_show_as_text(page, kairos):
 
 
 def test_a_rollout_is_followed_and_cancelled(page, kairos):
-    submit(kairos, "web", type="service", instances=2, command="sleep 600")
+    submit(
+        kairos, "web", type="service", instances=2, command="sleep 600", update={"minHealthy": "0s"}
+    )
     page.goto("/#/jobs/web")
     expect(region(page, "Status")).to_contain_text("2 tasks are running")
     click(page, "Restart")

@@ -1,7 +1,9 @@
 """A run's log."""
 
 import re
+import shutil
 
+from mesos_lab import wait_for
 from tests.support.browser import (
     click,
     expect,
@@ -96,3 +98,23 @@ def test_a_link_to_a_forgotten_run_stays_on_the_jobs_page(page, kairos, refusals
     submit(kairos, "forgetful")
     page.goto("/#/jobs/forgetful/logs?run=ct:1:0:forgetful:k1")
     expect(region(page, "Logs")).to_contain_text("no longer in the history")
+
+
+def test_the_end_of_stderr_is_shown_after_the_sandbox_has_gone(page, kairos, refusals):
+    refusals.append("status of 404")
+    submit(kairos, "swept", command="echo last $((6 * 7)) words >&2; exit 1", retries=0)
+    run_id = run_to_end(kairos, "swept")
+    words, state = b"last 42 words", kairos.state_dir
+    wait_for(lambda: any(words in file.read_bytes() for file in state.glob("state.db*")), "a copy")
+    (log,) = (file for file in state.rglob("stderr") if words in file.read_bytes())
+    shutil.rmtree(log.parent)
+
+    page.goto(f"/#/runs/{run_id}")
+    expect(region(page, "The end of stderr")).to_contain_text(
+        re.compile("Kept by Kairos.*42 words")
+    )
+    click(page, "Log", "link")
+    expect(region(page, "Logs")).to_contain_text("The log cannot be read")
+    click(page, "stderr")
+    expect(region(page, "Output")).to_have_text("last 42 words")
+    expect(region(page, "Logs")).to_contain_text("which Kairos kept")
