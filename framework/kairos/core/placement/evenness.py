@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from itertools import islice
 from math import inf
 
 from kairos.core.state.tables import View
 
-from . import forecast
-from .homes import Homes
+from . import filters, forecast
 from .offered import Offered
 from .revives import Revives
 from .room import refusal
 from .spread import Spread
 from .turns import Line
+
+_AGENTS_TRIED = 2_000
 
 
 class Evenness:
@@ -66,12 +68,11 @@ class Evenness:
         """The fewest tasks on any agent that is not in hand, yet should have room."""
         if line not in self._least_elsewhere:
             s, tasks, least = self._s, self._tasks_of(line), inf
-            for agent in s.of(Homes).usable(line.shape):
-                if tasks.get(agent.id, 0) < least and agent.id not in self._in_hand:
-                    room = forecast.room_now(s, agent)
-                    if room and not refusal(s, room, line.shape, False):
-                        least = tasks.get(agent.id, 0)
-                        if not least:
-                            break
+            fewer = (agent for agent in s.agents.values() if tasks.get(agent.id, 0) < least)
+            others = (agent for agent in fewer if agent.id not in self._in_hand)
+            for agent in islice(others, _AGENTS_TRIED):
+                room = not filters.obstacle(s, agent, line.shape) and forecast.room_now(s, agent)
+                if room and not refusal(s, room, line.shape, False):
+                    least = tasks.get(agent.id, 0)
             self._least_elsewhere[line] = least
         return self._least_elsewhere[line]

@@ -92,7 +92,8 @@ def step(s: State, *, more_due: bool) -> None:
         _answer(s)
     # A decline that followed the revive would undo it.
     if not (part.unanswered or part.incomplete):
-        revives.decide(s, keeping=spares.quota(s) > 0)
+        # Suppressing in the middle of a burst would make the rest of it wait for a revive.
+        revives.decide(s, keeping=more_due or spares.quota(s) > 0)
 
 
 def next_step(s: View) -> int | None:

@@ -83,7 +83,7 @@ def on_progress(s: State) -> None:
 def decide(s: State, *, keeping: bool) -> None:
     """Runs last in a step, so that no decline made in it can undo the revive.
 
-    `keeping` says that spare offers are wanted.
+    `keeping` says that offers are wanted even if no run is queued.
     """
     pace, settings, waiting = s.of(Revives), s.settings, bool(s.of(Queue))
     pace.for_work |= waiting
