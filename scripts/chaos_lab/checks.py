@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from .evidence import RETRIES, Entry, Evidence
+from .evidence import BACKFILL_PARALLEL, INSTANCES, POOL_SIZE, RETRIES, TOO_EARLY, Entry, Evidence
 
 FAILURES = ("failed", "lost")
 NEVER_RAN = ("dropped", "skipped", "missed")
@@ -11,7 +11,8 @@ NEVER_RAN = ("dropped", "skipped", "missed")
 
 def violations(evidence: Evidence) -> list[str]:
     checks = (_promises, _slots, _executions, _results, _retries, _children, _overlaps)
-    return [found for check in checks for found in check(evidence)]
+    features = (_pool, _backfill, _service)
+    return [found for check in (*checks, *features) for found in check(evidence)]
 
 
 def results_lost_by_agents(evidence: Evidence) -> list[Entry]:
@@ -100,12 +101,11 @@ def _results(evidence: Evidence) -> Iterator[str]:
 
 def _retries(evidence: Evidence) -> Iterator[str]:
     for chains in _chains(evidence).values():
-        # A job that has failed for good gets no retries until it succeeds.
-        failed = any(last.outcome in FAILURES and last.attempt == RETRIES for *_, last in chains)
         for *earlier, last in chains:
             if any(run.outcome not in (*FAILURES, "dropped") for run in earlier):
                 yield f"repeated without cause: {last.id}"
-            over = ("", "succeeded", "skipped", "missed", *(FAILURES if failed else ()))
+            spent = FAILURES if last.attempt == RETRIES else ()
+            over = ("", "succeeded", "skipped", "missed", *spent)
             if last.outcome not in over:
                 yield f"abandoned: {last.id} was {last.outcome}, and nothing followed"
 
@@ -131,3 +131,47 @@ def _overlaps(evidence: Evidence) -> Iterator[str]:
                 yield f"overlap: {task_id} started beside {alive[job]}"
             if task_id in finished:
                 alive[job] = task_id
+
+
+def _pool(evidence: Evidence) -> Iterator[str]:
+    finished = {mark.task_id for mark in evidence.marks if mark.status is not None}
+    alive: set[str] = set()
+    for task_id, status in evidence.marks:
+        if status is not None:
+            alive.discard(task_id)
+        elif task_id.split(":")[3] in evidence.pooled:
+            if len(alive) >= POOL_SIZE:
+                yield f"pool overfilled: {task_id} started beside {sorted(alive)}"
+            if task_id in finished:
+                alive.add(task_id)
+
+
+def _backfill(evidence: Evidence) -> Iterator[str]:
+    chains = _chains(evidence)
+    for step in evidence.steps:
+        dates = Counter(chain[0].slot[:10] for chain in chains[step])
+        for date in sorted({*dates, *evidence.dates}):
+            if dates[date] != (date in evidence.dates):
+                yield f"backfill: {step} was triggered {dates[date]} times for {date}"
+    if evidence.steps and evidence.backfill_phase != "done":
+        yield f"backfill: it is {evidence.backfill_phase}, and not done"
+    date_of = {run.id: run.slot[:10] for run in evidence.history if run.job in evidence.steps}
+    marks = [mark for mark in evidence.marks if mark.task_id in date_of]
+    last = {date_of[mark.task_id]: mark for mark in marks}
+    under_way: set[str] = set()
+    for mark in marks:
+        date = date_of[mark.task_id]
+        if mark.status == TOO_EARLY:
+            yield f"backfill: {mark.task_id} ran before its parents"
+        if date not in under_way and len(under_way) >= BACKFILL_PARALLEL:
+            yield f"backfill: {date} began beside {sorted(under_way)}"
+        under_way = under_way - {date} if mark is last[date] else under_way | {date}
+
+
+def _service(evidence: Evidence) -> Iterator[str]:
+    if evidence.service_command:
+        commands = list(evidence.service_runs.values())
+        if commands != [evidence.service_command] * INSTANCES:
+            yield f"service: it should run {evidence.service_command}, and runs {commands}"
+        if evidence.service_tasks != set(evidence.service_runs):
+            yield f"service: the master has the tasks {sorted(evidence.service_tasks)}"

@@ -5,6 +5,10 @@ from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 RETRIES = 2
+POOL_SIZE = 2
+BACKFILLED_DAYS, BACKFILL_PARALLEL = 30, 3
+INSTANCES = 3
+TOO_EARLY = 9  # How a step exits if a parent has not succeeded for its date.
 
 
 class Mark(NamedTuple):
@@ -31,6 +35,7 @@ class Entry(NamedTuple):
     slots: int = 1
     arguments: str = ""
     message: str = ""
+    slot: str = ""
 
     @classmethod
     def of(cls, run: dict[str, Any]) -> Self:
@@ -45,6 +50,10 @@ class Evidence:
     slots: dict[str, range] = field(default_factory=dict)  # By job: those that must have come.
     parents: dict[str, str] = field(default_factory=dict)  # By child.
     exclusive: set[str] = field(default_factory=set)  # Jobs whose runs must not overlap.
+    pooled: set[str] = field(default_factory=set)  # Jobs that share the one pool.
+    steps: list[str] = field(default_factory=list)  # Of the pipeline that is backfilled...
+    dates: list[str] = field(default_factory=list)  # ...for these.
+    service_command: str = ""  # Of the last version that was acknowledged.
     acknowledged_jobs: set[str] = field(default_factory=set)
     one_offs: set[str] = field(default_factory=set)  # Acknowledged or not.
     acknowledged_runs: dict[str, str] = field(default_factory=dict)  # By idempotency key.
@@ -52,4 +61,8 @@ class Evidence:
     marks: list[Mark] = field(default_factory=list)
     # What Kairos says.
     successes: dict[str, int] = field(default_factory=dict)  # Every job, with its counter.
-    history: list[Entry] = field(default_factory=list)
+    history: list[Entry] = field(default_factory=list)  # Of batch jobs.
+    backfill_phase: str = ""
+    service_runs: dict[str, str] = field(default_factory=dict)  # By id, its version's command.
+    # What the master says.
+    service_tasks: set[str] = field(default_factory=set)  # Those that are alive at the end.

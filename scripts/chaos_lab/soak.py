@@ -39,7 +39,7 @@ def soak(faults: int, runs: int, seed: int, keep: Path | None) -> bool:
         workload, saboteur = Workload(site, seed), Saboteur(site, seed)
         began, stop = time.monotonic(), threading.Event()
         try:
-            workload.begin()
+            workload.begin(runs)
             with ThreadPoolExecutor(1) as pool:
                 client = pool.submit(workload.keep_asking, stop)
                 try:
@@ -95,6 +95,7 @@ def _summarise(evidence: Evidence, faults: Counter[str], seconds: float) -> None
     print(f"Slots: {sum(map(len, evidence.slots.values()))}")
     jobs, runs = len(evidence.acknowledged_jobs), len(evidence.acknowledged_runs)
     print(f"Acknowledged: {jobs} jobs, {runs} manual runs")
+    print(f"Backfill: {len(evidence.dates)} days, {evidence.backfill_phase}")
     print(f"Successes that an agent lost: {len(checks.results_lost_by_agents(evidence))}")
 
 

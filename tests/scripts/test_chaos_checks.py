@@ -3,7 +3,7 @@
 import pytest
 
 from chaos_lab.checks import results_lost_by_agents, violations
-from chaos_lab.evidence import Entry, Evidence, Mark
+from chaos_lab.evidence import TOO_EARLY, Entry, Evidence, Mark
 
 
 def run(job, serial, due, outcome="succeeded", origin=0, attempt=0, **fields):
@@ -19,6 +19,10 @@ RETRY = run("tick", 5, 30, origin=3, attempt=1)
 CHILDREN = [run("child", 6, 1), run("child", 7, 31)]
 MANUAL = run("manual", 8, 5, arguments="request-0")
 ONCE = run("once", 9, 6)
+POOLED = [run("pooled", n, 7) for n in (10, 11, 12)]
+DATES = [f"2020-02-{day}" for day in (15, 16, 17, 18)]
+STEPS = [run("step", 30 + n, 8, slot=f"{date}T02:00:00Z") for n, date in enumerate(DATES)]
+SERVICE = dict.fromkeys("abc", "last")
 
 
 def marks(entry, status=0):
@@ -27,11 +31,18 @@ def marks(entry, status=0):
 
 @pytest.fixture
 def evidence():
-    passed = [FIRST, RETRY, *CHILDREN, MANUAL, ONCE]
+    passed = [FIRST, RETRY, *CHILDREN, MANUAL, ONCE, *POOLED, *STEPS]
     return Evidence(
         slots={"tick": range(0, 40, 10)},
         parents={"child": "tick"},
         exclusive={"tick"},
+        pooled={"pooled"},
+        steps=["step"],
+        dates=DATES,
+        backfill_phase="done",
+        service_command="last",
+        service_runs=dict(SERVICE),
+        service_tasks=set(SERVICE),
         acknowledged_jobs={"tick", "child", "manual", "once"},
         one_offs={"once", "never-acknowledged"},
         acknowledged_runs={"request-0": MANUAL.id},
@@ -43,6 +54,10 @@ def evidence():
 
 def rewrite(evidence, entry, **changes):
     evidence.history[evidence.history.index(entry)] = entry._replace(**changes)
+
+
+def start_together(evidence, entries):
+    evidence.marks.sort(key=lambda mark: mark not in [Mark(each.id) for each in entries])
 
 
 def test_a_true_account_passes(evidence):
@@ -70,6 +85,14 @@ DOCTORED = [
     ("abandoned", lambda e: e.history.remove(RETRY)),
     ("child was triggered 1", lambda e: e.history.remove(CHILDREN[0])),
     ("overlap", lambda e: e.marks.insert(1, e.marks.pop(2))),
+    ("pool overfilled", lambda e: start_together(e, POOLED)),
+    ("0 times for 2020-02-15", lambda e: rewrite(e, STEPS[0], slot=STEPS[1].slot)),
+    ("2 times for 2020-02-16", lambda e: rewrite(e, STEPS[0], slot=STEPS[1].slot)),
+    ("before its parents", lambda e: e.marks.append(Mark(STEPS[0].id, TOO_EARLY))),
+    ("began beside", lambda e: start_together(e, STEPS)),
+    ("not done", lambda e: setattr(e, "backfill_phase", "running")),
+    ("should run last", lambda e: e.service_runs.update(a="older")),
+    ("the master has", lambda e: e.service_tasks.add("stray")),
 ]
 
 
