@@ -89,14 +89,17 @@ async def test_gauges_show_what_an_operator_alerts_on(api):
 async def test_a_stalled_store_shows(api, monkeypatch):
     answers, commit = asyncio.Event(), api.runtime.store.commit
 
+    stalled = []
+
     async def stall(changes):
+        stalled.append(changes)
         await answers.wait()
         await commit(changes)
 
     monkeypatch.setattr(term, "STALLED_AFTER", 0.001)
     monkeypatch.setattr(api.runtime.store, "commit", stall)
     posting = asyncio.create_task(api.post(job("a")))
-    await until(lambda: not api.runtime.health().ready)
+    await until(lambda: stalled and "stalled" in api.runtime.health().reason)
     assert (await as_prometheus(api))["kairos_store_stalled"] == 1
     answers.set()
     await posting

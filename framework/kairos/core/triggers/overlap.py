@@ -38,7 +38,7 @@ def merge(s: State, job: Job, run: Run) -> Run | None:
         return None
     if run.rerun:
         return s.of(WaitingRequests).by_wish.get(wish) if (wish := _wish(run)) else None
-    blocked = (job.blocked or {}).values()
+    blocked = job.blocked.values() if job.blocked else ()
     waiting = (each for each in blocked if not overlap_gate.is_in_round(job, each))
     if overlap is Overlap.SKIP and not all(each.backfill for each in job.runs.values()):
         return _skip(s, job, run)
