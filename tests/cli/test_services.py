@@ -28,7 +28,7 @@ def endpoints(cli, name):
     return cli("job", "endpoints", name).stdout.split()
 
 
-def test_wait_succeeds_only_once_the_submitted_version_is_healthy(cli, web, name):
+def test_wait_succeeds_only_once_the_submitted_version_is_healthy(server, cli, web, name):
     assert f"{name} is healthy" in wait(cli, web, job(f"{name}-batch")).stdout
     (first,) = endpoints(cli, name)
     assert "Unchanged" in wait(cli, web).stdout
@@ -37,6 +37,8 @@ def test_wait_succeeds_only_once_the_submitted_version_is_healthy(cli, web, name
     for _ in range(2):  # The second tries again.
         failed = wait(cli, bad, status=1)
         assert f"Updated {name}" in failed.stdout and "status 7" in failed.stderr
+    assert "tries it again" in failed.stderr
+    assert server.request("GET", "/metrics").json()["gauges"]["kairos.jobs_degraded"]["value"] == 1
     assert endpoints(cli, name) == [first]
     assert "degraded" in cli("job", "list", "--state", "degraded").stdout
     assert "Replacements run version 1" in cli("job", "why", name).stdout
