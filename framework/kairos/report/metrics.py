@@ -137,6 +137,7 @@ class Metrics:
         activities = await collect((job.name, status.activity(view(), job)) for job in kept)
         unfit = set(await collect(run.job for run in list(view().runs.unfit.values())))
         unfit.update(name for name, word in activities if word is Activity.UNSATISFIABLE)
+        degraded = sum(word is Activity.DEGRADED for _, word in activities)
         looping = sum(word is Activity.CRASH_LOOPING for _, word in activities)
         s = view()
         queued = {"normal": len(s.of(Queue)) - s.of(Queue).high, "high": s.of(Queue).high}
@@ -145,6 +146,7 @@ class Metrics:
             _single("suppressed", "Whether offers are suppressed.", s.of(Revives).suppressed),
             _single("jobs", "Jobs of every type.", len(s.jobs)),
             _single("jobs_crash_looping", "Jobs whose tasks keep failing.", looping),
+            _single("jobs_degraded", "Jobs whose latest version was not rolled out.", degraded),
             _single("jobs_unsatisfiable", "Jobs that no agent could hold.", len(unfit)),
             Figure("runs_queued", "Runs that wait for an offer.", queued, "priority"),
             _single("runs_gated", "Runs that wait for a pool or a pause.", len(s.of(Gated))),

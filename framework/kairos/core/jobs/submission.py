@@ -102,7 +102,7 @@ def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool) -> 
     spec = submission.spec
     job = s.jobs.get(spec.name)
     if job is None:
-        change, before = Change.CREATED, None
+        change, before, retry = Change.CREATED, None, False
         if dry_run:
             status = JobStatus(spec.name, 0)
             schedules.begin(s.settings, s.now, spec, status)
@@ -123,7 +123,10 @@ def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool) -> 
     after = Job(spec, [], status) if dry_run else s.jobs[spec.name]
     next_slot = status.next_slot if after.enabled and not status.used_up else None
     version = 0 if dry_run else after.version
-    return Plan(spec.name, change, before, spec, next_slot, _warn(s, after), version)
+    warnings = _warn(s, after)
+    if retry and before and spec.task == before.task:
+        warnings += ("Its last rollout did not succeed, so this tries it again.",)
+    return Plan(spec.name, change, before, spec, next_slot, warnings, version)
 
 
 def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tuple[Spec, JobStatus]:
