@@ -64,6 +64,17 @@ def test_a_lack_of_room_is_named_even_while_too_few_are_steady():
     assert "has room" in c.explain("w").reasons[0].message
 
 
+def test_an_unreachable_agent_can_be_drained():
+    c = Cluster(WEB, "a")
+    c.add(agent("b"))
+    c.update(*c.live("w"), "UNREACHABLE", by_agent=False)
+    del c.agents["a"]
+    c.tell(ev.Inventory([], ["a"]))
+    c.do(eligibility.drain, "a")
+    c.run_for(10_000)
+    assert [run.hostname for run in c.serving()] == ["b"]
+
+
 def test_it_goes_as_soon_as_there_is_somewhere():
     c = Cluster(W, "a")
     assert c.do(eligibility.drain, "a")

@@ -155,7 +155,9 @@ def _reopen(s: State, agents: list[Agent]) -> None:
 
 def _agents(s: State, hostname: str) -> list[Agent]:
     agents = s.agents
-    if agents.trusted and hostname not in agents.by_hostname and hostname not in agents.cordons:
+    # The master does not list an unreachable agent, but our tasks there show that it exists.
+    known = hostname in agents.by_hostname or hostname in agents.cordons or _tasks_on(s, hostname)
+    if agents.trusted and not known:
         raise NotFound(f"Agent '{hostname}' not found")
     return list(agents.by_hostname.get(hostname, {}).values())
 
