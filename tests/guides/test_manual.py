@@ -2,8 +2,10 @@
 
 import re
 
+import click
 import pytest
 
+from kairos.cli.main import kairos
 from tests.support.guides import GUIDES, follow, shows
 
 ROOT = GUIDES.parents[1]
@@ -42,6 +44,22 @@ def test_every_page_is_linked_to():
 def test_every_guide_is_followed_by_a_test():
     tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/test_*.py"))
     assert [page.name for page in GUIDES.glob("*.md") if f'"{page.name}"' not in tests] == []
+
+
+def commands(group, words=()):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        if isinstance(command, click.Group):
+            yield from commands(command, (*words, name))
+        else:
+            yield " ".join((*words, name)).removeprefix("job ")
+
+
+def test_the_command_line_reference_has_every_command():
+    page = (GUIDES.parent / "cli.md").read_text(encoding="utf-8")
+    names = list(commands(kairos))
+    assert "pool set" in names
+    assert [name for name in names if not re.search(rf"(`|kairos ){name}\b", page)] == []
 
 
 def test_shown_output_must_appear_in_its_order():
