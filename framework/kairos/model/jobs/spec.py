@@ -42,10 +42,6 @@ class Shape(NamedTuple):
     team: str = ""
     pools: tuple[str, ...] = ()
 
-    @property
-    def high_priority(self) -> bool:
-        return self.priority > 0
-
     def admits(self, attributes: Attributes) -> bool:
         return all(constraint.admits(attributes) for constraint in self.constraints)
 
