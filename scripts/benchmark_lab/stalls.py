@@ -125,7 +125,10 @@ def leap_days(subject: Subject, _: Cluster, setup: Setup) -> Action:
 
 def bulky_launches(subject: Subject, _: Cluster, setup: Setup) -> Action:
     tasks = setup.scaled(2_000)
-    bulky = service("bulky", tasks, executor="/bin/false", taskInfoData="x" * 240_000)
+    labels = [{"key": "label", "value": f"{n:0999}"} for n in range(240)]
+    bulky = service(
+        "bulky", tasks, container={"type": "DOCKER", "image": "none", "parameters": labels}
+    )
 
     def action() -> float:
         subject.submit([bulky])

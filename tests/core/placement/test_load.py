@@ -129,3 +129,15 @@ def test_offers_are_answered_even_if_searching_alone_uses_up_a_step(monkeypatch)
     bench.core.handle(ev.Offered([offer := bench.offer_of("a")]), bench.now)
     bench.core.step(bench.now)
     assert bench.core.take().calls[0].offer_ids == [offer.id]
+
+
+def test_a_revive_does_not_wait_for_ever_behind_unanswered_offers():
+    bench = Bench()
+    bench.tell(ev.Congested(True))
+    bench.offer()
+    bench.submit({"name": "j"})
+    revives = len(bench.revives)
+    bench.wait(9_999)
+    assert len(bench.revives) == revives
+    bench.wait(1)
+    assert len(bench.revives) == revives + 1

@@ -20,6 +20,7 @@ from .spares import Received, Spares
 
 _USUAL_EFFORT = 800  # In one step: about 40 launches, so that the API hardly notices.
 _BURST = 500  # How long offers and revives wait for runs that are due but not yet queued.
+_BACKLOG = 10_000  # How long a revive waits for offers to be answered.
 _PLENTY = 300  # Of queued runs, or of agents on offer.
 _ROUND = 1_500  # Until leftovers come back: Mesos's allocation interval, with some to spare.
 _SHORTEST_FILTER = 1_000  # Mesos stretches any filter to its allocation interval.
@@ -33,10 +34,11 @@ class Offers(Part):
         self.incomplete = False  # More offers of the same round are about to be told.
         self.suspended = False  # Some queued runs are being called back to a gate.
         self.behind_since: int | None = None  # Timers have been overdue since then.
+        self.backlog_since = 0  # Some offer has been unanswered ever since.
         self.more_until = 0  # Until then, rooms that a spreading job could use are coming back.
 
     def shift(self, by: int) -> None:
-        self.behind_since, self.more_until = None, 0
+        self.behind_since, self.backlog_since, self.more_until = None, 0, 0
         for agent_id, (offers, since) in self.unanswered.items():
             self.unanswered[agent_id] = Received(offers, since + by)
 
@@ -76,7 +78,7 @@ def on_disconnected(s: State) -> None:
     """Offers end with the stream that brought them."""
     part = s.of(Offers)
     part.unanswered.clear()
-    part.congested = part.incomplete = False
+    part.congested, part.incomplete, part.backlog_since = False, False, 0
     s.of(Spares).kept.clear()
     if s.of(Revives).in_flight:
         revives.start_interval(s)
@@ -90,8 +92,9 @@ def step(s: State, *, more_due: bool) -> None:
         return
     if (due := _offers_due(s, part)) is not None and due <= s.now:
         _answer(s)
-    # A decline that followed the revive would undo it.
-    if not (part.unanswered or part.incomplete):
+    # The offers in hand may place the work that a revive is for. But they may never run out.
+    part.backlog_since = (part.backlog_since or s.now) if part.unanswered or part.incomplete else 0
+    if not part.backlog_since or s.now >= part.backlog_since + _BACKLOG:
         # Suppressing in the middle of a burst would make the rest of it wait for a revive.
         revives.decide(s, keeping=more_due or spares.quota(s) > 0)
 
@@ -100,9 +103,9 @@ def next_step(s: View) -> int | None:
     if _is_idle(s, part := s.of(Offers)):
         return None
     due = _offers_due(s, part)
-    if part.unanswered or part.incomplete:
-        return due
     decision = revives.next_decision(s, keeping=spares.quota(s) > 0)
+    if decision is not None and (part.unanswered or part.incomplete):
+        decision = max(decision, (part.backlog_since or s.now) + _BACKLOG)
     return due if decision is None else decision if due is None else min(due, decision)
 
 
