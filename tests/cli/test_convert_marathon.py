@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kairos.core.ports.calls import Launch
 from kairos.drivers import mesos_pb2
-from kairos.drivers.mesos.tasks import describe
+from kairos.drivers.mesos.tasks import Variables, describe
 from kairos.model.convert.marathon import convert_marathon
 from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.run import Run, Trigger
@@ -60,7 +60,7 @@ def spec(sample):
 
 def launched(sample, ports):
     task, run = mesos_pb2.TaskInfo(), Run("t", "a", 0, 0, Trigger.MANUAL, 0, 0, "0", ports=ports)
-    describe(task, Launch(run, spec(sample), {"PASSWORD": "x"}), "", set())
+    describe(task, Launch(run, spec(sample), {"PASSWORD": "x"}), "", set(), Variables())
     return task
 
 
