@@ -55,7 +55,11 @@ class Bench:
         while True:
             self.core.step(self.now)
             output = self.core.take()
-            self.stored = {k: v for k, v in (self.stored | output.changes).items() if v}
+            for key, value in output.changes.items():
+                if value:
+                    self.stored[key] = value
+                else:
+                    self.stored.pop(key, None)
             self.calls += output.calls
             self.notices += output.notices
             self.counts += output.counts
