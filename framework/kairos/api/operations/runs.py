@@ -5,7 +5,7 @@ from functools import partial
 from operator import attrgetter
 
 from kairos.api.messages import api, given
-from kairos.core.commands.run_commands import Kill, MarkSuccess, RunJob
+from kairos.core.commands.run_commands import Kill, MarkSuccess, RunJob, WithdrawWaiting
 from kairos.core.runs.task_ids import find_run
 from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller, Right
@@ -29,6 +29,7 @@ from . import arguments, views
 from .catalog import Catalog
 
 _MAX_KEY_LENGTH = 256
+_KILLED_AT_ONCE = 2_000  # Waiting runs, so that a long line of them cannot stall the scheduler.
 _MAX_PARAMS_BYTES = 32 * 1024  # Every run that inherits them stores them.
 _CHUNK, _MAX_CHUNK = 64 * 1024, 1024 * 1024
 
@@ -57,10 +58,16 @@ class Runs:
 
     async def kill_job(self, request: api.KillJobRequest, caller: Caller) -> api.KillJobResponse:
         s = self._runtime.view()
-        name = self._find(s, request.name).name
+        job = self._find(s, request.name)
+        name, killed = job.name, []
         if request.run_id:
             _run_of(s, name, request.run_id)
-        killed = await self._runtime.execute(Kill(caller, name, True, request.run_id))
+        elif not job.spec.type.kept_alive:
+            for _ in range((len(job.runs) - job.placed) // _KILLED_AT_ONCE):
+                killed += await self._runtime.execute(
+                    WithdrawWaiting(caller, name, _KILLED_AT_ONCE)
+                )
+        killed += await self._runtime.execute(Kill(caller, name, True, request.run_id))
         return api.KillJobResponse(run_ids=[run.id for run in killed])
 
     async def get_run(self, request: api.GetRunRequest, caller: Caller) -> api.Run:

@@ -1,6 +1,7 @@
 """Commands that start and stop runs, and give their results."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from kairos.core.runs import admission, task_ids
 from kairos.core.state.job_table import Job
@@ -10,6 +11,8 @@ from kairos.model.pipeline_records import Backfill
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
 
 from .command import Command, JobCommand
+
+_ON_REQUEST = "It was cancelled on request."
 
 
 class RunJob(JobCommand[Run], frozen=True):
@@ -59,7 +62,21 @@ class Kill(JobCommand[list[Run]], frozen=True):
             if (waiting_too or run.phase in PLACED) and self.run_id in ("", run.id)
         ]
         for run in victims:
-            admission.withdraw(s, run, Stop.USER, "It was cancelled on request.")
+            admission.withdraw(s, run, Stop.USER, _ON_REQUEST)
+        return victims
+
+
+class WithdrawWaiting(JobCommand[list[Run]], frozen=True):
+    """A part of a `Kill` that is too large for one step. It takes the newest."""
+
+    most: int
+
+    def apply(self, s: State) -> list[Run]:
+        job = s.jobs.named(self.name)
+        runs = () if job.spec.type.kept_alive else reversed(job.runs.values())
+        victims = list(islice((run for run in runs if run.phase in WAITING), self.most))
+        for run in victims:
+            s.runs.end(run, Outcome.CANCELLED, _ON_REQUEST)
         return victims
 
 

@@ -47,12 +47,12 @@ class RunTable(dict[str, Run], Runs):
         Runs.__init__(self, s)
         self.ended: deque[tuple[Job | None, Run]] = deque()  # With consequences yet to be drawn.
         # The indexes that follow the first phase and not the second.
-        self._only: dict[tuple[Phase, Phase], list[RunIndex]] = {}
+        self._only: dict[Phase, dict[Phase, list[RunIndex]]] = {phase: {} for phase in Phase}
 
     def connect(self, indexes: list[RunIndex]) -> None:
         self._indexes = indexes
         for one, other in product(Phase, Phase):
-            self._only[one, other] = [
+            self._only[one][other] = [
                 index for index in indexes if one in index.phases and other not in index.phases
             ]
 
@@ -176,13 +176,13 @@ class RunTable(dict[str, Run], Runs):
                 job.blocked = job.blocked or OrderedDict()
                 job.blocked[run.id] = run
         if job:
-            for index in self._only[phase, before]:
+            for index in self._only[phase][before]:
                 index.entered(job, run)
 
     def _unindex(self, job: Job | None, run: Run, after: Phase) -> None:
         phase = run.phase
         if job:
-            for index in self._only[phase, after]:
+            for index in self._only[phase][after]:
                 index.left(job, run)
         if phase in PLACED:
             self.launching.pop(run.id, None)

@@ -1,5 +1,7 @@
 """Turns a job's schedule into runs, and accounts for the slots that cannot have one."""
 
+from functools import lru_cache
+
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.runs import admission
@@ -29,7 +31,7 @@ def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
     elif not status.fired and _starts_at_once(now, schedule):
         status.anchor = status.next_slot = now
     else:
-        latest = schedule.latest(now, status.anchor)
+        latest = _latest(schedule, now, status.anchor)
         if (
             latest is not None
             and latest > status.last_slot
@@ -37,7 +39,7 @@ def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
         ):
             status.next_slot = latest
         else:
-            status.next_slot = schedule.after(max(now, status.last_slot), status.anchor)
+            status.next_slot = _after(schedule, max(now, status.last_slot), status.anchor)
 
 
 def carry_on(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
@@ -89,7 +91,7 @@ def fire(s: State, job: Job) -> None:
     first = status.next_slot
     assert schedule is not None and first is not None
     anchor, epsilon = status.anchor, job.spec.fields.epsilon
-    status.next_slot = schedule.after(first, anchor)
+    status.next_slot = _after(schedule, first, anchor)
     slot, missed = first, 0
     if status.next_slot is not None and status.next_slot <= s.now:
         slot = schedule.latest(s.now, anchor) or first
@@ -134,6 +136,17 @@ def continues(job: Job, text: str, new: Schedule) -> bool:
     if remaining is None or new.repeats is None:
         return remaining is None and new.repeats is None
     return new.repeats - remaining == old.count(start, upcoming, status.anchor)
+
+
+# Jobs that are submitted together, or fall due together, mostly share a schedule and a question.
+@lru_cache(maxsize=256)
+def _after(schedule: Schedule, time: int, anchor: int) -> int | None:
+    return schedule.after(time, anchor)
+
+
+@lru_cache(maxsize=256)
+def _latest(schedule: Schedule, time: int, anchor: int) -> int | None:
+    return schedule.latest(time, anchor)
 
 
 def _within_epsilon(settings: Settings, now: int, spec: Spec, slot: int) -> bool:
