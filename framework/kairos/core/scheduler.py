@@ -71,10 +71,13 @@ class Scheduler:
         s = self.state
         if self._services.postponed:
             return s.now
-        heaps = (s.alarms.first(), s.runs.timers.first(), s.jobs.slots.first())
-        times = [first[0] for first in heaps if first]
-        times += [time for time in (pools.next_step(s), offers.next_step(s)) if time is not None]
-        return min(times, default=None)
+        soonest = offers.next_step(s)
+        if (time := pools.next_step(s)) is not None and (soonest is None or time < soonest):
+            soonest = time
+        for first in (s.alarms.first(), s.runs.timers.first(), s.jobs.slots.first()):
+            if first and (soonest is None or first[0] < soonest):
+                soonest = first[0]
+        return soonest
 
     def take(self) -> Output:
         """Everything decided since the last time."""

@@ -55,9 +55,10 @@ def submit(
     limits.check(s, specs.values())
     graph.check(s, specs, doomed)
     plans = [_plan(s, each, as_chronos, dry_run) for each in submissions]
-    plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]
-    if doomed and not dry_run:
-        versions.delete(s, doomed)
+    if doomed:
+        plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]
+        if not dry_run:
+            versions.delete(s, doomed)
     return plans
 
 

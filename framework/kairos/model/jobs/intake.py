@@ -86,10 +86,9 @@ def _read(document: object, defaults: JobDefaults, found: Findings) -> Submissio
     job.setdefault("cpus", defaults.cpus)
     job.setdefault("mem", defaults.mem)
     job.setdefault("disk", defaults.disk)
-    message = job_pb2.Job(**job)
-    spec = Spec.of(message)
+    spec = Spec.of_fields(job)
     if len(spec.encoded) > limits.MAX_ARGUMENT_BYTES:
-        _check_size(message, len(spec.encoded))
+        _check_size(spec.message, len(spec.encoded))
     return Submission(spec, counters, found.warnings, implicit_schedule=implicit_schedule)
 
 

@@ -1,5 +1,6 @@
 """What a user asked for: one version of a job, already validated."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -51,7 +52,7 @@ _TYPES = {"": JobType.BATCH, **{kind.value: kind for kind in JobType}}
 _NOT_IN_A_TASK = tuple(name for name, field in FIELDS["Job"].items() if not field.rule.restarts)
 _SECRET_TAG = job_pb2.Variable(secret="x").SerializeToString()[:-2]
 _IN_A_SHAPE = ("cpus", "mem", "disk", "gpus", "constraints", "container")
-_OTHER_DETAILS = tuple(name for name in JobDetails.__struct_fields__ if name not in _IN_A_SHAPE)
+_OTHER_DETAILS = frozenset(JobDetails.__struct_fields__).difference(_IN_A_SHAPE)
 
 
 class Spec:
@@ -82,6 +83,14 @@ class Spec:
     def of(cls, message: job_pb2.Job) -> "Spec":
         return cls(message.SerializeToString(deterministic=True), message)
 
+    @classmethod
+    def of_fields(cls, given: dict[str, Any]) -> "Spec":
+        """For a job that has just been read. Knowing what it sets makes `_derive` much quicker."""
+        message = job_pb2.Job(**given)
+        spec = cls.of(message)
+        spec._derive(_without(message, _OTHER_DETAILS.intersection(given)))
+        return spec
+
     @property
     def message(self) -> job_pb2.Job:
         """A fresh copy each time."""
@@ -111,15 +120,15 @@ class Spec:
     def shape(self) -> Shape:
         return self._shape or self._derive()[1]
 
-    def _derive(self) -> tuple[JobFields, Shape]:
-        fields, shape, spreads = _derived(_without(self.message, _OTHER_DETAILS))
+    def _derive(self, essence: bytes = b"") -> tuple[JobFields, Shape]:
+        fields, shape, spreads = _derived(essence or _without(self.message, _OTHER_DETAILS))
         if spreads:
             shape = shape._replace(job=self.name)
         self._fields, self._shape = fields, shape
         return fields, shape
 
 
-def _without(message: job_pb2.Job, names: tuple[Any, ...]) -> bytes:
+def _without(message: job_pb2.Job, names: Iterable[Any]) -> bytes:
     clear = message.ClearField
     for name in names:
         clear(name)
