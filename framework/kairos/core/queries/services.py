@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from kairos.core.ports.reasons import Reason, Why
 from kairos.core.runs.backoff import CRASH_LOOP
+from kairos.core.services import vacancies
 from kairos.core.services.desired import Rollout, RolloutPhase
 from kairos.core.services.instances import WHOLE_JOB, Service, Services
+from kairos.core.services.moves import Stall
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
 from kairos.model.jobs.spec import JobType
@@ -89,7 +91,17 @@ def remark(s: View, service: Service) -> str:
     """What its moves wait for, or had to do."""
     if not s.link.subscribed:
         return "It waits for Mesos."
-    return service.stalled or (service.progress.fell_back if service.progress else "")
+    if service.progress:
+        return service.stalled or service.progress.fell_back
+    return _lack_of_room(s, service) or service.stalled
+
+
+def _lack_of_room(s: View, service: Service) -> str:
+    """A move asks the batch size first, but a larger one would not help a stranded task."""
+    if not (service.stalled and s.link.subscribed):
+        return ""
+    tasks = [service.newest[each] for each in service.leaving]
+    return Stall.NO_ROOM if any(vacancies.stranded(s, tasks)) else ""
 
 
 def remark_on(s: View, rollout: Rollout) -> str:
@@ -112,7 +124,8 @@ def reasons(s: View, job: Job, phases: Container[Phase]) -> Iterator[Reason]:
         message = (
             f"Its tasks must leave agents that are being vacated: {len(service.leaving):,} to go."
         )
-        yield Reason(Why.DRAINING, f"{message} {remark(s, service)}".rstrip())
+        hindrance = _lack_of_room(s, service) or remark(s, service)
+        yield Reason(Why.DRAINING, f"{message} {hindrance}".rstrip())
     if service.progress:
         yield Reason(Why.UPDATING, summary(s, service).message)
 
