@@ -6,6 +6,7 @@ from kairos.core.agents import eligibility
 from kairos.core.commands.service_commands import Restart, Scale
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import AnswerInverseOffer
+from kairos.core.queries import services
 from kairos.core.services.instances import BUDGET
 from kairos.core.teams.callers import KAIROS
 from kairos.model.time.durations import parse_duration
@@ -62,6 +63,26 @@ def test_a_lack_of_room_is_named_even_while_too_few_are_steady():
     c.start()
     c.do(eligibility.drain, "a")
     assert "has room" in c.explain("w").reasons[0].message
+
+
+@pytest.mark.parametrize("restarting", [False, True])
+def test_a_drain_blames_the_batch_size_only_while_its_tasks_have_somewhere_to_go(restarting):
+    c = Cluster({**W, "instances": 3, "cpus": 3})
+    c.refused = {"c"}
+    c.do(eligibility.drain, "a")
+    if restarting:
+        c.do(Restart, "w")
+
+    def said():
+        c.run_for(6_000)
+        return next(each.message for each in c.explain("w").reasons if "vacated" in each.message)
+
+    assert "No agent has room" in said()
+    assert (
+        restarting or "No agent has room" in services.summary(c.s, services.of(c.s, c.job)).message
+    )
+    c.add(agent("c"))
+    assert "batch size" in said()
 
 
 def test_an_unreachable_agent_can_be_drained():
@@ -175,6 +196,17 @@ def test_group_by_counts_the_racks_and_still_holds_after_an_update(job):
     assert racks(c) == {"a": 2, "b": 2}
     c.edit(command="two")
     assert (c.finish_rollout(), racks(c), len(c.job.history)) == ("done", {"a": 2, "b": 2}, 4)
+
+
+@pytest.mark.parametrize("job", [W, WEB])
+@pytest.mark.parametrize("before", [["rack", "GROUP_BY"], ["rack", "MAX_PER", "2"]])
+def test_an_update_to_cluster_gathers_tasks_that_were_spread(job, before):
+    c = Cluster({**job, "instances": 4, "constraints": [before]}, RACKS)
+    assert racks(c) == {"a": 2, "b": 2}
+    c.edit(constraints=[["rack", "CLUSTER"]])
+    c.until(lambda: c.rollout.replaced)
+    c.restart()
+    assert (c.finish_rollout(), list(racks(c).values())) == ("done", [4])
 
 
 def test_a_rack_that_is_drained_no_longer_counts():

@@ -24,12 +24,18 @@ class Tally:
 
     placed: Counter[str] = field(default_factory=Counter)
     staying: Counter[str] = field(default_factory=Counter)
+    # CLUSTER goes by the staying tasks that are bound by it. Others may be on any value, such as
+    # those of the version before, and would lead their replacements there.
+    bound: set[str] = field(default_factory=set)  # Run ids.
+    clustered: Counter[str] = field(default_factory=Counter)
     # So that GROUP_BY need not visit every value for every task: the values that it last asked
     # about, and how many of them have each number of staying tasks.
     groups: frozenset[str] = frozenset()
     levels: Counter[int] = field(default_factory=Counter)
 
-    def stay(self, value: str, change: int) -> None:
+    def stay(self, run: Run, value: str, change: int) -> None:
+        if run.id in self.bound:
+            count(self.clustered, value, change)
         if value in self.groups:
             count(self.levels, self.staying[value], -1)
             count(self.levels, self.staying[value] + change, 1)
@@ -59,17 +65,21 @@ class Spread(RunIndex):
             tallies = self.tallies.setdefault(run.job, {})
             tally = tallies.get(attribute) or tallies.setdefault(attribute, Tally())
             count(tally.placed, value, 1)
+            if _clusters(job, run, attribute):
+                tally.bound.add(run.id)
         self._stay(run, 1)
 
     def left(self, job: Job, run: Run) -> None:
         if not (run.spread or run.job in self._s.jobs.kept_alive):
             return
-        for attribute, value in run.spread:
-            count(self.tallies[run.job][attribute].placed, value, -1)
         if run.id in self.outgoing:
             self.outgoing.remove(run.id)
         else:
             self._stay(run, -1)
+        for attribute, value in run.spread:
+            tally = self.tallies[run.job][attribute]
+            count(tally.placed, value, -1)
+            tally.bound.discard(run.id)
 
     def set_outgoing(self, run: Run, outgoing: bool) -> None:
         if outgoing != (run.id in self.outgoing) and run.phase in PLACED:
@@ -88,7 +98,16 @@ class Spread(RunIndex):
         if run.job in self.on_agent:
             count(self.on_agent[run.job], run.agent_id, change)
         for attribute, value in run.spread:
-            self.tallies[run.job][attribute].stay(value, change)
+            self.tallies[run.job][attribute].stay(run, value, change)
+
+
+def _clusters(job: Job, run: Run, attribute: str) -> bool:
+    """A batch run is never replaced by an update, so it counts under the job's latest version."""
+    spec = job.spec_of(run) if job.spec.type.kept_alive else job.spec
+    return any(
+        each.attribute == attribute and each.operator is Operator.CLUSTER
+        for each in spec.shape.constraints
+    )
 
 
 def allows(s: View, shape: Shape, attributes: Attributes, pinned: bool) -> bool:
@@ -105,19 +124,13 @@ def evens(s: View, shape: Shape, attributes: Attributes, pinned: bool) -> bool:
     for each in () if pinned else shape.constraints:
         if each.spreads and not cap(each):
             tally = s.of(Spread).tally(shape.job, each.attribute)
-            here = tally.staying[value_of(attributes, each)]
+            value = value_of(attributes, each)
             if each.operator is Operator.CLUSTER:
-                if tally.staying and not here:
+                if tally.clustered and value not in tally.clustered:
                     return False
-            elif here and here > _fewest(s, shape, each, tally):
+            elif (here := tally.staying[value]) and here > _fewest(s, shape, each, tally):
                 return False
     return True
-
-
-def staying_on(s: View, job: str, agent_id: str) -> int:
-    """How many of a service's tasks are on this agent, and are not outgoing."""
-    tasks = s.of(Spread).on_agent.get(job)
-    return tasks[agent_id] if tasks else 0
 
 
 def overfull(s: View, shape: Shape) -> tuple[str, str] | None:
