@@ -6,8 +6,8 @@ from tests.support.transports import until
 def test_being_on_call(tmp_path):
     with Kairos(tmp_path / "state") as kairos:
         kairos.wait_ready()
-        (agent,) = until(lambda: kairos.api("ListAgents")["agents"])
-        follow("on-call.md", tmp_path / "home", kairos.url, AGENT=agent["hostname"])
-        jobs = {job["name"]: job for job in kairos.api("ListJobs")["jobs"]}
-    assert [jobs[name]["lastOutcome"] for name in ("export", "report")] == ["success", "success"]
-    assert (jobs["sync"]["running"], jobs["train"]["activity"]) == (0, "disabled")
+        until(lambda: kairos.api("ListAgents")["agents"])
+        printed = follow("on-call.md", tmp_path / "home", kairos.url)
+        assert kairos.api("ListJobs")["jobs"] == []
+    for news in ("Stopping 1 run of sync.", "Marked export as successful", "Disabled train."):
+        assert news in printed
