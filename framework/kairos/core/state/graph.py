@@ -63,12 +63,14 @@ class Graph:
         self._sources: dict[str, frozenset[str]] = {}
         self._sets: dict[frozenset[str], frozenset[str]] = {}
         self._joins: dict[str, Join] = {}
+        self._peers: dict[str, dict[str, list[str]]] = {}  # By a source, and then by job.
 
     def invalidate(self) -> None:
         self.generation += 1
         self._sources.clear()
         self._sets.clear()
         self._joins.clear()
+        self._peers.clear()
 
     def sources(self, name: str) -> frozenset[str]:
         """Equal answers are the same object."""
@@ -88,6 +90,13 @@ class Graph:
         if child not in self._joins:
             self._joins[child] = self._group(self.parents(child))
         return self._joins[child]
+
+    def peers(self, child: str) -> list[str]:
+        """Jobs that join the same unrelated sources, and meet again below. It is one of them."""
+        source = min(self.sources(child))
+        if source not in self._peers:
+            self._peers[source] = self._peers_below(source)
+        return self._peers[source].get(child, [])
 
     def upstream(self, name: str) -> list[str]:
         """The job's ancestors and then the job, each after its parents."""
@@ -109,6 +118,27 @@ class Graph:
                 sorted(near), lambda each: filter(near.__contains__, self.parents(each)), ()
             )
         )
+
+    def _peers_below(self, source: str) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}  # Of the jobs that have unrelated parents.
+        under: dict[str, str] = {}  # One such job that is at or above each job.
+        for name in self.downstream(source)[1:]:
+            parents = self.parents(name)
+            above = {under[parent] for parent in parents if parent in under}
+            if len(parents) > 1 and not self.join(name).is_one_family(parents[0]):
+                groups[name] = [name]
+                above.add(name)
+            if above:
+                under[name] = max(above, key=lambda each: len(groups[each]))
+                largest = groups[under[name]]
+                for each in above:
+                    if (group := groups[each]) is not largest:
+                        largest += group
+                        groups.update(dict.fromkeys(group, largest))
+        alike: dict[tuple[str, frozenset[str]], list[str]] = defaultdict(list)
+        for name in sorted(groups):
+            alike[groups[name][0], self.sources(name)].append(name)
+        return {name: peers for peers in alike.values() for name in peers}
 
     def _group(self, parents: Sequence[str]) -> Join:
         having: dict[str, list[frozenset[str]]] = defaultdict(list)

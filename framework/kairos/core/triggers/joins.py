@@ -6,7 +6,7 @@ Between families there is no slot in common to go by. So a family that is comple
 `ParentSuccess` for each of its members, and the child runs when it holds one of every parent.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -231,15 +231,51 @@ def _join_family(s: View, child: Job, cell: Cell) -> list[Cell]:
 
 
 def _join_families(s: State, child: Job, family: Sequence[Cell]) -> list[Cell]:
+    successes = s.of(Successes)
+    has_waited = len(successes.of(child.name)) == len(child.spec.parents)
     _remember(s, child, family)
-    if len(s.of(Successes).of(child.name)) < len(child.spec.parents) or not _may_start(s, child):
+    if len(successes.of(child.name)) < len(child.spec.parents) or not _may_start(s, child):
         return []
     inputs = []
-    for parent, success in list(s.of(Successes).of(child.name).items()):
+    for parent, success in successes.of(child.name).items():
         cell = s.of(CellTable).of(s.jobs[parent]).at(success.slot)
         inputs.append(cell or Cell(parent, success.slot, 0, success.offset))  # If it was trimmed.
-        s.of(Successes).drop(child.name, parent)
-    return inputs
+    in_step = _in_step(s, child, family[0], inputs)
+    if not (in_step or has_waited):  # Only once, so that no peer can starve the child.
+        return []
+    for parent in child.spec.parents:
+        successes.drop(child.name, parent)
+    return in_step or inputs
+
+
+def _in_step(s: View, child: Job, arrived: Cell, inputs: list[Cell]) -> list[Cell]:
+    """The inputs as the child's peers have paired them, or none if it has missed that pairing.
+
+    Which slots of unrelated sources go together is a matter of timing. Peers that paired them
+    differently would do so for good, and a job below both would never find two that agree.
+    """
+    peers = [s.jobs[name] for name in s.of(JobGraph).peers(child.name) if name != child.name]
+    if not peers:
+        return inputs
+    own = _merged(s, child, inputs) or {}
+
+    def pairings(cell: Cell) -> Iterator[Lineage]:
+        lineage = lineage_of(s, cell)
+        found = (agreeing(s, peer, lineage) for peer in peers if lineage)
+        return (each.sources for each in found if each and each.sources)
+
+    if any(theirs == own for theirs in pairings(arrived)):
+        return inputs
+    ran_for = last.slot if (last := slots.newest_cell(s, child)) else 0
+    for theirs in pairings(arrived):
+        if max(theirs.values()) > ran_for:
+            found = [
+                cell for parent in child.spec.parents if (cell := _counting(s, parent, theirs))
+            ]
+            if len(found) == len(inputs):
+                return found
+    spent = any(any(pairings(cell)) for cell in inputs if cell.job != arrived.job)
+    return [] if spent else inputs
 
 
 def _remember(s: State, child: Job, family: Sequence[Cell]) -> None:

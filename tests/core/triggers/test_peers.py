@@ -1,0 +1,73 @@
+"""Jobs that join the same unrelated sources, and a job below that needs them to agree."""
+
+import pytest
+
+from kairos.model.time.durations import DAY, HOUR, MINUTE
+from tests.support.pipelines import Pipeline, step
+
+TWINS = {"a": "", "b": "", "x": "a b", "y": "a b", "end": "x y"}
+BRANCHES = {"a": "", "b": "", "p": "a", "q": "b", "x": "a b", "y": "p q", "end": "x y"}
+LATER = {"schedule": "0 4 * * *"}
+
+
+def hours(bench, count, **how):
+    done = []
+    for _ in range(count):
+        bench.wait(HOUR)
+        done += bench.work(**how)
+    return done
+
+
+def days_of(name, done):
+    return [day for job, day in done if job == name]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_peer_that_is_created_between_the_sources_falls_into_step(restarts):
+    bench = Pipeline({"a": "", "b": "", "x": "a b"}, b=LATER)
+    hours(bench, 3)
+    bench.submit({"name": "y", "parents": ["a", "b"]}, {"name": "end", "parents": ["x", "y"]})
+    done = hours(bench, 24)
+    if restarts:
+        bench.restart()
+    done += hours(bench, 26)
+    assert days_of("end", done) == days_of("y", done) == ["06-02", "06-03"]
+
+
+def test_a_peer_that_starts_between_the_sources_falls_into_step():
+    bench = Pipeline(TWINS, b=LATER, y={"overlap": "queue"})
+    hours(bench, 4, holds=step("y"))
+    bench.run("y")  # It starts on the second day, when the first has ended.
+    hours(bench, 23, holds=step("y"))
+    assert days_of("end", hours(bench, 3 * 24))[-2:] == ["06-03", "06-04"]
+
+
+@pytest.mark.parametrize("broken", ["p", "q"])
+def test_a_failure_above_one_peer_costs_only_that_day(broken):
+    bench = Pipeline(BRANCHES, b=LATER)
+    done = hours(bench, 3 * 24, fails=step(broken, "06-01"))
+    assert days_of("end", done) == days_of("y", done) == ["06-02", "06-03"]
+
+
+def test_a_slow_peer_takes_the_pair_that_the_quick_one_took():
+    bench = Pipeline(BRANCHES, a={"schedule": "0 * * * *"}, b={"schedule": "30 2 * * *"})
+    bench.wait(40 * MINUTE)
+    done = hours(bench, 4, holds=step("q")) + bench.work()
+    assert days_of("end", done) == ["06-01"]
+    slots = {sees["KAIROS_SLOT"] for job, sees in bench.ran if job in ("x", "y", "end")}
+    assert slots == {"2026-06-01T02:30:00Z"}
+
+
+def test_a_peer_that_can_never_agree_still_runs():
+    bench = Pipeline(BRANCHES, b=LATER)
+
+    def by_turns(job, sees):
+        return job == "pq"[int(sees["KAIROS_DATE"][-1]) % 2]
+
+    assert len(days_of("y", hours(bench, 6 * DAY // HOUR, fails=by_turns))) >= 2
+
+
+def test_with_no_job_below_both_each_pairs_its_parents_alone():
+    bench = Pipeline({name: above for name, above in BRANCHES.items() if name != "end"}, b=LATER)
+    hours(bench, 24, fails=step("p"))
+    assert days_of("y", hours(bench, 3)) == ["06-02"]
