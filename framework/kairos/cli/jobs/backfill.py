@@ -7,15 +7,15 @@ import click
 
 from kairos.cli.client import Client, Message, connect, poll
 from kairos.cli.completion import job_argument
-from kairos.cli.groups import Command, not_empty, wants_json
+from kairos.cli.groups import Command, wants_json
+from kairos.cli.jobs import slot_range
 from kairos.cli.terminal.printing import note, print_json, print_table, report
 from kairos.model.errors import Refused
 
 
 @click.command(cls=Command)
 @job_argument
-@click.option("--from", "first", metavar="WHEN", callback=not_empty, help="A date or a time.")
-@click.option("--to", "last", metavar="WHEN", callback=not_empty, help="The same, and included.")
+@slot_range.options
 @click.option("--parallel", type=click.IntRange(1), metavar="N", help="Slots at a time. [1]")
 @click.option("--all", "everything", is_flag=True, help="Also run what has succeeded.")
 @click.option("--dry-run", is_flag=True, help="Only list what would run.")
@@ -48,7 +48,9 @@ def backfill(
         return
     if starts:
         options = {"parallel": parallel, "all": everything, "dryRun": dry_run}
-        state = client.call("StartBackfill", name=name, first=first, last=last, **options)
+        state = slot_range.call(
+            client, "StartBackfill", name=name, first=first, last=last, **options
+        )
     else:
         state = client.call("GetBackfill", name=name)
     if dry_run:

@@ -4,7 +4,8 @@ import click
 
 from kairos.cli.client import Message, connect
 from kairos.cli.completion import job_argument
-from kairos.cli.groups import Command, not_empty, wants_json
+from kairos.cli.groups import Command, wants_json
+from kairos.cli.jobs import slot_range
 from kairos.cli.terminal.printing import note, print_json, print_table
 
 _ROWS = 20
@@ -13,8 +14,7 @@ _PAGE = 1_000
 
 @click.command(cls=Command)
 @job_argument
-@click.option("--from", "first", metavar="WHEN", callback=not_empty, help="A date or a time.")
-@click.option("--to", "last", metavar="WHEN", callback=not_empty, help="The same, and included.")
+@slot_range.options
 @click.option(
     "--limit",
     type=click.IntRange(0),
@@ -28,8 +28,8 @@ def grid(name: str, first: str | None, last: str | None, limit: int | None) -> N
     rows: list[Message] = []
     while True:
         size = min(most - len(rows), _PAGE) if most else _PAGE
-        page = client.call(
-            "GetGrid", name=name, first=first, last=last, pageSize=size, pageToken=token
+        page = slot_range.call(
+            client, "GetGrid", name=name, first=first, last=last, pageSize=size, pageToken=token
         )
         rows += page["rows"]
         token = page["nextPageToken"]
