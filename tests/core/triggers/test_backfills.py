@@ -134,6 +134,16 @@ def test_a_slot_waits_for_a_report_and_for_a_live_run_of_it():
     assert state(bench, "a").phase == "done"
 
 
+def test_it_goes_on_after_a_task_that_reported_before_it_ended():
+    bench = Pipeline(CHAIN, b={"async": True})
+    backfill(bench, "a", "05-01", "05-02")
+    for day in ("05-01", "05-02"):
+        bench.work(holds=step("b", day))
+        bench.do(Report, bench.live("b")[0].id, 0)
+    bench.work()
+    assert (state(bench, "a").phase, state(bench, "a").succeeded) == ("done", 2)
+
+
 def test_a_step_that_ran_under_another_sources_slot_is_not_run_again():
     bench = Pipeline({"a": "", "b": "", "x": "a b", "end": "x"}, b={"schedule": "30 2 * * *"})
     bench.days(2, fails=step("end", "06-02"))
