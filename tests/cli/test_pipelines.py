@@ -73,6 +73,8 @@ def test_a_parameter_stays_text_and_a_dependent_job_says_its_slot(cli, name):
         (["backfill", "--from", "2025-03-01"], "both --from and --to"),
         (["backfill", "--cancel", "--wait"], "no other option"),
         (["grid", "--from", "2025-03-02", "--to", "2025-03-01"], "reversed"),
+        (["grid", "--from", "soon"], "Error: --from: 'soon' is neither"),
+        (["backfill", "--from", "2025-03-01", "--to", "2025-02-30"], "Error: --to: "),
         (["history", "--since", "lately"], "since"),
     ],
 )

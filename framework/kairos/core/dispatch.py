@@ -14,7 +14,7 @@ from .services import reconciler
 from .services.instances import Services
 from .state.job_table import Job
 from .state.tables import State
-from .triggers import clock_steps, dependencies, results, schedules
+from .triggers import backfills, clock_steps, dependencies, results, schedules
 
 _ASK_AGAIN = 1_000
 
@@ -53,6 +53,8 @@ def on_ended(s: State, job: Job | None, run: Run) -> None:
         reconciler.on_ended(s, job, run)
         if not (job.spec.type.kept_alive or run.reported):
             results.conclude(s, job, run, run.outcome)
+        elif run.backfill:  # It reported while it ran, and only now leaves its slot free.
+            backfills.on_concluded(s, run)
     admission.release(s, namesake)
 
 
