@@ -22,17 +22,19 @@ class Evenness:
 
     def __init__(self, s: View, in_hand: Collection[str]) -> None:
         self._s, self._in_hand = s, in_hand
+        self._on_agent = s.of(Spread).on_agent
         self._allowed: dict[Line, int] = {}  # The most tasks that a room may already have.
         self._least_refused: dict[Line, int] = {}
         self._least_elsewhere: dict[Line, float] = {}
 
     def allows(self, room: Offered, line: Line) -> bool:
-        if line not in self._allowed:
-            self._allowed[line] = max(0, self._even_share(line) - 1)
+        allowed = self._allowed.get(line)
+        if allowed is None:
+            allowed = self._allowed[line] = max(0, self._even_share(line) - 1)
         here = self._tasks_of(line).get(room.agent_id, 0)
-        if here > self._allowed[line]:
+        if here > allowed:
             self._least_refused[line] = min(here, self._least_refused.get(line, here))
-        return here <= self._allowed[line]
+        return here <= allowed
 
     def relax(self, more_offers: bool) -> bool:
         """Once no room in hand will take a task. Says whether some now may."""
@@ -49,7 +51,7 @@ class Evenness:
 
     def _tasks_of(self, line: Line) -> Mapping[str, int]:
         """By agent."""
-        return self._s.of(Spread).on_agent.get(line.job.name) or {}
+        return self._on_agent.get(line.job.spec.name) or {}
 
     def _even_share(self, line: Line) -> int:
         """A count that every agent will reach, even if all take their part. It spares passes."""
@@ -74,5 +76,7 @@ class Evenness:
                 room = not filters.obstacle(s, agent, line.shape) and forecast.room_now(s, agent)
                 if room and not refusal(s, room, line.shape, False):
                     least = tasks.get(agent.id, 0)
+                if not least:
+                    break
             self._least_elsewhere[line] = least
         return self._least_elsewhere[line]

@@ -82,9 +82,13 @@ class Spread(RunIndex):
             tally.bound.discard(run.id)
 
     def set_outgoing(self, run: Run, outgoing: bool) -> None:
-        if outgoing != (run.id in self.outgoing) and run.phase in PLACED:
-            self.outgoing ^= {run.id}
-            self._stay(run, -1 if outgoing else 1)
+        if outgoing == (run.id in self.outgoing) or run.phase not in PLACED:
+            return
+        if outgoing:
+            self.outgoing.add(run.id)
+        else:
+            self.outgoing.remove(run.id)
+        self._stay(run, -1 if outgoing else 1)
 
     def forget(self, job: Job) -> None:
         self.tallies.pop(job.name, None)
@@ -111,6 +115,8 @@ def _clusters(job: Job, run: Run, attribute: str) -> bool:
 
 
 def allows(s: View, shape: Shape, attributes: Attributes, pinned: bool) -> bool:
+    if not shape.constraints:
+        return True
     for each in shape.constraints:
         if most := cap(each):
             tally = s.of(Spread).tally(shape.job, each.attribute)
@@ -146,6 +152,8 @@ def overfull(s: View, shape: Shape) -> tuple[str, str] | None:
 
 def footprint(shape: Shape, attributes: Attributes) -> tuple[tuple[str, str], ...]:
     """The values that a task on this agent is counted under."""
+    if not shape.constraints:
+        return ()
     spreading = (each for each in shape.constraints if each.spreads)
     return tuple({each.attribute: value_of(attributes, each) for each in spreading}.items())
 

@@ -35,10 +35,14 @@ def advance(s: State, service: Service, budget: int) -> int:
             service.picked = []
             break
         instance = service.picked.pop()
-        if not any(moves.due(s, service, run) for run in service.runs_of(instance)):
+        run, previous = service.newest.get(instance), service.previous.get(instance)
+        if run is None:
+            continue
+        why = moves.due(s, service, run)
+        if not (why or (previous and moves.due(s, service, previous))):
             continue
         serial = s.serial
-        if refusal := beginning.begin(service.newest[instance]):
+        if refusal := beginning.begin(run, why):
             stall = refusal
             continue
         if not service.moving and service.progress:
@@ -89,7 +93,7 @@ def _rest(s: State, service: Service) -> None:
 def _pick(s: State, service: Service) -> list[str]:
     """Instances that are down come first: moving them costs nothing, and may bring them up."""
     job, progress = service.job, service.progress
-    updating = progress and progress.rollout.kind is RolloutKind.UPDATE and progress.remaining
+    updating = progress and progress.updating and progress.remaining
     if updating and (why := rollouts.misfit(s, job)):
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, why, resumes=True)
         return []

@@ -36,6 +36,10 @@ class Progress:
     finished: int = 0  # Batch runs that were replaced, and have ended since.
     spoilt: str = ""  # Why it cannot end as done.
     fell_back: str = ""  # That some task was stopped first, though its order is start-first.
+    updating: bool = field(init=False)  # Or else it is a restart.
+
+    def __post_init__(self) -> None:
+        self.updating = self.rollout.kind is RolloutKind.UPDATE
 
 
 @dataclass(slots=True, eq=False)
@@ -51,9 +55,7 @@ class Service:
 
     # `observe` keeps these, going by each instance's newest run.
     unready: Instances = field(default_factory=dict)  # Not serving.
-    warming: OrderedDict[str, int] = field(
-        default_factory=OrderedDict
-    )  # Serving since, not steady.
+    warming: OrderedDict[str, int] = field(default_factory=OrderedDict)  # Not steady: since when.
     unhealthy: Instances = field(default_factory=dict)
     looping: Instances = field(default_factory=dict)  # It has failed again and again.
     outdated: Instances = field(default_factory=dict)  # Either run is not the target's.
@@ -62,9 +64,7 @@ class Service:
     # What the reconciler is in the middle of.
     unattended: Instances = field(default_factory=dict)  # Observed, but not yet acted on.
     missing: Iterator[str] | None = None  # Instances to create, for as long as there are too few.
-    surplus: list[str] = field(
-        default_factory=list
-    )  # To remove, last first, if there are too many.
+    surplus: list[str] = field(default_factory=list)  # To remove if too many. Last first.
     uncovered: Instances = field(default_factory=dict)  # Agents that a system job must look at.
     progress: Progress | None = None
     batch: Instances = field(default_factory=dict)
@@ -101,23 +101,25 @@ class Service:
 
     def runs_of(self, instance: str) -> list[Run]:
         """Oldest first."""
-        return [run for run in (self.previous.get(instance), self.newest.get(instance)) if run]
+        if instance in self.previous:
+            return [self.previous[instance], self.newest[instance]]
+        return [self.newest[instance]] if instance in self.newest else []
 
     def is_old(self, run: Run) -> bool:
         """Whether the rollout under way is to replace it."""
-        if self.progress is None or run.instance == WHOLE_JOB:
+        progress = self.progress
+        if progress is None or run.instance == WHOLE_JOB:
             return False
-        rollout = self.progress.rollout
-        if rollout.kind is RolloutKind.UPDATE:
+        if progress.updating:
             return self.job.outdated(run)
-        return run.serial < rollout.serial and run.phase in PLACED and not run.reported
+        return run.serial < progress.rollout.serial and run.phase in PLACED and not run.reported
 
 
 def must_leave(s: View, job: Job, run: Run) -> bool:
-    if job.spec.type is not JobType.SERVICE or run.phase not in PLACED:
-        return False
     cordon = s.agents.cordons.get(run.hostname)
-    return bool(cordon and cordon.drain_by) or run.agent_id in s.agents.vacating
+    if not ((cordon and cordon.drain_by) or run.agent_id in s.agents.vacating):
+        return False
+    return job.spec.type is JobType.SERVICE and run.phase in PLACED
 
 
 class Services(RunIndex):
@@ -216,8 +218,12 @@ class Services(RunIndex):
                 service.warming[instance] += by
 
     def _mark(self, service: Service, instance: str) -> None:
-        run, previous = service.newest.get(instance), service.previous.get(instance)
-        if run and run.stop is Stop.UNWANTED and (not previous or previous.stop is Stop.UNWANTED):
+        run = service.newest.get(instance)
+        if (
+            run
+            and run.stop
+            and run.stop is service.previous.get(instance, run).stop is Stop.UNWANTED
+        ):
             service.retiring[instance] = None
         elif service.retiring:
             service.retiring.pop(instance, None)
@@ -232,16 +238,16 @@ def observe(s: State, service: Service) -> None:
     changed, service.changed = service.changed, {}
     job, unready, progress = service.job, service.unready, service.progress
     target, min_healthy = job.status.task_version, service.min_healthy
-    outgoing = s.of(Spread).outgoing
+    spread, kept_alive = s.of(Spread), job.spec.type.kept_alive
     vacating = s.agents.cordons or s.agents.vacating
     # With one version and no move under way there is nothing to attend to, which is the usual case.
     calm = not (service.batch or service.previous) and not 0 < service.desired.stable < target
     for instance in changed:
         run, previous = service.newest.get(instance), service.previous.get(instance)
         if previous:
-            s.of(Spread).set_outgoing(previous, bool(previous.stop or not (run and run.stop)))
-        if run and run.launched and (run.stop or run.id in outgoing) and job.spec.type.kept_alive:
-            s.of(Spread).set_outgoing(run, bool(run.stop))
+            spread.set_outgoing(previous, bool(previous.stop or not (run and run.stop)))
+        if run and run.launched and kept_alive and (run.stop or run.id in spread.outgoing):
+            spread.set_outgoing(run, bool(run.stop))
         if run is None or instance in service.retiring:
             _drop(service, instance)
             continue
@@ -259,7 +265,7 @@ def observe(s: State, service: Service) -> None:
             _file(service.looping, instance, run.attempt >= CRASH_LOOP)
         if vacating or service.leaving:
             _file(service.leaving, instance, not run.stop and must_leave(s, job, run))
-        if run.version < target or previous or service.outdated:
+        if run.version < target or previous or instance in service.outdated:
             outdated = job.outdated(run) and instance != WHOLE_JOB
             if previous and not previous.stop:
                 outdated = outdated or job.outdated(previous)
@@ -279,9 +285,8 @@ def count(service: Service, progress: Progress, instance: str) -> None:
     """An instance is replaced once its old task is stopping and, if it is moving, it is steady."""
     run, previous = service.newest[instance], service.previous.get(instance)
     if service.is_old(run) or (previous and not previous.stop and service.is_old(previous)):
-        progress.replaced.pop(
-            instance, None
-        )  # An agent was lost, and the stable version came back.
+        if instance in progress.replaced:  # An agent was lost, and the stable version came back.
+            del progress.replaced[instance]
         if instance not in progress.skipped:
             progress.remaining[instance] = None
     elif instance in progress.skipped or (
@@ -293,11 +298,18 @@ def count(service: Service, progress: Progress, instance: str) -> None:
 
 
 def _drop(service: Service, instance: str) -> None:
-    for index in (service.unready, service.unhealthy, service.looping, service.outdated):
-        index.pop(instance, None)
-    for index in (service.leaving, service.batch, service.unattended):
-        index.pop(instance, None)
-    service.warming.pop(instance, None)
+    for index in (
+        service.unready,
+        service.warming,
+        service.unhealthy,
+        service.looping,
+        service.outdated,
+        service.leaving,
+        service.batch,
+        service.unattended,
+    ):
+        if instance in index:
+            del index[instance]
     if progress := service.progress:
         progress.remaining.pop(instance, None)
         progress.skipped.pop(instance, None)

@@ -33,9 +33,9 @@ class Stall(StrEnum):
 def version_for(service: Service, instance: str, old: Run | None) -> int:
     """What the instance's next run is to be, if it follows `old`."""
     job, stable, progress = service.job, service.desired.stable, service.progress
-    if not stable or job.spec_at(stable) is job.spec:
+    if progress and progress.updating and instance in service.batch:
         return job.version
-    if progress and progress.rollout.kind is RolloutKind.UPDATE and instance in service.batch:
+    if not stable or job.spec_at(stable) is job.spec:
         return job.version
     if old and not job.outdated(old) and not job.spec.fields.update.revert:
         return job.version
@@ -59,7 +59,7 @@ def due(s: View, service: Service, run: Run) -> Stop:
 
 
 def size_of_batch(service: Service) -> int:
-    if service.progress and service.progress.rollout.kind is not RolloutKind.UPDATE:
+    if service.progress and not service.progress.updating:
         return service.progress.rollout.batch_size
     return batch_size(service.job.spec.fields.update.batch_size, max(1, service.count))
 
@@ -92,13 +92,14 @@ class Beginning:
         self._extras = 0
         self._allowance: int | None = None
 
-    def begin(self, run: Run) -> Stall:
+    def begin(self, run: Run, why: Stop) -> Stall:
+        """`run` is the instance's newest, and `why` says why it is due."""
         s, service, instance = self._s, self._service, run.instance
         service.batch[instance] = None
         service.unattended[instance] = None
         if run.phase in WAITING or run.stop or instance in service.previous:
             return Stall.NONE  # `attend` takes it from here.
-        spec, why = spec_for(service, instance, run), due(s, service, run)
+        spec = spec_for(service, instance, run)
         if service.job.spec.type is not JobType.SERVICE:
             agent = s.agents.get(run.agent_id)
             unwanted = (
@@ -151,8 +152,8 @@ class Beginning:
 
 def order(service: Service, spec: Spec) -> UpdateOrder:
     """The stable version may have volumes that the target lacks, so both have a say."""
-    orders = {service.job.spec.fields.update.order, spec.fields.update.order}
-    return orders.pop() if len(orders) == 1 else UpdateOrder.STOP_FIRST
+    own = spec.fields.update.order
+    return own if own == service.job.spec.fields.update.order else UpdateOrder.STOP_FIRST
 
 
 def successor(s: State, service: Service, old: Run, attempt: int) -> Run:

@@ -1,6 +1,7 @@
 """The way in. Events only note what has changed; `settle` then draws the consequences."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from kairos.core.placement import fit
 from kairos.core.ports.notices import NoticeKind
@@ -39,7 +40,6 @@ def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False
     desired = desires.put(service.desired)
     _on_warm.cancel(s, job.name)  # `minHealthy` may have changed.
     services.review(service)
-    observe(s, service)
     again = new_task or (retry and bool(desired.degraded))
     if again:
         rollouts.finish(s, service, RolloutPhase.CANCELLED, "An update took over.")
@@ -48,6 +48,7 @@ def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False
         _start_afresh(s, service)
     elif again and job.enabled:
         rollouts.update(s, service)
+    observe(s, service)
     if job.spec.type is JobType.SERVICE and service.count not in (0, scaling.wanted(job)):
         desired.rebalance = True
     scaling.plan(s, service)
@@ -278,17 +279,15 @@ def _infer(s: State, service: Service) -> None:
 def _on_warm(s: State, name: str) -> None:
     services = s.of(Services)
     service = services.by_name.get(name)
-    while service and service.warming:
-        instance, since = next(iter(service.warming.items()))
-        if since + service.min_healthy > s.now:
-            break
-        del service.warming[instance]
-        if is_current(s, service.newest[instance]):
-            if instance in service.batch or instance in service.previous:
-                service.unattended[instance] = None
-        else:
-            service.warming[instance] = s.now - service.min_healthy + _ASK_AGAIN
-    if service:
-        if not service.warming:
-            service.warming.clear()  # To free its memory.
-        services.wake(service)
+    if service is None:
+        return
+    warming, latest = service.warming, s.now - service.min_healthy
+    for instance in list(takewhile(lambda each: warming[each] <= latest, warming)):
+        del warming[instance]
+        if not is_current(s, service.newest[instance]):
+            warming[instance] = latest + _ASK_AGAIN
+        elif instance in service.batch or instance in service.previous:
+            service.unattended[instance] = None
+    if not warming:
+        warming.clear()  # To free its memory.
+    services.wake(service)

@@ -97,12 +97,13 @@ def misfit(s: View, job: Job) -> str:
 
 def obstacle(s: View, job: Job, kind: RolloutKind, run: Run) -> tuple[str, bool]:
     """Why the task is left as it is, if so, and whether the new version is to blame."""
-    spec = job.spec if kind is RolloutKind.UPDATE else job.spec_of(run)
+    updating = kind is RolloutKind.UPDATE
+    spec = job.spec if updating else job.spec_of(run)
     if run.phase not in PLACED or run.stop:
         return "", False
     if not job.enabled:
         return "the job is disabled", False
-    if kind is RolloutKind.UPDATE and spec.type is JobType.SERVICE:
+    if updating and spec.type is JobType.SERVICE:
         return "", False
     if run.phase is Phase.UNREACHABLE:
         return "the agent is unreachable", False
@@ -112,7 +113,7 @@ def obstacle(s: View, job: Job, kind: RolloutKind, run: Run) -> tuple[str, bool]
     agent = s.agents.get(run.agent_id)
     if agent is None:
         return "the agent is ineligible" if run.hostname in s.agents.cordons else "", False
-    if s.agents.barred(agent) or kind is not RolloutKind.UPDATE:
+    if s.agents.barred(agent) or not updating:
         return filters.obstacle(s, agent, spec.shape), False
     if not spec.shape.admits(agent.attributes):
         return "", False  # It is stopped for good.
@@ -125,11 +126,13 @@ def obstacle(s: View, job: Job, kind: RolloutKind, run: Run) -> tuple[str, bool]
 def on_ended(s: State, service: Service, run: Run) -> None:
     """Comes before the run is replaced, since a failed update changes what replaces it."""
     job, progress = service.job, service.progress
+    if progress is None:
+        return
     # A lost task says nothing about its version: agents do get lost.
     bad = run.outcome in retries.FAILURES and run.outcome is not Outcome.LOST
-    if not (progress and (bad or run.outcome is Outcome.UNSATISFIABLE)):
+    if not (bad or run.outcome is Outcome.UNSATISFIABLE):
         return
-    if progress.rollout.kind is RolloutKind.UPDATE:
+    if progress.updating:
         ours = not job.outdated(run)
     else:
         taken = run.instance in service.batch
@@ -148,7 +151,7 @@ def succeed(s: State, service: Service) -> None:
     # If every task was skipped, nothing has tried the target yet.
     left = sum(service.newest[each].phase in PLACED for each in service.outdated)
     tried = not left or left < job.placed
-    if progress.rollout.kind is RolloutKind.UPDATE and tried:
+    if progress.updating and tried:
         desired = s.of(Desires).edit(service.desired)
         desired.stable, desired.rebalance = job.version, True
         if job.status.errors_since_last_success:
@@ -164,7 +167,7 @@ def give_up(
     job, progress = service.job, service.progress
     assert progress
     finish(s, service, phase, message)
-    if progress.rollout.kind is RolloutKind.UPDATE:
+    if progress.updating:
         desired, failed = s.of(Desires).edit(service.desired), phase is RolloutPhase.FAILED
         desired.degraded = f"The rollout of version {job.version} {_ENDINGS[phase]}. {message}"
         desired.resumes = resumes

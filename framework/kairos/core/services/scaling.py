@@ -39,9 +39,10 @@ def carry_out(s: State, service: Service, budget: int) -> int:
     """Says how many instances it added or removed."""
     job, done = service.job, 0
     while service.uncovered and done < budget:
-        agent_id = next(iter(service.uncovered))
-        del service.uncovered[agent_id]
-        done += _cover(s, service, agent_id)
+        # Many at a time, since a dict finds its first key only after all that were deleted.
+        for agent_id in list(itertools.islice(service.uncovered, budget - done)):
+            del service.uncovered[agent_id]
+            done += _cover(s, service, agent_id)
     count = wanted(job)
     while service.surplus and done < budget:
         instance = service.surplus.pop()

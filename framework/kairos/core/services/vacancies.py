@@ -27,7 +27,8 @@ class Vacancies:
         """`evenly` heeds GROUP_BY and CLUSTER, for which the old runs must be marked outgoing."""
         self._s, self._evenly = s, evenly
         self.met_window = False  # Only an offer would show that it has been called off.
-        self._sizes: dict[str, Size] = {}  # By agent id.
+        self._sizes: dict[str, list[Size]] = {}  # What has been claimed, by agent id.
+        self._takers: dict[tuple[str, Shape], bool] = {}
         self._values: Counter[tuple[str, str]] = Counter()
         self._freed: set[str] = set()  # Runs that have given their room to a replacement.
         # An agent that was too full for one move is too full for the next, so no search goes back.
@@ -38,10 +39,13 @@ class Vacancies:
         s = self._s
         if not beside:
             self._freed.add(old.id)
-            self._values.subtract(old.spread)
+            if old.spread:
+                self._values.subtract(old.spread)
         own = s.agents.get(old.agent_id)
         # The usual case, a like task in the old one's room, needs no look at the agent's others.
-        alike = not (beside or any(shape.ports)) and Size(*old.size).holds(shape.size)
+        alike = not (beside or any(shape.ports)) and (
+            old.size == shape.size or Size(*old.size).holds(shape.size)
+        )
         found = own if own and self._fits(own, shape, beside, in_place, alike) else None
         if not (found or in_place):
             found = self._search(shape, beside)
@@ -50,8 +54,9 @@ class Vacancies:
                 self._freed.remove(old.id)
                 self._values.update(old.spread)
             return False
-        self._sizes[found.id] = self._sizes.get(found.id, Size()).plus(shape.size)
-        self._values.update(spread.footprint(shape, found.attributes))
+        self._sizes.setdefault(found.id, []).append(shape.size)
+        if shape.constraints:
+            self._values.update(spread.footprint(shape, found.attributes))
         return True
 
     def _search(self, shape: Shape, beside: bool) -> Agent | None:
@@ -66,7 +71,7 @@ class Vacancies:
         self, agent: Agent, shape: Shape, beside: bool, pinned: bool = False, alike: bool = False
     ) -> bool:
         s = self._s
-        if agent.id in s.agents.vacating or not s.of(Homes).takes(agent.id, shape):
+        if not self._takes(agent, shape):
             return False
         window = None if beside else agent.window
         self.met_window |= window is not None
@@ -81,7 +86,7 @@ class Vacancies:
             if not beside or (run.job in s.jobs.kept_alive and not run.stop)
         ]
         # An agent of unknown size gets the benefit of the doubt.
-        sizes = [self._sizes.get(agent.id, Size()), *(run.size for run in holding)]
+        sizes = [*self._sizes.get(agent.id, ()), *(run.size for run in holding)]
         used = Size(*map(sum, zip(*sizes, strict=True)))
         free = agent.total.minus(used) if agent.total else shape.size
         taken = {port for run in holding for port in run.ports}
@@ -94,6 +99,14 @@ class Vacancies:
         others = (each for each in room.HAS_ROOM if each is not room.SPREAD)
         fits = all(each.passes(s, guess, shape, pinned) for each in others)
         return fits and self._keeps_spread(agent, shape, pinned)
+
+    def _takes(self, agent: Agent, shape: Shape) -> bool:
+        s, key = self._s, (agent.id, shape)
+        takes = self._takers.get(key)
+        if takes is None:
+            takes = agent.id not in s.agents.vacating and s.of(Homes).takes(agent.id, shape)
+            self._takers[key] = takes
+        return takes
 
     def _keeps_spread(self, agent: Agent, shape: Shape, pinned: bool) -> bool:
         s = self._s
