@@ -85,6 +85,16 @@ def test_a_drain_blames_the_batch_size_only_while_its_tasks_have_somewhere_to_go
     assert "batch size" in said()
 
 
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_task_with_nowhere_to_go_does_not_hold_up_the_others(size):
+    job = {**W, "constraints": [["rack", "UNIQUE"]], "update": {"batchSize": size}}
+    c = placed(job, ["a1", "b1"], [each for each in RACKS if each.hostname != "a2"])
+    for host in ("a1", "b1"):
+        c.do(eligibility.drain, host)
+    c.run_for(30_000)
+    assert (c.hosts(), c.lowest) == ({"a1": 1, "b2": 1}, 1)
+
+
 def test_an_unreachable_agent_can_be_drained():
     c = Cluster(WEB, "a")
     c.add(agent("b"))

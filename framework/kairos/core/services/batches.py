@@ -54,6 +54,9 @@ def advance(s: State, service: Service, budget: int) -> int:
         _watch_extras(s, service)
     elif stall and not service.batch:
         service.stalled, service.crowding = stall, ""
+        if service.leaving:  # The next try begins with another, whose rack may have room.
+            first = next(iter(service.leaving))
+            service.leaving[first] = service.leaving.pop(first)
         _retry.set(s, s.now + _RETRY[stall], service.job.name)
         if beginning and beginning.vacancies.met_window and _asked_for_offers.due(s) is None:
             revives.request(s, forced=s.settings.revive_for_new_jobs)
