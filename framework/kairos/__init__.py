@@ -1,3 +1,3 @@
 """Kairos: a job scheduler for Apache Mesos."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"

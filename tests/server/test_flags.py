@@ -172,6 +172,7 @@ def test_offer_defaults_depend_on_the_master_and_on_reviving():
 def test_every_field_of_the_policy_has_a_flag(tmp_path):
     (tmp_path / "sizes.yaml").write_bytes(b"\xef\xbb\xbfsmall:\r\n  cpus: 2\r\n  mem: 512\r\n")
     line = f"--disable_revive_offers_for_new_jobs --node_sizes {tmp_path}/sizes.yaml --user tasks"
+    line += " --slack_url http://127.0.0.1/hook"
     for flag in FLAGS.values():
         if sample := {"DURATION": "7ms", "N": "7", "NUMBER": "7", "SHARE": "1"}.get(
             flag.kind.placeholder.partition("|")[0]
