@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from kairos.core.commands.job_commands import Delete
+from kairos.core.commands.pool_commands import PauseCluster, ResumeCluster, SetPool
 from kairos.core.commands.run_commands import CancelBackfill, Kill, Report, StartBackfill
 from kairos.core.triggers import backfills, requests
 from kairos.model.errors import Refused
@@ -27,6 +28,10 @@ class Operator:
         for name in names[: self.sources]:
             fields[name]["schedule"] = pick.choice(["0 2 * * *", "0 2 * * *", "0 8 * * *"])
         self.bench = Pipeline(graph, each={"params": {"R": "eu"}}, **fields)
+        self.bench.do(SetPool, "db", 1)
+        for name in pick.sample(names, 2):
+            self.bench.documents[name]["pools"] = ["db"]
+            self.bench.submit(self.bench.documents[name])
 
     def parents(self, name):
         at = self.names.index(name)
@@ -79,8 +84,13 @@ class Operator:
             self.advance()
             bench.enable(name)
 
+        def pause():
+            bench.do(PauseCluster)
+            self.meddle()
+            bench.do(ResumeCluster)
+
         actions = [
-            *(edit, delete, disable, bench.restart),
+            *(edit, delete, disable, pause, bench.restart),
             lambda: bench.wait(6 * HOUR),
             lambda: bench.run(name),
             lambda: bench.run(name, slot=day),
@@ -98,8 +108,8 @@ class Operator:
         bench.grid(name), bench.reasons(name)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_backfills_end_and_every_step_runs_again(seed):
+@pytest.mark.parametrize("seed", range(8))
+def test_backfills_end_and_every_step_runs_daily_again(seed):
     operator = Operator(seed)
     bench = operator.bench
     for _ in range(15):
@@ -112,4 +122,4 @@ def test_backfills_end_and_every_step_runs_again(seed):
         for _ in range(4):
             bench.wait(6 * HOUR)
             operator.rest()
-    assert [name for name in before if bench.status(name).success_count == before[name]] == []
+    assert {bench.status(name).success_count - count for name, count in before.items()} == {1}

@@ -5,9 +5,9 @@ cells are read off its history.
 """
 
 from bisect import bisect_left, bisect_right, insort
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import islice
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -33,7 +33,7 @@ _MOST_PASSED_OVER = 20  # In trimming, or each new request would walk over all t
 _NO_RESULT = frozenset({Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED, Outcome.KILLED})
 
 
-class _Share(Enum):
+class _Share(IntEnum):  # A plain Enum is hashed in Python, which is slow.
     """Each is trimmed alone, so that a long backfill cannot push out this year's slots."""
 
     LIVE = auto()
@@ -48,12 +48,14 @@ class _Share(Enum):
 class Cells:
     """Of one job."""
 
-    __slots__ = ("by_key", "shares", "slots")
+    __slots__ = ("by_key", "serial", "shares", "slots")
 
     def __init__(self) -> None:
         self.by_key: dict[Key, Cell] = {}
         self.slots: list[int] = []  # Of the cells with no variant, in order.
-        self.shares: dict[_Share, OrderedDict[Key, Cell]] = {}  # Each in the order of making.
+        # Each in the order of making.
+        self.shares: dict[_Share, OrderedDict[Key, Cell]] = defaultdict(OrderedDict)
+        self.serial = 0  # Of the cell that was made last.
 
     def at(self, slot: int, variant: int = 0) -> Cell | None:
         return self.by_key.get((slot, variant))
@@ -69,8 +71,8 @@ class Cells:
         return (self.by_key[slots[at], 0] for at in reversed(range(bisect_right(slots, slot))))
 
     def add(self, cell: Cell) -> None:
-        self.by_key[cell.key] = cell
-        self.shares.setdefault(_Share.of(cell), OrderedDict())[cell.key] = cell
+        key, self.serial = cell.key, cell.serial
+        self.by_key[key] = self.shares[_Share.of(cell)][key] = cell
         if not cell.variant:
             insort(self.slots, cell.slot)
 
@@ -144,8 +146,7 @@ class CellTable(RunIndex):
     def get_or_add(self, job: Job, context: Context) -> Cell:
         cells = self.keep(job)
         if (cell := cells.by_key.get(context.key)) is None:
-            newest = (next(reversed(share.values())) for share in cells.shares.values() if share)
-            cell = _new(job, context, 1 + max((each.serial for each in newest), default=0))
+            cell = _new(job, context, cells.serial + 1)
             self._make_room(cells, _Share.of(cell))
             cells.add(self.edit(cell))
         return cell
@@ -163,10 +164,11 @@ class CellTable(RunIndex):
             _Share.RERUN: MAX_SLOTS,
             _Share.CUSTOM: _KEPT_CUSTOM,
         }[share]
-        members = cells.shares.get(share, OrderedDict())
+        if len(members := cells.shares[share]) < most:
+            return
         # A slot that some run still works on may yet be joined, however far this job is ahead.
         doomed, in_use = [], 0
-        for cell in islice(members.values(), max(0, len(members) + 1 - most)):
+        for cell in islice(members.values(), len(members) + 1 - most):
             if (cell.slot, 0) not in self.under_way:
                 doomed.append(cell)
             elif (in_use := in_use + 1) > _MOST_PASSED_OVER:

@@ -177,7 +177,8 @@ def _take_up(s: State, backfill: Backfill, context: Context, steps: list[Job]) -
         cell = cells.open(step, context)
         if backfill.everything:
             cell.unfinished = None
-    for step in steps:
+    opened = {step.name for step in steps}
+    for step in (step for step in steps if opened.isdisjoint(step.spec.parents)):
         joined = _ready(s, job, step, context)
         if joined and dependencies.is_due_in_backfill(s, step, context):
             run = admission.make(s, step, Trigger.BACKFILL, s.now)
