@@ -5,11 +5,11 @@ exactly if they have a common source, and they descend from the same run of that
 if they descend from the same slots of those sources.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from .job_table import Job
@@ -23,6 +23,7 @@ Edges = Callable[[str], Iterable[str]]
 # A job's cells name a slot of each of its sources, so this bounds their size. Taking the first by
 # name lets two jobs with many of the same sources keep the same ones.
 MAX_SOURCES = 200
+_MAX_PEERS = 20  # Jobs that are each in step with the same few are in step with each other.
 
 
 @dataclass(slots=True, eq=False)
@@ -63,7 +64,7 @@ class Graph:
         self._sources: dict[str, frozenset[str]] = {}
         self._sets: dict[frozenset[str], frozenset[str]] = {}
         self._joins: dict[str, Join] = {}
-        self._peers: dict[str, dict[str, list[str]]] = {}  # By a source, and then by job.
+        self._peers: dict[str, list[str]] = {}
 
     def invalidate(self) -> None:
         self.generation += 1
@@ -92,11 +93,10 @@ class Graph:
         return self._joins[child]
 
     def peers(self, child: str) -> list[str]:
-        """Jobs that join the same unrelated sources, and meet again below. It is one of them."""
-        source = min(self.sources(child))
-        if source not in self._peers:
-            self._peers[source] = self._peers_below(source)
-        return self._peers[source].get(child, [])
+        """For a job with unrelated parents, others that share several sources and meet it below."""
+        if child not in self._peers:
+            self._find_peers(child)
+        return self._peers[child]
 
     def upstream(self, name: str) -> list[str]:
         """The job's ancestors and then the job, each after its parents."""
@@ -119,10 +119,12 @@ class Graph:
             )
         )
 
-    def _peers_below(self, source: str) -> dict[str, list[str]]:
+    def _find_peers(self, start: str) -> None:
+        """In one pass, for every job that is connected to this one."""
+        connected = _nearest_first(start, lambda name: (*self.parents(name), *self.children(name)))
         groups: dict[str, list[str]] = {}  # Of the jobs that have unrelated parents.
         under: dict[str, str] = {}  # One such job that is at or above each job.
-        for name in self.downstream(source)[1:]:
+        for name in _post_order(connected, self.parents, ()):
             parents = self.parents(name)
             above = {under[parent] for parent in parents if parent in under}
             if len(parents) > 1 and not self.join(name).is_one_family(parents[0]):
@@ -135,10 +137,15 @@ class Graph:
                     if (group := groups[each]) is not largest:
                         largest += group
                         groups.update(dict.fromkeys(group, largest))
-        alike: dict[tuple[str, frozenset[str]], list[str]] = defaultdict(list)
+        having: dict[tuple[str, str], list[str]] = defaultdict(list)  # By group and source.
         for name in sorted(groups):
-            alike[groups[name][0], self.sources(name)].append(name)
-        return {name: peers for peers in alike.values() for name in peers}
+            for source in self.sources(name):
+                having[groups[name][0], source].append(name)
+        for name, group in groups.items():
+            firsts = (having[group[0], source][:_MAX_PEERS] for source in self.sources(name))
+            shared = Counter(chain.from_iterable(firsts))
+            peers = (other for other, count in shared.items() if count > 1 and other != name)
+            self._peers[name] = nsmallest(_MAX_PEERS, peers)
 
     def _group(self, parents: Sequence[str]) -> Join:
         having: dict[str, list[frozenset[str]]] = defaultdict(list)

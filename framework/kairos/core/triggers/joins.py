@@ -6,7 +6,7 @@ Between families there is no slot in common to go by. So a family that is comple
 `ParentSuccess` for each of its members, and the child runs when it holds one of every parent.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -36,6 +36,7 @@ class ParentSuccess(Record):
     parent: str
     slot: int
     offset: int = 0
+    held: bool = False  # It would have started the child, which waited for its peers instead.
 
     @property
     def identity(self) -> str:
@@ -232,7 +233,7 @@ def _join_family(s: View, child: Job, cell: Cell) -> list[Cell]:
 
 def _join_families(s: State, child: Job, family: Sequence[Cell]) -> list[Cell]:
     successes = s.of(Successes)
-    has_waited = len(successes.of(child.name)) == len(child.spec.parents)
+    before = successes.of(child.name).get(family[0].job)
     _remember(s, child, family)
     if len(successes.of(child.name)) < len(child.spec.parents) or not _may_start(s, child):
         return []
@@ -241,7 +242,10 @@ def _join_families(s: State, child: Job, family: Sequence[Cell]) -> list[Cell]:
         cell = s.of(CellTable).of(s.jobs[parent]).at(success.slot)
         inputs.append(cell or Cell(parent, success.slot, 0, success.offset))  # If it was trimmed.
     in_step = _in_step(s, child, family[0], inputs)
-    if not (in_step or has_waited):  # Only once, so that no peer can starve the child.
+    # Each parent is held only once, so that no peer can starve the child.
+    if not (in_step or (before and before.held)):
+        for cell in family:
+            successes.put(replace(successes.of(child.name)[cell.job], held=True))
         return []
     for parent in child.spec.parents:
         successes.drop(child.name, parent)
@@ -254,28 +258,27 @@ def _in_step(s: View, child: Job, arrived: Cell, inputs: list[Cell]) -> list[Cel
     Which slots of unrelated sources go together is a matter of timing. Peers that paired them
     differently would do so for good, and a job below both would never find two that agree.
     """
-    peers = [s.jobs[name] for name in s.of(JobGraph).peers(child.name) if name != child.name]
-    if not peers:
+    graph = s.of(JobGraph)
+    if not (peers := graph.peers(child.name)):
         return inputs
     own = _merged(s, child, inputs) or {}
-
-    def pairings(cell: Cell) -> Iterator[Lineage]:
-        lineage = lineage_of(s, cell)
-        found = (agreeing(s, peer, lineage) for peer in peers if lineage)
-        return (each.sources for each in found if each and each.sources)
-
-    if any(theirs == own for theirs in pairings(arrived)):
-        return inputs
-    ran_for = last.slot if (last := slots.newest_cell(s, child)) else 0
-    for theirs in pairings(arrived):
-        if max(theirs.values()) > ran_for:
-            found = [
-                cell for parent in child.spec.parents if (cell := _counting(s, parent, theirs))
-            ]
-            if len(found) == len(inputs):
-                return found
-    spent = any(any(pairings(cell)) for cell in inputs if cell.job != arrived.job)
-    return [] if spent else inputs
+    rivals = []  # Pairings that use one of the inputs, but not with the others.
+    for peer in map(s.jobs.__getitem__, peers):
+        if not agreeing(s, peer, own):
+            lineages = (lineage_of(s, cell) for cell in inputs)
+            shared = (each for each in lineages if not graph.sources(peer.name).isdisjoint(each))
+            cells = (agreeing(s, peer, each) for each in shared)
+            rivals += [cell.sources for cell in cells if cell and cell.sources]
+        elif graph.sources(peer.name) is graph.sources(child.name):
+            return inputs
+    # For an earlier slot than the one that has just arrived, it would be a round late for good.
+    last = slots.newest_cell(s, child)
+    earliest = max(arrived.slot, last.slot + 1 if last else 0)
+    for theirs in rivals:
+        found = [cell for name in child.spec.parents if (cell := _counting(s, name, own | theirs))]
+        if len(found) == len(inputs) and max(cell.slot for cell in found) >= earliest:
+            return found
+    return [] if rivals else inputs
 
 
 def _remember(s: State, child: Job, family: Sequence[Cell]) -> None:
