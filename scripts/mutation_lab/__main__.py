@@ -21,6 +21,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/mutate", description=__doc__)
     parser.add_argument("--mutants", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--patience", type=float, default=15, help="seconds of CPU that one mutant's tests may take"
+    )
     parser.add_argument("--under", type=Path, default=CORE, help="only this file or folder")
     parser.add_argument("tests", nargs="*", default=TESTS, help="to use in place of those")
     options = parser.parse_args()
@@ -35,7 +38,7 @@ def main() -> int:
     for mutant in mutants:
         if tried == options.mutants:
             break
-        verdict = tests.judge(mutant)
+        verdict = tests.judge(mutant, options.patience)
         tried += verdict is not Verdict.UNLOADABLE
         caught += verdict is Verdict.CAUGHT
         if verdict is Verdict.SURVIVED:

@@ -3,10 +3,12 @@
 import importlib
 import json
 import os
+import re
 import resource
 import signal
 import sys
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from importlib.machinery import SourceFileLoader
@@ -23,6 +25,8 @@ from .mutants import Mutant
 _WARM = ("hypothesis", "aiohttp", "tenacity", "kairos.model.jobs.intake", "kairos.v1.api_pb2")
 # A limit on wall time would count a busy machine as a caught mutant.
 _PYTEST = ("-xq", "--tb=line", "--disable-warnings", "-pno:cacheprovider", "--timeout=0")
+_SLOWEST = 6.0  # Seconds of CPU under coverage. A test that takes more is not used.
+_HISTORIES = re.compile(r"test_random_histories\[(\w+)")
 _MEMORY = 4 << 30
 _UNLOADABLE = 99
 
@@ -47,22 +51,32 @@ class Tests:
         self._seconds: dict[str, float] = survey["seconds"]
         self._reaching: dict[str, dict[str, list[str]]] = survey["reaching"]
 
-    def judge(self, mutant: Mutant) -> Verdict:
+    def judge(self, mutant: Mutant, patience: float) -> Verdict:
+        """One that no test has caught after `patience` seconds of CPU has survived."""
         source, tests = mutant.source(), self._chosen(mutant)
-        status = _in_a_fork(lambda: self._trial(mutant.path, source, tests))
+        status = _in_a_fork(lambda: self._trial(mutant.path, source, tests, patience))
         if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED):
             sys.exit(f"pytest ended with status {status} on {mutant}")
         return {0: Verdict.SURVIVED, _UNLOADABLE: Verdict.UNLOADABLE}.get(status, Verdict.CAUGHT)
 
     def _chosen(self, mutant: Mutant) -> list[str]:
-        """The quickest come first. Any test may depend on a line that ran on import."""
+        """The quickest come first, and each scenario and the rest take turns by their time.
+
+        Any test may depend on a line that ran on import.
+        """
         by_line = self._reaching.get(str(mutant.path.resolve()), {})
         tests = {test for line in mutant.lines for test in by_line.get(str(line), ())}
         near = tests.union(*by_line.values())
-        chosen = self._seconds if "" in tests else tests
-        return sorted(chosen, key=lambda test: (test not in near, self._seconds[test]))
+        chosen = [test for test in self._seconds if test in tests or "" in tests]
+        spent: dict[str, float] = defaultdict(float)
+        turns = {}
+        for test in sorted(chosen, key=lambda test: (test not in near, self._seconds[test])):
+            scenario = found[1] if (found := _HISTORIES.search(test)) else ""
+            spent[scenario] += self._seconds[test] * (5 if scenario else 1)
+            turns[test] = test not in near, spent[scenario]
+        return sorted(chosen, key=turns.__getitem__)
 
-    def _trial(self, path: Path, source: str, tests: list[str]) -> int:
+    def _trial(self, path: Path, source: str, tests: list[str], patience: float) -> int:
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
@@ -72,21 +86,23 @@ class Tests:
         except Exception:
             return _UNLOADABLE
         files = dict.fromkeys(test.partition("::")[0] for test in tests)
-        order = _Order({test: self._seconds[test] for test in tests})
+        order = _Order({test: self._seconds[test] for test in tests}, patience)
         return pytest.main([*_PYTEST, *files], [order]) if tests else 0
 
 
 class _Order:
     """A pytest plugin. It runs only these tests, and ends the process if one of them hangs."""
 
-    def __init__(self, seconds: dict[str, float]) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: dict[str, float], patience: float) -> None:
+        self._seconds, self._patience = seconds, patience
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         by_name = {item.nodeid: item for item in items}
         items[:] = [by_name[name] for name in self._seconds if name in by_name]
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if process_time() > self._patience:
+            os._exit(0)
         signal.setitimer(signal.ITIMER_PROF, 3 + 5 * self._seconds[item.nodeid])
 
 
@@ -104,7 +120,17 @@ class _Survey:
         try:
             return (yield)
         finally:
-            self.seconds[item.nodeid] = process_time() - began
+            if (took := process_time() - began) < _SLOWEST:
+                self.seconds[item.nodeid] = took
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Iterator[None]:
+        signal.signal(signal.SIGPROF, lambda *_: pytest.skip("too slow to try mutants with"))
+        signal.setitimer(signal.ITIMER_PROF, _SLOWEST + 0.1)
+        try:
+            return (yield)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _survey(paths: Sequence[str], folder: Path, file: Path) -> int:
