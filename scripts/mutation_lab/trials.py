@@ -41,6 +41,7 @@ class Tests:
     """Runs them once as they are, to learn which lines each one reaches and how long it takes."""
 
     def __init__(self, paths: Sequence[str], folder: Path) -> None:
+        sys.dont_write_bytecode = False  # Or every fork would compile the core and the tests anew.
         for name in _WARM:
             importlib.import_module(name)
         with TemporaryDirectory() as scratch:
