@@ -123,7 +123,37 @@ def test_a_secret_is_set_replaced_and_deleted_and_never_shown(page, kairos, tmp_
     run_to_end(kairos, "reader")
     assert (tmp_path / "seen").read_text() == "two\nlines"
 
+    click(page, "Rekey")
+    confirm(page, "Rekey")
+    expect(page.get_by_text("Encrypted 1 secret under the first key.")).to_be_visible()
+    assert "rekey" in kairos.api("ListAudit")["entries"][0]["action"]
+
     kairos.api("DeleteJob", name="reader")
     click(page, "Delete key")
     confirm(page, "Delete")
     expect(page.get_by_text("No secrets")).to_be_visible()
+
+
+def test_a_user_is_offered_no_rerun_of_anothers_step_and_no_kill_of_a_system_task(browser, kairos):
+    token = kairos.api("AddUser", name="bob", read=["theirs"], run=["ours"])["token"]
+    submit(kairos, "source", team="theirs")
+    submit(kairos, "step", team="ours", parents=["source"])
+    run_to_end(kairos, "source")
+    kinds = {"everywhere": "system", "somewhere": "service"}
+    jobs = [
+        {"job": {"name": name, "type": kind, "team": "ours", "command": "sleep 600"}}
+        for name, kind in kinds.items()
+    ]
+    kairos.api("SubmitJobs", jobs=jobs)
+
+    with signed_in(browser, kairos, "bob", token) as his:
+        his.goto("/#/jobs/step/grid")
+        expect(his.get_by_role("button", name="Run step for")).to_have_count(1)
+        expect(his.get_by_role("button", name="Run source for")).to_have_count(0)
+        his.goto("/#/history?phase=running")
+        for name, buttons in {"somewhere": 1, "everywhere": 0}.items():
+            row = his.get_by_role("row", name=name)
+            expect(row).to_contain_text("Running")
+            expect(row.get_by_role("button", name="Kill")).to_have_count(buttons)
+    for name in (*kinds, "step", "source"):
+        kairos.api("DeleteJob", name=name)

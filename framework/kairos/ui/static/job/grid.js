@@ -19,7 +19,8 @@ export function gridTab(name) {
 }
 
 function view(grid, detail) {
-  const { backfill, steps, truncated } = grid;
+  const { backfill, teams, types, truncated } = grid;
+  const steps = grid.steps.map((name, index) => ({ name, team: teams[index], type: types[index] }));
   const nothing = empty(
     "No slots yet",
     "Each run is for a slot: a time of its schedule, or of its request.",
@@ -28,7 +29,7 @@ function view(grid, detail) {
     backfill && backfillCard(backfill, detail),
     card(
       "Slots",
-      pageOf(grid, (rows) => matrix(steps, rows, detail), nothing),
+      pageOf(grid, (rows) => matrix(steps, rows), nothing),
       [
         truncated && h("span.muted", {}, `The nearest ${counted(steps.length, "job")}.`),
         dateFilter("first", "From"),
@@ -39,9 +40,9 @@ function view(grid, detail) {
   ];
 }
 
-function matrix(steps, rows, detail) {
-  const head = (step) =>
-    h("th", { scope: "col", key: step }, h("a", { href: jobHref(step, "grid") }, step));
+function matrix(steps, rows) {
+  const head = ({ name }) =>
+    h("th", { scope: "col", key: name }, h("a", { href: jobHref(name, "grid") }, name));
   const line = (row) =>
     h(
       "tr",
@@ -52,7 +53,7 @@ function matrix(steps, rows, detail) {
         slotName(row.slot),
         row.custom && h("small", {}, " with its own values"),
       ),
-      row.cells.map((each, index) => h("td", {}, cell(each, steps[index], row, detail))),
+      row.cells.map((each, index) => h("td", {}, cell(each, steps[index], row))),
     );
   return h(
     "div.matrix",
@@ -66,11 +67,11 @@ function matrix(steps, rows, detail) {
   );
 }
 
-function cell({ state, runId, detail: note }, step, { slot, custom }, detail) {
+function cell({ state, runId, detail: note }, step, { slot, custom }) {
   if (!state) return NONE;
-  const href = runId ? logHref({ job: step, id: runId }) : null;
+  const href = runId ? logHref({ job: step.name, id: runId }) : null;
   // Running a custom row's slot again would not have its values.
-  const again = !custom && !UNDER_WAY.includes(state) && runAgainButton(detail, step, slot);
+  const again = !custom && !UNDER_WAY.includes(state) && runAgainButton(step, slot);
   return [h("a", { href }, badge(state)), again, note && h("small", {}, note)];
 }
 

@@ -46,18 +46,18 @@ export function runWithButton({ job, summary, childCount }) {
   return jobAction("Run with…", "run", summary, { question, work, off: summary.disabled });
 }
 
-/** For a cell of the grid. Where `step` is another team's, the server has the last word. */
-export function runAgainButton({ summary }, step, slot) {
-  const about = `${step} for ${slotName(slot)}`;
+/** For a cell of the grid. `step` has the name, team and type of the cell's job. */
+export function runAgainButton(step, slot) {
+  const about = `${step.name} for ${slotName(slot)}`;
   const question = {
     title: `Run ${about}?`,
     text: "The jobs that follow it then run again, for this slot only.",
     verb: "Run",
     fields: [ALONE],
   };
-  const work = (answers) => requestRun({ name: step, slot, ...answers });
+  const work = (answers) => requestRun({ name: step.name, slot, ...answers });
   const look = { kind: "quiet", name: `Run ${about}` };
-  return jobAction("↻", "run", summary, { id: `Run ${about}`, question, work, ...look });
+  return jobAction("↻", "run", step, { id: `Run ${about}`, question, work, ...look });
 }
 
 export function markSuccessButton({ summary }) {

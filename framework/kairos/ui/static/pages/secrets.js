@@ -3,6 +3,7 @@
 import { read, write } from "../lib/api.js";
 import { mayCreate, ownTeams } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
+import { counted } from "../lib/text.js";
 import { action } from "../parts/action.js";
 import { NONE, empty, heading, when } from "../parts/blocks.js";
 import { table } from "../parts/lists.js";
@@ -37,7 +38,10 @@ export function secretsPage() {
 
 function view({ secrets }) {
   return [
-    heading("Secrets", null, mayCreate() && addButton(secrets)),
+    heading("Secrets", null, [
+      secrets.length > 0 && rekeyButton(),
+      mayCreate() && addButton(secrets),
+    ]),
     h(
       "section.card",
       {},
@@ -81,6 +85,18 @@ function addButton(secrets) {
     work,
     kind: "primary",
   });
+}
+
+function rekeyButton() {
+  const question = {
+    title: "Encrypt every secret again?",
+    text: "This uses the first key in the server's key file. Put the new key there first, above the old one, on every scheduler.",
+  };
+  async function work() {
+    const { secrets } = await write("RekeySecrets", {});
+    return `Encrypted ${counted(secrets.length, "secret")} under the first key. Only older backups need the others.`;
+  }
+  return action("Rekey", { id: "rekey", needs: ["admin"], question, work });
 }
 
 async function set({ name, team }, value) {

@@ -46,7 +46,7 @@ export function killButton(job, look) {
 export function killRunButton(run, look) {
   return action("Kill", {
     id: `Kill ${run.id}`,
-    needs: ["run", run.team],
+    needs: needing("run", run),
     question: { title: `Kill this run of ${run.job}?`, text: run.id, danger: true },
     work: () => kill({ name: run.job, runId: run.id }),
     off: run.phase === "ended" || (run.trigger === "keep-alive" && !run.launched),
