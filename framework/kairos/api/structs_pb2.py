@@ -260,6 +260,7 @@ class Run(Message):
     backfill: Int64 = 0
     serving: bool = False
     team: str = ""
+    type: str = ""
 
 
 class Resources(Message):
@@ -346,6 +347,8 @@ class Grid(Message):
     next_page_token: str = ""
     truncated: bool = False
     backfill: Backfill | UnsetType = UNSET
+    teams: Sequence[str] = ()
+    types: Sequence[str] = ()
 
 
 class GridRow(Message):

@@ -371,7 +371,7 @@ class PreviewScheduleResponse(_message.Message):
     def __init__(self, times: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "peak_memory", "slot", "params", "shard", "backfill", "serving", "team")
+    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "peak_memory", "slot", "params", "shard", "backfill", "serving", "team", "type")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -413,6 +413,7 @@ class Run(_message.Message):
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
     SERVING_FIELD_NUMBER: _ClassVar[int]
     TEAM_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
     id: str
     job: str
     version: int
@@ -447,7 +448,8 @@ class Run(_message.Message):
     backfill: int
     serving: bool
     team: str
-    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., peak_memory: _Optional[int] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ..., team: _Optional[str] = ...) -> None: ...
+    type: str
+    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., peak_memory: _Optional[int] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ..., team: _Optional[str] = ..., type: _Optional[str] = ...) -> None: ...
 
 class Resources(_message.Message):
     __slots__ = ("cpus", "mem", "disk", "gpus")
@@ -591,18 +593,22 @@ class GetGridRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ..., first: _Optional[str] = ..., last: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class Grid(_message.Message):
-    __slots__ = ("steps", "rows", "next_page_token", "truncated", "backfill")
+    __slots__ = ("steps", "rows", "next_page_token", "truncated", "backfill", "teams", "types")
     STEPS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
+    TEAMS_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
     steps: _containers.RepeatedScalarFieldContainer[str]
     rows: _containers.RepeatedCompositeFieldContainer[GridRow]
     next_page_token: str
     truncated: bool
     backfill: Backfill
-    def __init__(self, steps: _Optional[_Iterable[str]] = ..., rows: _Optional[_Iterable[_Union[GridRow, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., truncated: _Optional[bool] = ..., backfill: _Optional[_Union[Backfill, _Mapping]] = ...) -> None: ...
+    teams: _containers.RepeatedScalarFieldContainer[str]
+    types: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, steps: _Optional[_Iterable[str]] = ..., rows: _Optional[_Iterable[_Union[GridRow, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., truncated: _Optional[bool] = ..., backfill: _Optional[_Union[Backfill, _Mapping]] = ..., teams: _Optional[_Iterable[str]] = ..., types: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GridRow(_message.Message):
     __slots__ = ("slot", "custom", "cells")

@@ -51,9 +51,12 @@ class Pipelines:
         size = min(arguments.page_size(request.page_size), _MAX_CELLS // len(grid.steps))
         rows = list(islice(grid.rows(first, before), size + 1))
         readable = [caller.reads(s.jobs[name].spec.team) for name in grid.steps]
+        specs = [s.jobs[name].spec for name in compress(grid.steps, readable)]
         backfill = s.of(backfills.Backfills).rows.get(job.name)
         return api.Grid(
-            steps=list(compress(grid.steps, readable)),
+            steps=[each.name for each in specs],
+            teams=[each.team for each in specs],
+            types=[each.type for each in specs],
             rows=[
                 api.GridRow(
                     slot=row.text,

@@ -60,6 +60,7 @@ def run(s: View, run: Run) -> api.Run:
         id=run.id,
         job=run.job,
         team=job.spec.team if job else "",
+        type=job.spec.type if job else "",
         version=run.version,
         outdated=job is not None and run.phase is not Phase.ENDED and job.outdated(run),
         trigger=run.trigger,
