@@ -83,7 +83,7 @@ def test_with_no_job_below_both_each_pairs_its_parents_alone():
     assert days_of("y", hours(bench, 3)) == ["06-02"]
 
 
-@pytest.mark.parametrize("seed", [0, 17])
+@pytest.mark.parametrize("seed", [0, 17, 83, 173])
 def test_after_days_of_failures_every_step_runs_daily_again(seed):
     pick = random.Random(seed)
     sources = "abc"[: pick.randint(2, 3)]

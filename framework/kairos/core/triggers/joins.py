@@ -25,6 +25,7 @@ from kairos.model.time.times import END_OF_TIME
 from . import slots
 
 Lineage = dict[str, int]  # The slot of each source that a cell descends from.
+_TRIED = 10  # Pairings of a child's peers, before it waits instead.
 
 
 class ParentSuccess(Record):
@@ -258,11 +259,26 @@ def _in_step(s: View, child: Job, arrived: Cell, inputs: list[Cell]) -> list[Cel
     Which slots of unrelated sources go together is a matter of timing. Peers that paired them
     differently would do so for good, and a job below both would never find two that agree.
     """
-    graph = s.of(JobGraph)
-    if not (peers := graph.peers(child.name)):
+    if not (rivals := _rivals(s, child, inputs)):
         return inputs
     own = _merged(s, child, inputs) or {}
-    rivals = []  # Pairings that use one of the inputs, but not with the others.
+    # For an earlier slot than the one that has just arrived, it would be a round late for good.
+    last = slots.newest_cell(s, child)
+    earliest = max(arrived.slot, last.slot + 1 if last else 0)
+    for theirs in rivals[:_TRIED]:
+        found = [cell for name in child.spec.parents if (cell := _counting(s, name, own | theirs))]
+        whole = len(found) == len(inputs) and max(cell.slot for cell in found) >= earliest
+        if whole and not _rivals(s, child, found):
+            return found
+    return []
+
+
+def _rivals(s: View, child: Job, inputs: list[Cell]) -> list[Lineage]:
+    """The pairings of its peers that use one of the inputs, but not with the others."""
+    graph = s.of(JobGraph)
+    if not (peers := graph.peers(child.name)):
+        return []
+    own, rivals = _merged(s, child, inputs) or {}, []
     for peer in map(s.jobs.__getitem__, peers):
         if not agreeing(s, peer, own):
             lineages = (lineage_of(s, cell) for cell in inputs)
@@ -270,15 +286,8 @@ def _in_step(s: View, child: Job, arrived: Cell, inputs: list[Cell]) -> list[Cel
             cells = (agreeing(s, peer, each) for each in shared)
             rivals += [cell.sources for cell in cells if cell and cell.sources]
         elif graph.sources(peer.name) is graph.sources(child.name):
-            return inputs
-    # For an earlier slot than the one that has just arrived, it would be a round late for good.
-    last = slots.newest_cell(s, child)
-    earliest = max(arrived.slot, last.slot + 1 if last else 0)
-    for theirs in rivals:
-        found = [cell for name in child.spec.parents if (cell := _counting(s, name, own | theirs))]
-        if len(found) == len(inputs) and max(cell.slot for cell in found) >= earliest:
-            return found
-    return [] if rivals else inputs
+            return []
+    return rivals
 
 
 def _remember(s: State, child: Job, family: Sequence[Cell]) -> None:
