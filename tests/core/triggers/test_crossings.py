@@ -109,7 +109,8 @@ class Operator:
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_backfills_end_and_every_step_runs_daily_again(seed):
+def test_backfills_end_and_every_step_runs_daily_again(seed, monkeypatch):
+    monkeypatch.setattr(backfills, "_LOOK_AGAIN", MINUTE)  # The bench checks every step it takes.
     operator = Operator(seed)
     bench = operator.bench
     for _ in range(15):
