@@ -66,6 +66,9 @@ class Queue(RunIndex, Turns):
         if line.shape.job:
             self.spreading += 1
 
+    def _move_back(self, line: Line, ticket: int) -> None:
+        self._shelves[line.team].move_back(line, ticket)
+
     def _parted(self, line: Line) -> None:
         self._shelves[line.team].remove(line)
         if line.shape.job:

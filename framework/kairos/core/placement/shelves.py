@@ -127,6 +127,20 @@ class Shelves:
             if not shelf.children:
                 del self._shelves[shelf.key]
 
+    def move_back(self, line: Line, ticket: int) -> None:
+        """The ticket is the latest."""
+        group = self._homes[line][1]
+        lane = group.lane
+        # A job with many runs is mostly alone on its shelf, and then there is no order to keep.
+        if len(group.lines) == len(lane.children) == len(self._shelves[lane.key[0]].children) == 1:
+            del group.lines[line.ticket]
+            group.lines[ticket] = line
+            line.ticket = group.ticket = lane.ticket = ticket
+        else:
+            self.remove(line)
+            line.ticket = ticket
+            self.add(line)
+
     def fitting(self, room: Taker) -> Iterator[Line]:
         """The lines that suit the room, in order. The caller serves each before it asks again.
 

@@ -133,10 +133,8 @@ class Turns:
             self._parted(line)
             del team.lines[key]
         elif served:
-            self._parted(line)
-            line.ticket = next(self._tickets)
             team.lines.move_to_end(key)
-            self._joined(line)
+            self._move_back(line, next(self._tickets))
         teams = self.teams[team.level]
         if not team.runs:
             del teams[team.name]
@@ -149,6 +147,9 @@ class Turns:
 
     def _joined(self, line: Line) -> None:
         """The line has taken the last place in its team."""
+
+    def _move_back(self, line: Line, ticket: int) -> None:
+        line.ticket = ticket
 
     def _parted(self, line: Line) -> None:
         """The line is giving up its place."""
