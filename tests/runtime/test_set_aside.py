@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from kairos.core.commands.job_commands import SetDisabled
-from kairos.core.placement import offers
+from kairos.core.placement import offered
 from kairos.core.queries.why import explain
 from kairos.core.runs import task_status
 from kairos.core.teams.callers import KAIROS
@@ -17,7 +17,7 @@ from kairos.model.errors import Unavailable
     ("module", "function", "position"),
     [
         (schedules, "fire", 1),
-        (offers, "_launch", 2),
+        (offered, "Launch", 0),
         (task_status, "on_update", 1),
         (results, "conclude", 1),
     ],
