@@ -98,3 +98,46 @@ def test_a_step_that_has_spent_its_effort_leaves_the_other_agents_for_later(monk
     bench.core.handle(ev.Offered([bench.offer_of(name) for name in "abc"]), bench.now)
     bench.core.step(bench.now)
     assert len(bench.s.runs.launching) == 1
+
+
+@pytest.mark.parametrize(("ahead", "end"), [(3, "job 'j2'."), (4, "job 'j2' and others.")])
+def test_why_names_three_jobs_that_are_ahead(ahead, end):
+    bench = Bench()
+    bench.submit(*({"name": f"j{n}"} for n in range(ahead + 1)))
+    reasons = {each.code: each.message for each in bench.explain(f"j{ahead}").reasons}
+    assert reasons["behind"].endswith(end)
+
+
+def test_a_run_that_no_agent_could_be_held_for_gets_a_hold_once_one_can():
+    bench = Bench()
+    bench.submit({"name": "w", "type": "service", "cpus": 1})
+    bench.start()
+    bench.submit({"name": "large", "cpus": 4, "priority": 1}, {"name": "early"})
+    assert [run.job for run in bench.start()] == ["early"]
+    bench.disable("w")
+    bench.confirm_kills()
+    bench.wait(6_000)
+    bench.submit({"name": "late"})
+    assert not bench.offer()
+
+
+def test_an_agent_that_the_last_run_could_not_use_is_kept_last():
+    bench = Bench(agents=[f"a{n}" for n in range(9)], spare_offers=1)
+    bench.tell(ev.Inventory([], [], frameworks=1))
+    bench.wait(60_000)
+    bench.submit({"name": "first", "constraints": [["hostname", "LIKE", "a[07]"]]})
+    bench.offer()
+    assert list(bench.s.of(Spares).kept) == ["a7"]
+
+
+def test_a_limit_that_was_lowered_below_what_runs_lets_no_more_in():
+    bench = Bench()
+    for limit, runs in (("2", 2), ("1", 1)):
+        rule = ["hostname", "MAX_PER", limit]
+        bench.submit(
+            {"name": "j", "schedule": "R0//P1D", "overlap": "allow", "constraints": [rule]}
+        )
+        for _ in range(runs):
+            bench.run("j")
+        bench.start()
+    assert bench.phases("j") == ["running", "running", "queued"]
