@@ -1,5 +1,6 @@
 """What a service does not take on trust."""
 
+from kairos.core.commands.agent_commands import Drain
 from tests.support.cluster import WEB, Cluster, W
 
 
@@ -62,3 +63,12 @@ def test_a_first_version_is_failing_at_its_first_failure_though_another_was_once
     c.enable("w")
     c.until(lambda: c.job.status.error_count)
     assert c.condition in ("failing", "degraded")
+
+
+def test_no_task_is_stopped_to_make_room_on_an_agent_that_is_being_drained():
+    c = Cluster({**WEB, "cpus": 4})
+    (host,) = c.hosts()
+    c.refused = set(c.agents)
+    c.do(Drain, host, 3_600_000)
+    c.run_for(60_000)
+    assert c.lowest == 1
