@@ -1,5 +1,7 @@
 """The core's records, as the API shows them."""
 
+from functools import lru_cache
+
 from kairos.api.messages import api, maybe
 from kairos.core.queries import services, status
 from kairos.core.services.desired import Rollout
@@ -14,6 +16,7 @@ from kairos.model.time.times import format_time
 from kairos.v1 import job_pb2
 
 
+@lru_cache(maxsize=1024)  # Jobs in a listing mostly share their next slot.
 def time(ms: int | None) -> str:
     return format_time(ms) if ms else ""
 

@@ -6,7 +6,6 @@ from enum import StrEnum
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
-from kairos.model.job_status import Halt
 from kairos.model.run import Phase, Timer
 
 from . import services
@@ -45,6 +44,8 @@ class Use(StrEnum):
     DISABLED = "disabled"  # It gets no new tasks, whatever it still runs.
 
 
+# What most rows of a listing say. Python 3.11 is slow to look up an enum's member.
+_IDLE, _SUCCESS, _FRESH = Activity.IDLE, Verdict.SUCCESS, Verdict.FRESH
 _WAITS = {Timer.UNFIT_GRACE: Activity.UNSATISFIABLE, Timer.DELAY: Activity.RETRYING}
 
 
@@ -72,18 +73,18 @@ def activity(s: View, job: Job) -> Activity:
         return Activity.UNSATISFIABLE
     if not job.enabled:
         return Activity.DISABLED
-    if status.halt is Halt.SPENT or (status.used_up and status.fired):
+    if status.halt or (status.used_up and status.fired):  # An enabled job halts only if spent.
         return Activity.FINISHED
     if job.spec.parents and any(parent not in s.jobs for parent in job.spec.parents):
         return Activity.BLOCKED
-    return Activity.IDLE
+    return _IDLE
 
 
 def verdict(job: Job) -> Verdict:
     status = job.status
     if status.last_success > status.last_error:
-        return Verdict.SUCCESS
-    return Verdict.FAILURE if status.last_error else Verdict.FRESH
+        return _SUCCESS
+    return Verdict.FAILURE if status.last_error else _FRESH
 
 
 def next_run(s: View, job: Job) -> int | None:

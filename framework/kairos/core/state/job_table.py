@@ -54,8 +54,10 @@ class Job:
     @property
     def enabled(self) -> bool:
         """A spent job is enabled in this sense: it has no slots left, but may still run."""
-        halt = self.status.halt
-        return not (self.disabled or (halt and halt is Halt.FAILURES))
+        status = self.status
+        if status.halt and status.halt is Halt.FAILURES:
+            return False
+        return not (self.spec.disabled if status.disabled is None else status.disabled)
 
     @property
     def shown_disabled(self) -> bool:
