@@ -19,3 +19,9 @@ def _no_skips_in_ci(report):
         report.outcome = "failed"
         report.longrepr = f"Skipped, which CI does not allow: {report.longrepr}"
     return report
+
+
+def pytest_collection_modifyitems(items):
+    """Files that mostly wait go first, or the run would end with idle cores and one of those."""
+    slow = ("tests/e2e/", "tests/scripts/", "tests/test_packaging", "tests/guides/", "tests/ui/")
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
