@@ -1,0 +1,86 @@
+"""An offer meets only the lines that it might suit, however long the queue is."""
+
+from dataclasses import dataclass, field
+
+import pytest
+
+from kairos.core.commands.job_commands import Delete
+from kairos.core.placement.queue import Queue
+from kairos.model.resources import Size
+from tests.support.bench import AGENT, Bench
+
+
+@dataclass
+class Room:
+    """It turns every line away, and so sees all that the search has for it."""
+
+    size: Size = AGENT
+    attributes: dict = field(default_factory=lambda: {"hostname": "a"})
+    agent_id: str = "a"
+    effort: int = 0
+    met: list = field(default_factory=list)
+
+    def accepts(self, line):
+        self.met.append(line.job.name)
+        return False
+
+
+def queued(*jobs):
+    bench = Bench(agents=[])
+    bench.submit(*({"name": f"j{n:02}", **job} for n, job in enumerate(jobs)))
+    return bench
+
+
+def search(bench, **fields):
+    room = Room(**fields)
+    assert not list(bench.s.of(Queue).fitting(room))
+    return room
+
+
+@pytest.mark.parametrize("resource", Size._fields)
+def test_a_room_meets_a_run_that_fits_exactly_and_not_one_that_is_a_thousandth_over(resource):
+    small = {"cpus": 1, "mem": 1, "disk": 1, "gpus": 0}
+    bench = queued({**small, resource: 8}, small)
+    exact = Size.of(**{**small, resource: 8})
+    assert search(bench, size=exact).met == ["j00", "j01"]
+    assert search(bench, size=exact._replace(**{resource: 7_999})).met == ["j01"]
+
+
+@pytest.mark.parametrize(
+    "misfit",
+    [
+        lambda n: {"constraints": [["hostname", "EQUALS", f"b{n}"]]},
+        lambda n: {"constraints": [["hostname", "LIKE", f"b{n}.*"]]},
+        lambda n: {"cpus": 5 + n},
+        lambda n: {"mem": 5_000 * 2**n},
+        lambda n: {"disk": 11_000 * 2**n},
+        lambda n: {"gpus": 1 + n},
+    ],
+)
+def test_more_runs_that_do_not_suit_cost_a_second_offer_no_more(misfit):
+    efforts = []
+    for count in (2, 12):
+        bench = queued(*map(misfit, range(count)), {})
+        assert search(bench).met == [f"j{count:02}"]
+        efforts.append(search(bench).effort)
+    assert efforts[0] == efforts[1]
+
+
+def test_a_pattern_that_refused_one_agent_is_still_tried_on_another():
+    bench = queued({"constraints": [["hostname", "LIKE", "b.*"]]})
+    assert search(bench).met == []
+    assert search(bench, attributes={"hostname": "b1"}).met == ["j00"]
+
+
+def test_a_run_that_was_too_big_is_not_forgotten_with_the_pattern_behind_it():
+    bench = queued({"cpus": 4}, {"constraints": [["hostname", "LIKE", "b.*"]]})
+    assert search(bench, size=AGENT._replace(cpus=1_000)).met == []
+    assert search(bench).met == ["j00"]
+
+
+def test_lines_are_met_in_order_across_sizes_and_constraints_also_after_one_leaves():
+    here = {"constraints": [["hostname", "EQUALS", "a"]]}
+    bench = queued({"cpus": 1}, {"cpus": 3}, here, {"cpus": 0.9}, {"cpus": 2.9}, {"cpus": 1})
+    assert search(bench).met == ["j00", "j01", "j02", "j03", "j04"]  # The last is like the first.
+    bench.do(Delete, "j00")
+    assert search(bench).met == ["j01", "j02", "j03", "j04", "j05"]
