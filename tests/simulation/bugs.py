@@ -242,8 +242,8 @@ def a_rerun_joins_with_old_results(patch):
 
 @caught("pipelines", "was not asked to")
 def a_backfill_repeats_what_has_succeeded(patch):
-    def everything(work_for, s, backfill, slot):
-        return work_for(s, replace(backfill, everything=True), slot)
+    def everything(work_for, s, backfill, *rest):
+        return work_for(s, replace(backfill, everything=True), *rest)
 
     wrap(patch, backfills, "work_for", everything)
 

@@ -7,6 +7,7 @@ from itertools import compress, islice
 from kairos.api.messages import api, maybe
 from kairos.core.commands.run_commands import CancelBackfill, StartBackfill
 from kairos.core.queries.grid import Grid
+from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
 from kairos.core.teams.callers import Caller
 from kairos.core.triggers import backfills, slots
@@ -89,8 +90,9 @@ class Pipelines:
             return await self._runtime.reply(command, _shown)
         planned = command.plan(s)
         reply = _shown(s, planned)
+        steps = backfills.steps_of(s, s.jobs[planned.job])
         reply.plan = await collect(
-            map(partial(self._plan, caller, planned), backfills.remaining(planned))
+            map(partial(self._plan, caller, planned, steps), backfills.remaining(planned))
         )
         reply.left_out = planned.total - len(reply.plan)
         return reply
@@ -103,10 +105,13 @@ class Pipelines:
         name = self._find(self._runtime.view(), request.name).name
         return await self._runtime.reply(CancelBackfill(caller, name), _shown)
 
-    def _plan(self, caller: Caller, backfill: Backfill, slot: int) -> api.PlannedSlot | None:
-        context, steps = backfills.work_for(self._runtime.view(), backfill, slot)
-        names = [step.name for step in steps[:_PLANNED_STEPS] if caller.reads(step.spec.team)]
-        return api.PlannedSlot(slot=context.text, steps=names) if steps else None
+    def _plan(
+        self, caller: Caller, backfill: Backfill, steps: list[Job], slot: int
+    ) -> api.PlannedSlot | None:
+        context, needed = backfills.work_for(self._runtime.view(), backfill, slot, steps)
+        first = list(islice(needed, _PLANNED_STEPS))
+        names = [step.name for step in first if caller.reads(step.spec.team)]
+        return api.PlannedSlot(slot=context.text, steps=names) if first else None
 
 
 def _shown(_: View, backfill: Backfill) -> api.Backfill:

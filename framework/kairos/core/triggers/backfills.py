@@ -124,8 +124,10 @@ def remaining(backfill: Backfill) -> Iterator[int]:
     return iter(schedule.between(first, backfill.last, backfill.anchor))
 
 
-def work_for(s: View, backfill: Backfill, slot: int) -> tuple[Context, list[Job]]:
-    """The steps that a slot of the schedule needs, each after its parents."""
+def work_for(
+    s: View, backfill: Backfill, slot: int, steps: list[Job]
+) -> tuple[Context, Iterator[Job]]:
+    """Which of the steps a slot needs. They are found lazily, as a dry run shows only the first."""
     job = s.jobs.named(backfill.job)
     # A day that ran at another hour, on request or under an earlier schedule, is still that day.
     if not s.of(CellTable).of(job).at(slot):
@@ -133,10 +135,9 @@ def work_for(s: View, backfill: Backfill, slot: int) -> tuple[Context, list[Job]
         if len(same_day := slots.within(s, job, day_of(slot, zone))) == 1:
             slot = same_day[0]
     context = replace(slots.context_at(s, job, slot), rerun=True, backfill=backfill.serial)
-    steps = _steps(s, job)
-    if not backfill.everything:
-        steps = [step for step in steps if not _has_succeeded(s, job, step, slot)]
-    return context, steps
+    return context, (
+        step for step in steps if backfill.everything or not _has_succeeded(s, job, step, slot)
+    )
 
 
 @Alarm
@@ -159,7 +160,8 @@ def _advance(s: State, name: str) -> None:
         if (reached := next(upcoming, None)) is None:
             break
         table.edit(backfill).reached = reached
-        _take_up(s, backfill, *work_for(s, backfill, reached))
+        context, needed = work_for(s, backfill, reached, steps_of(s, job))
+        _take_up(s, backfill, context, list(needed))
     else:
         return _advance.set(s, s.now, name)
     if not backfill.under_way:
@@ -208,7 +210,7 @@ def _ready(s: State, job: Job, step: Job, context: Context) -> joins.Joined | No
 def _review(s: State, backfill: Backfill, slot: int) -> None:
     """For a slot that has no run of the backfill's own left."""
     job = s.jobs[backfill.job]
-    lacking = [step for step in _steps(s, job) if not _has_succeeded(s, job, step, slot)]
+    lacking = [step for step in steps_of(s, job) if not _has_succeeded(s, job, step, slot)]
     for step in lacking:
         cell = _cell(s, job, step, slot)
         if slots.is_under_way(step, slot) or (cell and cell.outcome is Outcome.UNREPORTED):
@@ -269,7 +271,7 @@ def _require_remembered(s: View, job: Job, wanted: list[int]) -> None:
         )
 
 
-def _steps(s: View, job: Job) -> list[Job]:
+def steps_of(s: View, job: Job) -> list[Job]:
     """The job and its descendants, without those that a disabled job keeps from running."""
     steps: list[Job] = []
     barred: set[str] = set()
