@@ -14,7 +14,7 @@ from .scale import plain
 from .subject import Subject, job
 
 METHOD = (
-    "Last come 10,000 runs that wait for a pool, a service of 1,000 instances, and 1,000 each of "
+    "Last come 10,000 runs that wait for a pool, a service of 1,000 instances, and 500 each of "
     "users, secrets and deleted jobs. A row with a plus sign does something and undoes it."
 )
 YEAR = {"first": "2025-01-01", "last": "2025-12-31"}
@@ -65,7 +65,7 @@ def in_turn(steps: Sequence[Callable[[], bytes]], wanted: str) -> Action:
 
 
 def filling(subject: Subject, jobs: int, agents: int) -> Iterator[Row]:
-    many, gated = range(max(2, jobs // 100)), jobs // 10
+    many, gated = range(max(2, jobs // 200)), jobs // 10
     pooled = [job(Work(f"pooled-{n:06}"), "R1//P1D") | {"pools": ["db"]} for n in range(gated)]
     web = Work("web", "sleep 100000")._asdict() | {"type": "service", "ports": [0]}
 
