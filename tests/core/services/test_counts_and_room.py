@@ -259,3 +259,17 @@ def test_a_drain_that_waits_on_an_announced_window_asks_for_offers_once_a_minute
     for wait, requests in (0, 1), (59_999, 1), (1, 2):
         bench.wait(wait)
         assert bench.counts["revive_requests"] - before == requests
+
+
+def test_no_extra_task_is_started_to_even_groups_out_while_an_instance_has_yet_to_land():
+    racks = [agent("a", rack="1"), agent("b", rack="2")]
+    bench = placed(
+        "aaa", racks[:1], constraints=[["rack", "GROUP_BY"]], update={"order": "start-first"}
+    )
+    bench.add(racks[1])
+    bench.do(Scale, "w", 4)
+    bench.wait(6_000)
+    assert bench.phases("w") == ["running"] * 3 + ["queued"]
+    bench.start("b")
+    bench.wait(5_000)
+    assert bench.phases("w") == ["running"] * 4 + ["queued"]
