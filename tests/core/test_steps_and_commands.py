@@ -27,7 +27,7 @@ def test_a_burst_of_slots_is_fired_over_several_steps_with_no_wait_between():
     assert len(bench.s.runs) == BUDGET + 1 and not bench.core.suspect
 
 
-def test_large_services_share_one_budget_and_the_first_to_ask_goes_first(monkeypatch):
+def test_large_services_take_turns_at_one_budget(monkeypatch):
     bench = Bench()
     bench.submit(*({**SERVICE, "name": name, "instances": 0} for name in "ab"))
     monkeypatch.setattr(reconciler, "BUDGET", 3)
@@ -39,7 +39,7 @@ def test_large_services_share_one_budget_and_the_first_to_ask_goes_first(monkeyp
         seen.append((len(bench.live("a")), len(bench.live("b"))))
         assert (bench.core.next_step() == bench.now) == (seen[-1] != (7, 7))
         bench.core.step(bench.now)
-    assert seen[:2] == [(3, 0), (6, 0)] and list(map(sum, seen)) == [3, 6, 9, 12, 14]
+    assert seen == [(3, 0), (3, 3), (6, 3), (6, 6), (7, 7)]
 
 
 def test_a_system_job_covers_many_agents_a_budget_at_a_time(monkeypatch):

@@ -177,8 +177,10 @@ def begin_step(s: State) -> None:
         services.awake.update(services.heard)
         services.heard = {}
     if services.postponed:
-        # The last in `awake` goes first, so whichever has waited longest does.
-        services.awake.update(reversed(services.postponed.items()))
+        # The first to be postponed is the one that spent the budget, so the others have their turn
+        # before it. The last in `awake` goes first.
+        served, *waiting = services.postponed.items()
+        services.awake.update([served, *reversed(waiting)])
         services.postponed = {}
 
 
