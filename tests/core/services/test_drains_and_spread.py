@@ -227,6 +227,17 @@ def test_a_rack_that_is_drained_no_longer_counts():
     assert (racks(c), c.lowest) == ({"a": 4}, 4)
 
 
+def test_a_rack_whose_maintenance_is_known_only_from_offers_does_not_count():
+    c = Cluster(agents=RACKS)
+    c.file = {**WEB, "instances": 2, **BY_RACK}
+    c.edit()
+    assert not c.offer("b1", "b2", window=ev.Window(c.now + 1_000, None))
+    assert len(c.start("a1", "a2")) == 2
+    assert not c.offer("b1", "b2")  # The maintenance was called off.
+    c.do(Scale, "w", 3)
+    assert not c.offer("a1", "a2")
+
+
 def test_scaling_down_removes_the_worst_first():
     c = Cluster({**WEB, "instances": 4})
     c.update(c.instance("w", "0"), "FAILED")

@@ -15,7 +15,7 @@ from .filling import MOST_EFFORT, Candidate, Filling
 from .offered import Offered
 from .queue import Queue
 from .revives import Revives
-from .room import refusal
+from .room import clear_of, refusal
 from .spares import Received, Spares
 
 _USUAL_EFFORT = 800  # In one step: about 40 launches, so that the API hardly notices.
@@ -53,6 +53,8 @@ def receive(s: State, event: OffersCame) -> None:
             unanswered[agent_id] = kept.pop(agent_id, Received([], s.now))
         unanswered[agent_id].offers.append(offer)
         if agent := s.agents.get(agent_id):
+            if offer.window or agent.closing:
+                s.agents.set_closing(agent, not clear_of(s, offer.window))
             # This is the only sign of what other frameworks hold there.
             reach = s.runs.used(agent_id) if agent_id in s.runs.on_agent else None
             for each in unanswered[agent_id].offers:

@@ -1,5 +1,6 @@
 """The filters that say whether an agent that suits a run can take it at this moment."""
 
+from kairos.core.ports.events import Window
 from kairos.core.state.tables import View
 from kairos.model.jobs.spec import Shape
 from kairos.model.resources import pick_ports
@@ -20,11 +21,15 @@ def _leaves_gpus(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
     )
 
 
-def _ends_before_maintenance(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
-    window = room.window
+def clear_of(s: View, window: Window | None, time_limit: int = 0) -> bool:
+    """Whether a task that starts now can keep out of the maintenance."""
     if window is None or (window.end is not None and s.now >= window.end):
         return True
-    return s.now + (shape.time_limit or s.settings.maintenance_lead) <= window.start
+    return s.now + (time_limit or s.settings.maintenance_lead) <= window.start
+
+
+def _ends_before_maintenance(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
+    return clear_of(s, room.window, shape.time_limit)
 
 
 def _has_size(s: View, room: Room, shape: Shape, pinned: bool) -> bool:

@@ -185,7 +185,8 @@ def _groups(s: View, shape: Shape, constraint: Constraint) -> frozenset[str]:
 
 
 def _eligible_values(s: View, shape: Shape, constraint: Constraint) -> frozenset[str]:
-    agents = [agent for agent in s.of(Homes).usable(shape) if agent.id not in s.agents.vacating]
+    usable, vacating = s.of(Homes).usable(shape), s.agents.vacating
+    agents = [agent for agent in usable if not (agent.closing or agent.id in vacating)]
     # Placement keeps plain work off GPU agents while there are others.
     if not shape.size.gpus and s.of(Homes).has_plain_home(shape):
         agents = [agent for agent in agents if not (agent.total and agent.total.gpus)]

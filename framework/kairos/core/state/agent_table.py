@@ -66,6 +66,9 @@ class Agent:
     offered: int = 0  # When it was last offered...
     spare: Size = field(default_factory=Size)  # ...what we left of that offer...
     window: Window | None = None  # ...and the maintenance that it announced.
+    # By its last offer, its maintenance is near. Mesos sends an inverse offer, and so makes an
+    # agent `vacating`, only where we have something on it.
+    closing: bool = False
 
 
 class Agents(Part, Mapping[str, Agent], abstract=True):
@@ -169,6 +172,11 @@ class AgentTable(dict[str, Agent], Agents):
     def set_vacating(self, agent_id: str, vacating: bool) -> None:
         if vacating != (agent_id in self.vacating):
             self.vacating ^= {agent_id}
+            self.revision += 1
+
+    def set_closing(self, agent: Agent, closing: bool) -> None:
+        if closing != agent.closing:
+            agent.closing = closing
             self.revision += 1
 
     def set_resting(self, agent: Agent, resting: bool) -> None:
