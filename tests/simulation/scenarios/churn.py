@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+from google.protobuf.json_format import MessageToDict
+
 from kairos.core.settings import Settings
 from kairos.model.errors import Refused
 from kairos.model.resources import NodeSize, Size
@@ -180,13 +182,15 @@ def _calm_down(world):
     last = world.wall - 5_000  # Less the longest jitter.
     details = [world.call("GetJob", name=job.name) for job in _jobs(world)]
     wanted = {}
-    for job, summary in ((each.job, each.summary) for each in details):
+    for job, summary, service in ((each.job, each.summary, each.service) for each in details):
         too_big = job.mem == TOO_BIG
         doomed = "fail" in job.command or job.health_check.command == "false"
         if job.type in ("service", "system") and not (summary.disabled or too_big or doomed):
             racks = [each.value for each in job.constraints if each.operator == "EQUALS"]
             instances = job.instances if job.HasField("instances") else 1
             wanted[job.name] = instances if job.type == "service" else 2 if racks else 4
+            if "cancelled" in service.message:  # The version before it may suit other agents.
+                world.submit(MessageToDict(job))
         elif too_big or job.type or job.name in PERIODS:
             world.call("DisableJob", name=job.name)
 
