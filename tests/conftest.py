@@ -1,6 +1,13 @@
 import os
+import signal
 
 import pytest
+
+
+def pytest_configure(config):
+    """A shell's background job ignores Ctrl-C, and so would every process that a test starts."""
+    if not hasattr(config, "workerinput"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
