@@ -8,7 +8,9 @@ from kairos.core.services.desired import Rollout
 from kairos.core.state.agent_table import Cordon
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
+from kairos.core.teams.deleted_jobs import deleted
 from kairos.model.jobs.rendering import differences
+from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Phase, Run, Trigger
 from kairos.model.slots import context_of
@@ -56,14 +58,15 @@ def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
 
 def run(s: View, run: Run) -> api.Run:
     job = s.jobs.of(run)
-    context = (
-        None if run.trigger is Trigger.KEEP_ALIVE else context_of(run, job.spec if job else None)
-    )
+    # An event may be read after its job has been deleted, and should read as it would have.
+    gone = None if job else deleted(s, run.job)
+    spec = job.spec if job else Spec(gone.versions[-1].encoded) if gone else None
+    context = None if run.trigger is Trigger.KEEP_ALIVE else context_of(run, spec)
     return api.Run(
         id=run.id,
         job=run.job,
-        team=job.spec.team if job else "",
-        type=job.spec.type if job else "",
+        team=spec.team if spec else "",
+        type=spec.type if spec else "",
         version=run.version,
         outdated=job is not None and run.phase is not Phase.ENDED and job.outdated(run),
         trigger=run.trigger,
