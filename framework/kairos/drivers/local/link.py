@@ -63,6 +63,13 @@ class Link:
         self._roll_called: asyncio.Future[None] = asyncio.Future()
         self._session = asyncio.create_task(self._converse(adopting=bool(name)))
 
+    @property
+    def dead(self) -> bool:
+        """The supervisor that we started has ended, though its keepers may still be reporting."""
+        if self._writer and self._writer.is_closing():
+            return True
+        return self._process is not None and self._process.poll() is not None
+
     def send(self, *fields: object) -> None:
         if self._writer is None:
             self._unsent.append(line(*fields))

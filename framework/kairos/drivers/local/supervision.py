@@ -23,7 +23,7 @@ class Supervision:
     @property
     def own(self) -> Link:
         """The one for new tasks. It runs this version's code, which an adopted one may not."""
-        if self._own is None:
+        if self._own is None or self._own.dead:
             self._own = Link(self._root, self._listener, self._failover_timeout)
             self._links.add(self._own)
         return self._own
