@@ -31,7 +31,9 @@ class StoredFirst:
     def on_reply(self, method, fields, reply):
         if method == "RunJob" and not isinstance(reply, Refused) and reply.phase != "ended":
             forgetful = self.world.settings.history_per_job < 100
-            stored = reply.id in self.world.runs or forgetful
+            # A sysbatch request that is let through gives way to one run for each agent.
+            origins = (run.origin for run in self.world.runs.values())
+            stored = forgetful or reply.id in self.world.runs or reply.origin in origins
             assert stored, "a run was acknowledged before it was stored"
 
 
