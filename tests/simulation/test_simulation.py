@@ -29,3 +29,14 @@ def test_random_histories(scenario, seeds):
 def test_why_names_the_true_cause(case):
     for seed in range(2):
         simulate("why", seed, case=case)
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(736, id="a rack's maintenance is known only from offers"),
+        pytest.param(6472, id="a drain while the list of agents is closed"),
+    ],
+)
+def test_a_rare_history_of_a_service_settles(seed):
+    assert simulate("services", seed).mesos.live_tasks()

@@ -19,7 +19,7 @@ from .moves import Stall
 # Nothing tells us that room has come free, and looking for it visits every agent.
 _RETRY = {Stall.NO_ROOM: 5_000, Stall.TOO_FEW: 1_000}
 _ASK_AGAIN = 1_000
-_LOOK_AT_WINDOWS = 60_000
+_LOOK_AGAIN = 60_000
 
 
 def advance(s: State, service: Service, budget: int) -> int:
@@ -58,9 +58,11 @@ def advance(s: State, service: Service, budget: int) -> int:
             first = next(iter(service.leaving))
             service.leaving[first] = service.leaving.pop(first)
         _retry.set(s, s.now + _RETRY[stall], service.job.name)
-        if beginning and beginning.vacancies.met_window and _asked_for_offers.due(s) is None:
+        # Without the master's list, only offers can show us the other agents.
+        unsure = beginning and (beginning.vacancies.met_window or s.agents.closed)
+        if unsure and _asked_for_offers.due(s) is None:
             revives.request(s, forced=s.settings.revive_for_new_jobs)
-            _asked_for_offers.set(s, s.now + _LOOK_AT_WINDOWS)
+            _asked_for_offers.set(s, s.now + _LOOK_AGAIN)
     if progress := service.progress:
         _conclude(s, service, progress)
     return begun
