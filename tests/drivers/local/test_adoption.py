@@ -48,9 +48,9 @@ async def test_an_adopted_task_keeps_its_room_and_health_and_reports_its_end(tmp
 
 
 async def test_a_task_that_ended_meanwhile_keeps_its_result_and_the_rest_can_be_killed(tmp_path):
-    await leave(tmp_path, "ended", "killed")
+    _, keeper, _ = await leave(tmp_path, "killed", "ended")
     release(tmp_path, "ended")
-    await until((tmp_path / "records" / "ended").read_bytes)
+    await until(lambda: not os.path.exists(f"/proc/{keeper}"))  # Or it would report for itself.
     async with embedded(tmp_path) as after:
         after.driver.send([Reconcile([("ended", after.id)]), Kill("killed", after.id)])
         end = await after.end("ended")
