@@ -128,7 +128,8 @@ class Services(RunIndex):
     def __init__(self, s: State) -> None:
         super().__init__(s)
         self.by_name: dict[str, Service] = {}
-        self.awake: dict[str, Service] = {}  # To be reconciled once the present event is over.
+        # To be reconciled, in this order, once the present event is over.
+        self.awake: OrderedDict[str, Service] = OrderedDict()
         self.heard: dict[str, Service] = {}  # To be reconciled in the next step.
         self.postponed: dict[str, Service] = {}  # Those too, as the budget ran out.
         self.rolling: dict[str, Service] = {}

@@ -173,22 +173,22 @@ def on_start(s: State) -> None:
 def begin_step(s: State) -> None:
     services = s.of(Services)
     services.budget = BUDGET
+    if services.postponed:
+        # The first to be postponed is the one that spent the budget, so the others have their turn
+        # before it.
+        served, *waiting = services.postponed.items()
+        services.awake.update([*waiting, served])
+        services.postponed = {}
     if services.heard:
         services.awake.update(services.heard)
         services.heard = {}
-    if services.postponed:
-        # The first to be postponed is the one that spent the budget, so the others have their turn
-        # before it. The last in `awake` goes first.
-        served, *waiting = services.postponed.items()
-        services.awake.update([served, *reversed(waiting)])
-        services.postponed = {}
 
 
 def settle(s: State) -> None:
     """Returns early if it ends runs, so that the caller can first draw their consequences."""
     services = s.of(Services)
     while services.awake and not s.runs.ended:
-        name, service = services.awake.popitem()
+        name, service = services.awake.popitem(last=False)
         s.subject = name
         observe(s, service)
         if name in s.jobs.aside:
