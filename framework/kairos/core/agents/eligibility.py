@@ -1,6 +1,6 @@
 """Takes agents out of use: at an operator's word, for maintenance, or because jobs fail there."""
 
-from kairos.core.placement import revives
+from kairos.core.placement import revives, room
 from kairos.core.placement.queue import Queue
 from kairos.core.ports.calls import AnswerInverseOffer
 from kairos.core.ports.events import InverseOffer
@@ -74,17 +74,15 @@ def on_inverse_offer(s: State, event: InverseOffer) -> None:
     """Mesos asks again when our filter ends. Only its silence shows that a window is called off."""
     window = event.window
     tasks = list(s.runs.on_agent.get(event.agent_id, {}).values())
-    early = window.start - s.settings.maintenance_lead - s.now
-    over = window.end is not None and s.now >= window.end
-    if early <= 0 and not over:
+    early = room.leeway(s, window)
+    if early <= 0:
         _vacate(s, event.agent_id, True)
         _window_lapsed.set(s, s.now + 3 * _ASK_AGAIN, event.agent_id)
         for run in tasks if s.now >= window.start else ():
             if _type(s, run) is JobType.SERVICE:
                 kills.stop(s, run, Stop.DRAIN)
     agree = all(_type(s, run) is JobType.SYSTEM for run in tasks)
-    longest = max(s.settings.decline_duration, _ASK_AGAIN)
-    refuse = longest if over else min(max(early, _ASK_AGAIN), longest)
+    refuse = int(max(min(early, s.settings.decline_duration), _ASK_AGAIN))
     s.out.calls.append(AnswerInverseOffer(event.offer_id, agree, refuse))
 
 

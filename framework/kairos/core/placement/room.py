@@ -1,5 +1,7 @@
 """The filters that say whether an agent that suits a run can take it at this moment."""
 
+from math import inf
+
 from kairos.core.ports.events import Window
 from kairos.core.state.tables import View
 from kairos.model.jobs.spec import Shape
@@ -21,11 +23,15 @@ def _leaves_gpus(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
     )
 
 
-def clear_of(s: View, window: Window | None, time_limit: int = 0) -> bool:
-    """Whether a task that starts now can keep out of the maintenance."""
+def leeway(s: View, window: Window | None, time_limit: int = 0) -> float:
+    """For how much longer a task could start and still keep out of the maintenance."""
     if window is None or (window.end is not None and s.now >= window.end):
-        return True
-    return s.now + (time_limit or s.settings.maintenance_lead) <= window.start
+        return inf
+    return window.start - (time_limit or s.settings.maintenance_lead) - s.now
+
+
+def clear_of(s: View, window: Window | None, time_limit: int = 0) -> bool:
+    return leeway(s, window, time_limit) >= 0
 
 
 def _ends_before_maintenance(s: View, room: Room, shape: Shape, pinned: bool) -> bool:
