@@ -113,14 +113,15 @@ def resolve(s: View, job: Job, text: str) -> Context:
     local = zone(s, job)
     span = parse_span(text, local, "slot")
     found = within(s, job, span)
-    if not found and span.last - span.first < SECOND and not any(map(recurs, sources(s, job))):
-        found = [span.first]  # With no schedule to say otherwise, any time is a slot.
+    if not any(map(recurs, sources(s, job))):
+        # With no schedule to say otherwise, any past time is a slot, and so any date has one.
+        found = [each for each in found if _has_come(s, job, each)] or [span.first]
     if len(found) > 1:
         listed = ", ".join(format_slot(each, offset_at(local, each)) for each in found[:_LISTED])
         more = " and more" if len(found) > _LISTED else ""
         message = f"'{job.name}' has several slots on {quoted(text)}. Name one: {listed}{more}"
         raise Invalid(message, "slot")
-    if (found or span)[0] > s.now and not s.of(CellTable).of(job).at((found or span)[0]):
+    if not _has_come(s, job, (found or span)[0]):
         raise Invalid(f"{quoted(text)} is in the future", "slot")
     if not found:
         before = max((_last_slot(s, source, span.first) for source in sources(s, job)), default=0)
@@ -151,6 +152,11 @@ def recurs(job: Job) -> bool:
     """Whether its schedule makes slots again and again."""
     schedule = job.spec.schedule
     return schedule is not None and schedule.repeats not in (0, 1)
+
+
+def _has_come(s: View, job: Job, slot: int) -> bool:
+    """The clock may have gone back since the job ran for it."""
+    return slot <= s.now or s.of(CellTable).of(job).at(slot) is not None
 
 
 def _last_slot(s: View, source: Job, until: int) -> int:
