@@ -38,7 +38,7 @@ def summary(s: View, job: Job) -> api.JobSummary:
         version=job.version,
         activity=status.activity(s, job),
         last_outcome=status.verdict(job),
-        last_run=time(max(past.last_success, past.last_error)),
+        last_run=time(status.last_run(job)),
         next_run=time(status.next_run(s, job)),
         schedule=spec.when,
         schedule_time_zone=spec.zone,

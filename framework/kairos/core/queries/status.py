@@ -6,7 +6,7 @@ from enum import StrEnum
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
-from kairos.model.run import Phase, Timer
+from kairos.model.run import Outcome, Phase, Timer
 
 from . import services
 
@@ -84,7 +84,22 @@ def verdict(job: Job) -> Verdict:
     status = job.status
     if status.last_success > status.last_error:
         return _SUCCESS
-    return Verdict.FAILURE if status.last_error else _FRESH
+    if status.last_error:
+        return Verdict.FAILURE
+    return _SUCCESS if status.success_count and _backfilled(job) else _FRESH
+
+
+def last_run(job: Job) -> int:
+    """When the verdict came about."""
+    return max(job.status.last_success, job.status.last_error) or _backfilled(job)
+
+
+def _backfilled(job: Job) -> int:
+    """When a backfill last succeeded. Its results leave the job's own times alone."""
+    for run in reversed(job.history) if job.status.success_count else ():
+        if run.backfill and run.outcome is Outcome.SUCCEEDED:
+            return run.ended
+    return 0
 
 
 def next_run(s: View, job: Job) -> int | None:
