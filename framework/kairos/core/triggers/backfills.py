@@ -134,10 +134,14 @@ def work_for(
         zone = parse_schedule(backfill.schedule, backfill.zone).zone
         if len(same_day := slots.within(s, job, day_of(slot, zone))) == 1:
             slot = same_day[0]
-    context = replace(slots.context_at(s, job, slot), rerun=True, backfill=backfill.serial)
-    return context, (
+    return _context(s, backfill, slot), (
         step for step in steps if backfill.everything or not _has_succeeded(s, job, step, slot)
     )
+
+
+def _context(s: View, backfill: Backfill, slot: int) -> Context:
+    plain = slots.context_at(s, s.jobs[backfill.job], slot)
+    return replace(plain, rerun=True, backfill=backfill.serial)
 
 
 @Alarm
@@ -149,10 +153,10 @@ def _advance(s: State, name: str) -> None:
     s.subject, job = name, s.jobs[name]
     if not job.enabled or job.spec.type.kept_alive or name in s.jobs.aside:
         return _stop(s, backfill, "Its job was disabled, or can no longer run.")
-    own = s.of(CellTable).under_way
+    own, steps = s.of(CellTable).under_way, steps_of(s, job)
     for slot in backfill.under_way:
         if (slot, backfill.serial) not in own:
-            _review(s, backfill, slot)
+            _review(s, backfill, slot, steps)
     upcoming = remaining(backfill)
     for _ in range(_SLOTS_AT_ONCE):
         if len(backfill.under_way) >= backfill.parallel:
@@ -160,8 +164,12 @@ def _advance(s: State, name: str) -> None:
         if (reached := next(upcoming, None)) is None:
             break
         table.edit(backfill).reached = reached
-        context, needed = work_for(s, backfill, reached, steps_of(s, job))
-        _take_up(s, backfill, context, list(needed))
+        context, lacking = work_for(s, backfill, reached, steps)
+        if needed := list(lacking):
+            backfill.under_way += (context.slot,)
+            _take_up(s, backfill, context, needed)
+        else:
+            backfill.left_out += 1
     else:
         return _advance.set(s, s.now, name)
     if not backfill.under_way:
@@ -170,11 +178,7 @@ def _advance(s: State, name: str) -> None:
 
 
 def _take_up(s: State, backfill: Backfill, context: Context, steps: list[Job]) -> None:
-    if not steps:
-        backfill.left_out += 1
-        return
     cells, job = s.of(CellTable), s.jobs[backfill.job]
-    backfill.under_way += (context.slot,)
     for step in steps:
         cell = cells.open(step, context)
         if backfill.everything:
@@ -207,14 +211,19 @@ def _ready(s: State, job: Job, step: Job, context: Context) -> joins.Joined | No
     return joins.offer(s, step, cell, context)
 
 
-def _review(s: State, backfill: Backfill, slot: int) -> None:
+def _review(s: State, backfill: Backfill, slot: int, steps: list[Job]) -> None:
     """For a slot that has no run of the backfill's own left."""
     job = s.jobs[backfill.job]
-    lacking = [step for step in steps_of(s, job) if not _has_succeeded(s, job, step, slot)]
+    lacking = [step for step in steps if not _has_succeeded(s, job, step, slot)]
+    newcomers = []  # Added or enabled since the slot was taken up.
     for step in lacking:
         cell = _cell(s, job, step, slot)
         if slots.is_under_way(step, slot) or (cell and cell.outcome is Outcome.UNREPORTED):
             return _advance.set(s, s.now + _LOOK_AGAIN, backfill.job)
+        if cell is None:
+            newcomers.append(step)
+    if newcomers:
+        return _take_up(s, backfill, _context(s, backfill, slot), newcomers)
     s.of(Backfills).edit(backfill)
     backfill.under_way = tuple(other for other in backfill.under_way if other != slot)
     if lacking:
