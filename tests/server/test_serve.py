@@ -18,7 +18,9 @@ import pytest
 from kairos.v1 import api_pb2, api_pb2_grpc
 from kairos_lab import COMMAND, clean_environment
 from mesos_lab import free_port, wait_for
+from tests.support.embedded import until
 from tests.support.kairos import Kairos
+from tests.support.listeners import http_listener
 from tests.support.mesos import cluster
 from tests.support.zookeeper import ZooKeeper
 
@@ -204,3 +206,15 @@ def test_an_absent_zookeeper_of_the_masters_is_named_without_chatter(tmp_path):
     with Kairos(tmp_path, "--master", f"zk://127.0.0.1:{free_port()}/mesos") as kairos:
         wait_for(lambda: "cannot reach ZooKeeper" in kairos.log, "the warning")
     assert "Connection dropped" not in kairos.log
+
+
+async def test_a_webhook_trusts_the_systems_authorities(tmp_path, pem):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(*pem)
+    env = {"SSL_CERT_FILE": str(pem[0])}
+    async with http_listener(context) as hooks:
+        with Kairos(tmp_path, "--slack_url", hooks.url, "--grpc_port", 0, env=env) as kairos:
+            kairos.wait_ready().request("POST", POST, JOB)
+            kairos.request("DELETE", "/v1/scheduler/job/kept")
+            await until(lambda: hooks.posts)
+    assert "kept" in hooks.posts[0].body["text"]

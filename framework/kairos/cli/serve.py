@@ -61,6 +61,22 @@ def one_line_errors() -> Iterator[None]:
         raise click.ClickException(str(error)) from None
 
 
+def _import_aiohttp() -> None:
+    """Its import reads the system's certificates twice, which would be a sixth of a start.
+
+    So it is shown none. Each of our clients that speaks TLS brings a context of its own.
+    """
+    name = "SSL_CERT_FILE"
+    given, os.environ[name] = os.environ.get(name), os.devnull
+    try:
+        import aiohttp  # noqa: F401
+    finally:
+        if given is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = given
+
+
 @click.command(cls=ServerCommand)
 @click.pass_context
 def serve(ctx: click.Context) -> None:
@@ -78,6 +94,7 @@ def serve(ctx: click.Context) -> None:
 
         flags = Flags(ctx.args, os.environ)
 
+        _import_aiohttp()
         import uvloop
 
         from kairos.server import serving

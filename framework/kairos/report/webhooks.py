@@ -1,6 +1,7 @@
 """The channels that are one HTTP POST: Slack, Mattermost, Sentry and the operator's own URL."""
 
 import html
+import ssl
 import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
@@ -31,6 +32,8 @@ class Webhook:
     url: URL
     payload: Callable[[Letter], Mapping[str, object]]
     headers: dict[str, str] = field(default_factory=dict)
+    # aiohttp's own default is left without the system's authorities: see cli/serve.py.
+    tls: ssl.SSLContext = field(default_factory=ssl.create_default_context)
 
     def recipients(self, notice: Notice) -> tuple[str]:
         return (self.name,)
@@ -40,7 +43,7 @@ class Webhook:
         headers = {"Content-Type": "application/json", **self.headers}
         try:
             async with aiohttp.request(
-                "POST", self.url, data=body, headers=headers, allow_redirects=False
+                "POST", self.url, data=body, headers=headers, allow_redirects=False, ssl=self.tls
             ) as response:
                 status, later = response.status, response.headers.get("Retry-After", "")
         except aiohttp.ClientError as error:

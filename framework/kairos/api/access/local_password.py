@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import platformdirs
-
 
 def path_for(port: int) -> Path:
+    import platformdirs  # Slow to load, and not needed on Linux.
+
     return platformdirs.user_state_path("kairos") / f"credentials-{port}"
 
 
