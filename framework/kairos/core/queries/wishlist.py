@@ -1,13 +1,16 @@
 """Which nodes an autoscaler should add to clear the queue.
 
-Packing is NP-hard, so this is first-fit with the largest runs first. Each new node is of the size
+Packing is NP-hard, so this is first-fit with the dearest runs first. Each new node is of the size
 that would carry all the remaining work most cheaply, and is then swapped for the cheapest size
-that holds what it was given.
+that holds what it was given. Last, nodes are merged where one larger size costs less than two.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
 from math import ceil
+from operator import itemgetter
 from typing import NamedTuple
 
 from kairos.core.placement import fit
@@ -31,11 +34,12 @@ class Wishlist(NamedTuple):
     unhelped: int  # Waiting runs that no purchasable size could take.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Node:
     kind: NodeSize
     options: list[NodeSize]  # The sizes that everything in it could also use.
     load: Size
+    runs: Counter[Shape] = field(default_factory=Counter)
 
 
 def wishlist(s: View) -> Wishlist:
@@ -46,7 +50,10 @@ def wishlist(s: View) -> Wishlist:
         if not run.pin
     )
     options = {shape: list(fit.purchasable(s, shape)) for shape in demand}
-    shapes = sorted((shape for shape in demand if options[shape]), key=lambda shape: shape.size)
+    shapes = sorted(
+        (shape for shape in demand if options[shape]),
+        key=lambda shape: _share(shape, options[shape]),
+    )
     left = Size()
     for shape in shapes:
         left = left.plus(_scaled(shape.size, demand[shape]))
@@ -63,10 +70,10 @@ def wishlist(s: View) -> Wishlist:
             packed = _pack(nodes[-1], shape, count, options[shape])
             count, left = count - packed, left.minus(_scaled(shape.size, packed))
 
-    bought = Counter(
-        min((each for each in node.options if each.size.holds(node.load)), key=_price).name
-        for node in nodes
-    )
+    for node in nodes:
+        node.kind = _cheapest(node.options, node.load) or node.kind
+    nodes[-_OPEN_NODES:] = min(_mergers(nodes[-_OPEN_NODES:]), key=_bill)
+    bought = Counter(node.kind.name for node in nodes)
     helped = sum(demand[shape] for shape in shapes)
     wishes = [
         Wish(node, bought[node.name]) for node in s.settings.node_sizes if node.name in bought
@@ -76,20 +83,68 @@ def wishlist(s: View) -> Wishlist:
 
 def _pack(node: _Node, shape: Shape, count: int, options: list[NodeSize]) -> int:
     room = node.kind.size.minus(node.load)
-    if not (count and room.holds(shape.size) and node.kind in options):
+    if not (count and room.holds(shape.size) and node.kind in options) or _clash(node, shape):
         return 0
     packed = min(count, fit.copies(room, shape))
     node.load = node.load.plus(_scaled(shape.size, packed))
     node.options = [each for each in node.options if each in options]
+    node.runs[shape] += packed
     return packed
 
 
+def _mergers(nodes: list[_Node]) -> Iterator[list[_Node]]:
+    """Ever fewer nodes for the same runs. A merger that saves nothing may lead to one that does."""
+    while True:
+        yield nodes
+        pairs = [
+            (both.kind.price - one.kind.price - other.kind.price, both, {one, other})
+            for one, other in combinations(nodes, 2)
+            if (both := _union(one, other))
+        ]
+        if not pairs:
+            return
+        _, both, replaced = min(pairs, key=itemgetter(0))
+        nodes = [*(node for node in nodes if node not in replaced), both]
+
+
+def _union(one: _Node, other: _Node) -> _Node | None:
+    load, options = one.load.plus(other.load), [o for o in one.options if o in other.options]
+    if (kind := _cheapest(options, load)) is None:
+        return None
+    runs = one.runs + other.runs
+    for shape in other.runs:
+        if runs[shape] > fit.copies(kind.size, shape) or _clash(one, shape):
+            return None
+    return _Node(kind, options, load, runs)
+
+
+def _clash(node: _Node, shape: Shape) -> bool:
+    """Whether a run on the node has a fixed port that the shape needs."""
+    return any(port in each.ports for port in shape.ports if port for each in node.runs)
+
+
+def _cheapest(options: list[NodeSize], load: Size) -> NodeSize | None:
+    return min((each for each in options if each.size.holds(load)), key=_price, default=None)
+
+
 def _cost(node: NodeSize, shape: Shape, count: int, left: Size) -> tuple[float, float]:
-    by_volume = max(want / have for want, have in zip(left, node.size, strict=True) if have)
-    by_count = count / fit.copies(node.size, shape)
-    needed = max(by_volume, by_count)
+    needed = max(_volume(left, node), count / fit.copies(node.size, shape))
     # Whole nodes count for the last one alone: a remainder can go on a smaller size.
     return node.price * (needed if needed >= 1 else ceil(needed)), node.price
+
+
+def _share(shape: Shape, options: list[NodeSize]) -> tuple[float, Size]:
+    """What the room for one run costs at best."""
+    return min(node.price * _volume(shape.size, node) for node in options), shape.size
+
+
+def _volume(size: Size, node: NodeSize) -> float:
+    """In nodes, by the resource that runs out first."""
+    return max(want / have for want, have in zip(size, node.size, strict=True) if have)
+
+
+def _bill(nodes: list[_Node]) -> float:
+    return round(sum(node.kind.price for node in nodes), 9)
 
 
 def _price(node: NodeSize) -> float:
