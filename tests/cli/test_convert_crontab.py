@@ -129,6 +129,57 @@ def test_settings_apply_to_the_lines_below_them():
     assert owners == ["ops@example.com,dba@example.com", None, None]
 
 
+def notes(text):
+    return Cli()("job", "convert", "-", "--zone", "UTC", input=text).stderr.splitlines()[:-1]
+
+
+@pytest.mark.parametrize(
+    ("command", "culprit"),
+    [
+        ("bin/server &", "&"),
+        ("pgrep server || nohup bin/server >log 2>&1 &", "&"),
+        ("(bin/server &) ; echo started", "&"),
+        ("wget -q http://localhost/?a=1&b=2", "&"),
+        ("/usr/bin/setsid bin/server", "setsid"),
+        ("pgrep bot || screen -S bot -dm bin/bot", "screen"),
+        ("tmux new-session -d bin/bot", "tmux"),
+        ("bin/server --daemon", "--daemon"),
+        ("bin/backup &>/dev/null", "&>"),
+    ],
+)
+def test_a_line_that_leaves_a_process_behind_is_warned_of(command, culprit):
+    (note,) = notes(f"@daily {command}")
+    assert f"'{culprit}' puts" in note and "is killed as soon as the command ends" in note
+
+
+def test_a_line_that_stays_in_the_foreground_is_not():
+    commands = [
+        "cd a && bin/b >log 2>&1 <&-",
+        "nohup bin/b",
+        "setsid -w bin/b",
+        "bin/a & bin/b & wait",
+        r"""bin/b 'a&b' "c \" & d" e\&f # this & that""",
+        "cat %Tom & Jerry",
+        "bin/b --no-daemon --daemon-log x",
+    ]
+    lines = [f"@daily {command}" for command in commands]
+    (note,) = notes("\n".join([*lines, "SHELL=/bin/bash", "@daily bin/b &>log |& cat"]))
+    assert "line 6: as in cron, the command ends at its first %" in note
+
+
+def test_programs_are_found_where_cron_found_them(cli, name):
+    default, own = convert("@daily true\nPATH=/opt/bin\n@daily true", TZ="UTC")
+    assert own["environmentVariables"] == {"PATH": "/opt/bin"}
+    cli.submit(default | {"name": name, "command": 'echo "$PATH"', "schedule": "R0"})
+    cli("job", "run", name, "--wait")
+    assert cli("job", "logs", name).stdout.startswith("/usr/bin:/bin:")
+
+
+def test_a_space_from_a_web_page_is_pointed_out():
+    (note,) = notes("# a\xa0remark\n@daily echo\xa0hello")
+    assert "line 2: it has a no-break" in note
+
+
 def test_only_a_lines_own_comment_describes_it():
     described = [job.get("description") for job in convert(SAMPLES / "personal")]
     assert described == ["Nightly backup of the wiki", None]

@@ -132,6 +132,11 @@ def test_policies_are_carried_over():
     assert constraints == ["rack GROUP_BY 3", "type EQUALS ssd", "rack UNLIKE r[12]"]
 
 
+def test_a_value_of_the_wrong_type_is_named():
+    (note,) = convert_marathon([{"id": "a", "cmd": "b", "cpus": "N/A"}]).notes
+    assert note == "/a: left out: cpus: has the wrong type (Expected `float`, got `str`)"
+
+
 def places(value):
     if isinstance(value, dict | list):
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):

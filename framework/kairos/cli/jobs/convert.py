@@ -73,7 +73,7 @@ def _convert(data: bytes, path: str, zone: str | None, user_column: bool | None)
     items = [item for each in documents for item in (each if isinstance(each, list) else [each])]
     if items and not any(map(is_marathons, items)):
         raise Invalid(
-            "it is neither a crontab nor a Marathon app; "
+            "it is neither a crontab nor a Marathon app, which has an id; "
             "jobs of Kairos or Chronos go to `kairos job submit` as they are"
         )
     return convert_marathon(documents)

@@ -8,7 +8,7 @@ from kairos.model.errors import Invalid
 from kairos.model.time.cron_text import shorten_steps
 
 from .conversion import Conversion, Document, variables_field
-from .cron_commands import has_user_column, purpose, script, split_input
+from .cron_commands import has_user_column, left_running, purpose, script, split_input
 from .recognition import CRON_ENTRY, lines_of
 
 _VARIABLE = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1\s*=\s*(.*)""")
@@ -17,6 +17,9 @@ _COLUMN_NAMES = re.compile(r"m(in|inute)?\s+h(our)?\s|[.|*]\s*[-|*.]|Example of 
 _FOR_MAIL = ("MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
 _FOR_CRON = (*_FOR_MAIL, "MAILTO", "CRON_TZ", "RANDOM_DELAY")
 _PLAIN_SHELLS = ("", "/bin/sh", "/usr/bin/sh")
+# Cron's own two folders, then those that some systems add. Kairos's PATH may begin with its
+# virtual environment, whose `python3` is not the one that the line ran.
+_PATH = "/usr/bin:/bin:/usr/local/bin:/usr/sbin:/sbin"
 
 
 def convert_crontab(
@@ -33,8 +36,10 @@ def convert_crontab(
     for number, line in enumerate(lines, 1):
         where = f"line {number}"
         if line.startswith("#"):
-            comments.append(line.strip("# \t"))
+            comments.append(" ".join(line.strip("#").split()).strip("# "))
             continue
+        if re.search(r"[^\S \t]", line):
+            result.note(where, "it has a no-break or other special space; retype it as a plain one")
         if found := _VARIABLE.fullmatch(line):
             variables[found[2]] = _value(found[2], found[3], where, result)
         elif found := CRON_ENTRY.fullmatch(line):
@@ -111,11 +116,14 @@ def _what(written: str, variables: dict[str, str], where: str, result: Conversio
             "as in cron, the command ends at its first % and the rest is its input; "
             r"if you meant a percent sign, write \% and convert again",
         )
+    shell = variables.get("SHELL", "")
+    if warning := left_running(command, shell in _PLAIN_SHELLS):
+        result.note(where, warning)
     what: Document = {"command": script(command, text)}
-    if (shell := variables.get("SHELL", "")) not in _PLAIN_SHELLS:
+    if shell not in _PLAIN_SHELLS:
         what = {"command": shell, "shell": False, "arguments": [shell, "-c", what["command"]]}
     own = {name: value for name, value in variables.items() if name not in _FOR_CRON}
-    return what | {"environmentVariables": variables_field(own)}
+    return what | {"environmentVariables": variables_field({"PATH": _PATH} | own)}
 
 
 def _when(

@@ -26,8 +26,8 @@ class Source:
             return None
         try:
             return msgspec.convert(self._rest.pop(key), kind, strict=False)
-        except msgspec.ValidationError:
-            raise Invalid("is not as Marathon has it", self._path + key) from None
+        except msgspec.ValidationError as error:
+            raise Invalid(f"has the wrong type ({error})", self._path + key) from None
 
     def get(self, key: str, default: T) -> T:
         value = self.take(key, type(default))
