@@ -1,5 +1,5 @@
 - id: placed
-  cmd: serve
+  cmd: echo "on $HOST"; sleep 600
   cpus: 2
   acceptedResourceRoles: [slave_public]
   constraints:
