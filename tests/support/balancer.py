@@ -17,7 +17,10 @@ import pytest
 from mesos_lab import free_port, wait_for
 
 GUIDE = Path(__file__).parents[2] / "docs/guides/load-balancer.md"
-PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
+# As on an ordinary account, which has no sbin folder on its path.
+PATH = ":".join(
+    [str(Path(sys.executable).parent), *(p for p in os.get_exec_path() if "sbin" not in p)]
+)
 # It answers with its version, and SIGTERM ends it at once. Health checks come to 127.0.0.1.
 APP = """
 import os, selectors, socket, sys
@@ -90,11 +93,11 @@ class Traffic(threading.Thread):
 @contextmanager
 def balanced(kairos, folder):
     """Only the port differs from the guide."""
-    if not shutil.which("nginx", path=PATH):
+    if not shutil.which("nginx", path=f"{PATH}:/usr/sbin"):
         pytest.skip("nginx is not installed")
     text, port = GUIDE.read_text(), free_port()
     (conf,) = re.findall(r"```nginx\n(.*?)```", text, re.DOTALL)
-    _, follow, start = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+    _, follow, start, _ = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     folder.mkdir()
     (folder / "nginx.conf").write_text(conf.replace(":8000;", f":{port};"))
     (folder / "follow.sh").write_text(follow)
