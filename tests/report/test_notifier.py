@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import ssl
 import subprocess
 import time
@@ -264,6 +265,35 @@ async def test_a_password_goes_only_to_a_verified_mail_server(
     ):
         tell(notice(age=25 * 3600))  # Too old for a second attempt.
     assert (len(box.mails), logins) == ((1, [(b"me", b"pw")]) if trusted else (0, []))
+
+
+@pytest.mark.filterwarnings("ignore:.*(login_data|Requiring AUTH)")
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "mail.example"])
+async def test_a_password_goes_in_the_clear_only_to_loopback(host, monkeypatch, caplog):
+    logins, resolve = [], socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *a, **k: resolve("127.0.0.1", *a, **k))
+
+    def check(server, session, envelope, mechanism, given):
+        logins.append(tuple(given))
+        return AuthResult(success=True)
+
+    async with smtp_listener(authenticator=check, auth_require_tls=False) as box:
+        login = {"mail_user": "me", "mail_password": "pw", "mail_from": SENDER}
+        async with telling(mail_server=box.address.replace("127.0.0.1", host), **login) as tell:
+            tell(notice(age=25 * 3600))  # Too old for a second attempt.
+    remote = host == "mail.example"
+    assert (len(box.mails), logins) == ((0, []) if remote else (1, [(b"me", b"pw")]))
+    assert ("offers no STARTTLS" in caplog.text) == remote
+
+
+async def test_the_log_says_once_that_owners_are_told_nothing_without_a_channel(caplog):
+    async with telling() as tell:
+        tell(notice(name="ownerless", owner=""))
+        assert "channel" not in caplog.text
+        tell(notice(name="first"), notice(name="second"))
+        tell(notice(name="third"))
+    assert caplog.text.count("no notification channel") == 1
+    assert "The owner of job 'first' was not told" in caplog.text
 
 
 async def test_a_webhook_with_an_unknown_certificate_is_sent_nothing(tls, caplog):

@@ -539,6 +539,7 @@ class Cluster(Message):
     hold_count: Int32 = 0
     others: Resources | UnsetType = UNSET
     reserved: Resources | UnsetType = UNSET
+    no_notification_channel: bool = False
 
 
 class AgentCounts(Message):

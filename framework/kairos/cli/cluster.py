@@ -65,6 +65,10 @@ def status() -> None:
             ("Revives", revives),
             ("Spare offers", ", ".join(found["spareAgents"])),
             ("Holds", _holds(found)),
+            (
+                "Notifications",
+                "off: no channel is set" if found.get("noNotificationChannel") else "",
+            ),
         ]
     )
     if found["inventoryClosed"]:

@@ -1,5 +1,6 @@
 """Mail, to each address among a job's owners."""
 
+import ipaddress
 import logging
 import re
 import ssl
@@ -62,14 +63,14 @@ class Mail:
         client = aiosmtplib.SMTP(
             hostname=self._host,
             port=self._port,
-            username=settings.mail_user if self._login else None,
-            password=settings.mail_password if self._login else None,
             use_tls=settings.mail_ssl,
             start_tls=None if self._login and not settings.mail_ssl else False,
             tls_context=self._tls,
         )
         try:
             await client.connect()
+            if self._login:
+                await self._log_in(client)
             await client.send_message(mail, sender=self._sender, recipients=[recipient])
             with suppress(aiosmtplib.SMTPException):  # The mail has been taken either way.
                 await client.quit(timeout=1)
@@ -82,6 +83,22 @@ class Mail:
             raise Undelivered(type(cause).__name__, final=not isinstance(error, OSError)) from None
         finally:
             client.close()
+
+    async def _log_in(self, client: aiosmtplib.SMTP) -> None:
+        if not (client.get_transport_info("sslcontext") or _is_loopback(self._host)):
+            raise Undelivered(
+                "the server offers no STARTTLS, and the password is not sent in the clear. "
+                "Give --mail_server a port that does, or use --mail_ssl",
+                final=False,  # So the mail is still there once that is put right.
+            )
+        await client.login(self._settings.mail_user, self._settings.mail_password)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _refused(code: int) -> Undelivered:

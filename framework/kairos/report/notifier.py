@@ -21,7 +21,7 @@ from kairos.runtime.runtime import Runtime
 from . import webhooks
 from .channel import Channel
 from .destinations import NotifySettings
-from .letters import compose
+from .letters import compose, owners
 from .outbox import Outbox
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,7 @@ class Notifier:
         self._outboxes: list[Outbox] = []
         self._tasks: set[asyncio.Task[object]] = set()
         self._closed = asyncio.Event()
+        self._owes_warning = not channels
         runtime.listeners.append(self._listen)
 
     async def run(self) -> None:
@@ -85,6 +86,13 @@ class Notifier:
     def _listen(self, output: Output) -> None:
         if output.notices:
             _record(output.notices)
+            if self._owes_warning and (unheard := next(filter(owners, output.notices), None)):
+                self._owes_warning = False
+                log.warning(
+                    "The owner of job %r was not told, and nor will any other be: "
+                    "no notification channel is set, such as --mail_server or --slack_url",
+                    unheard.spec.name,
+                )
             self._follow_term()
             for outbox in self._outboxes:
                 outbox.post(output.notices)

@@ -80,6 +80,7 @@ class Cluster:
                 s.of(Revives).allowed if s.of(Revives).allowed > s.now else 0
             ),
             pause=pools.pause(s),
+            no_notification_channel=not s.settings.notifies,
             spare_agents=[
                 kept.offers[0].hostname for kept in s.of(Spares).kept.values() if teams is None
             ],
