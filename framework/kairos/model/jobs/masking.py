@@ -24,6 +24,21 @@ _SENSITIVE = (
 )
 # A reference to a variable gives nothing away, and tells the reader where the value comes from.
 _VALUE = r"""(?!"?\$[\w{(]|\*\*\*)(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|["']?[^\s"']++)"""
+# Elsewhere these letters mean a port, a parent or the like.
+_PASSWORD_OPTIONS = {
+    r"(?:docker|podman|helm\sregistry|az)\slogin|mongo(?:sh|dump|restore|export|import)?": "-p",
+    "sqlcmd|bcp|mosquitto_[ps]ub": "-P",
+    "redis-cli": "-a",
+    "ldap(?:search|add|modify|delete)": "-w",
+}
+# Whoever knows the rest of such a URL's path can post to it.
+_WEBHOOKS = (
+    r"(?:hooks\.slack\.com|hc-ping\.com|nosnch\.in|cronitor\.link|maker\.ifttt\.com)/"
+    r"|api\.telegram\.org/bot"
+    r"""|[^\s"'?#]{1,256}?/(?:web)?hook(?:s|b2)?/(?=[^\s"'?#]{0,256}?[\w-]{20})"""
+)
+# By these GitHub, GitLab, Slack, Stripe and Kairos mark a token.
+_TOKEN_PREFIXES = "gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[rs]k_live_|kairos_(?=[0-9a-f]{48})"
 # Each finds a credential, after a first group that stays. Repeats are possessive or bounded, so
 # that no text takes more than linear time.
 _PATTERNS = (
@@ -35,8 +50,16 @@ _PATTERNS = (
     r"((?:bearer|(?<=:\s)basic|(?<=:\s)token)\s)[\w+/=.~-]{6,}+",
     rf"""({_SENSITIVE}\\?["']?\s?[=:]\s?)(?!(?:bearer|basic|token)\s){_VALUE}""",
     rf"((?<!\S)--?[\w-]{{0,40}}?{_SENSITIVE}\s++)(?!-){_VALUE}",
-    r"""((?<!\S)(?:-u|--user|--proxy-user)[\s=]?["']?[^\s:]{0,256}+:)[^\s"']++""",
+    r"""((?<!\S)(?:-[fiklsv]{0,6}u|--user|--proxy-user)[\s=]?["']?[^\s:]{0,256}+:)[^\s"']++""",
     rf"((?:mysql|mariadb)[^|;&\n]{{0,256}}?\s-p|sshpass\s-p\s?){_VALUE}",
+    *(
+        rf"(\b(?:{programs})\s(?:[^|;&\n]{{0,256}}?\s)??(?-i:{option})\s++)(?!-){_VALUE}"
+        for programs, option in _PASSWORD_OPTIONS.items()
+    ),
+    r"(\b(?:sqlplus|sqlldr|expdp|impdp)\s(?:-\w++\s){0,4}[\"']?[\w=]++/)(?!\$)[^\s@\"']++",
+    r"((?:identified\sby|password)\s)'(?!\$)[^']*+'",  # SQL.
+    rf"""(://(?:{_WEBHOOKS}))(?!\$)[^\s"'?#]++""",
+    rf"((?<![\w-])(?:{_TOKEN_PREFIXES}))[\w-]{{20,}}+",
 )
 
 
@@ -84,7 +107,9 @@ def _sensitive(message: Any) -> Iterator[tuple[Any, str, Credential]]:
 
 
 def _masked(text: str) -> str:
-    if any(mark in text for mark in ":=?-"):  # Most messages have none, and every pattern has one.
+    if any(
+        mark in text for mark in ":=?-_/'"
+    ):  # Most messages have none, and each pattern has one.
         for pattern in _compiled():
             text = pattern.sub(rf"\1{HIDDEN}", text)
     return text
