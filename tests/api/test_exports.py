@@ -74,3 +74,18 @@ async def test_a_counted_schedule_keeps_the_end_of_the_month_and_its_count(tmp_p
         await operations.handlers["SubmitJobs"](twins.SubmitJobsRequest(jobs=[entry]), ADMIN)
         moved = await operations.handlers["GetJob"](twins.JobRequest(name="monthly"), ADMIN)
     assert (moved.summary.schedule, moved.remaining_runs) == ("R6/2030-01-31T00:00:00Z/P1M", 5)
+
+
+@pytest.mark.parametrize("count", [0, 1, 5])
+async def test_a_scaled_service_keeps_its_count(tmp_path, count):
+    async def submit(operations, document):
+        request = twins.SubmitJobsRequest(jobs=[twins.Submission(job=document)])
+        await operations.handlers["SubmitJobs"](request, ADMIN)
+        return operations.runtime.view().jobs["web"].instances
+
+    async with in_process(tmp_path / "old") as old, in_process(tmp_path / "new") as new:
+        await submit(old, job("web", type="service", instances=2))
+        await old.handlers["ScaleJob"](twins.ScaleJobRequest(name="web", instances=count), ADMIN)
+        (web,) = (await old.handlers["ExportJobs"](twins.ExportJobsRequest(), ADMIN)).jobs
+        assert await submit(new, job_document(web)) == count
+        assert await submit(old, job_document(web)) == count

@@ -39,7 +39,9 @@ class Exports:
 def _exported(job: Job) -> job_pb2.Job:
     message, status = job.spec.message, job.status
     message.disabled = not job.enabled
-    if status.disabled is not None:  # A count tells the server that `disabled` is only an echo.
+    if scaled := job.instances != job.spec.fields.instances:
+        message.instances = job.instances
+    if scaled or status.disabled is not None:  # A count marks the job as an export.
         message.success_count = status.success_count
     for name in ("success_count", "error_count", "errors_since_last_success"):
         if count := getattr(status, name):

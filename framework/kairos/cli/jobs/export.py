@@ -7,7 +7,7 @@ import click
 from kairos.cli.client import Message, connect
 from kairos.cli.completion import job_names
 from kairos.cli.groups import Command, wants_json
-from kairos.cli.terminal.printing import print_document, print_json
+from kairos.cli.terminal.printing import print_document, print_json, warn
 from kairos.cli.terminal.text import plain_lines
 
 
@@ -24,8 +24,9 @@ from kairos.cli.terminal.text import plain_lines
 def export(names: tuple[str, ...], form: str, team: list[str]) -> None:
     """Print jobs as a file that 'job submit' takes.
 
-    Without names: every job, with its counters and what is left of its schedule, to move to
-    another server. With names: those jobs as they were submitted, to edit.
+    Without names: every job, with its counters, what is left of its schedule, and what scale,
+    disable and enable have set, to move to another server. With names: those jobs as they were
+    submitted, to edit.
     """
     if form == "yaml" and wants_json():
         raise click.UsageError("Choose one of --json and --format yaml.")
@@ -33,7 +34,7 @@ def export(names: tuple[str, ...], form: str, team: list[str]) -> None:
         raise click.UsageError("Give either names or --team.")
     client = connect()
     if names:
-        jobs = [client.call("GetJob", name=name)["job"] for name in dict.fromkeys(names)]
+        jobs = [_as_submitted(client.call("GetJob", name=name)) for name in dict.fromkeys(names)]
     else:
         jobs = []
         for page in client.pages("ExportJobs", team=team):
@@ -42,6 +43,21 @@ def export(names: tuple[str, ...], form: str, team: list[str]) -> None:
         print_yaml(jobs)
     else:
         print_json(jobs)
+
+
+def _as_submitted(detail: Message) -> Message:
+    job: Message = detail["job"]
+    in_force = []
+    if detail.get("instancesOverride") not in (None, job.get("instances", 1)):
+        in_force.append(f"scaled to {detail['instancesOverride']:,}")
+    if detail.get("disabledOverride") not in (None, job.get("disabled", False)):
+        in_force.append("disabled" if detail["disabledOverride"] else "enabled")
+    if in_force:
+        warn(
+            f"{job['name']} has been {' and '.join(in_force)} by a command, which this file "
+            "leaves out. An export without names includes it."
+        )
+    return job
 
 
 def print_yaml(jobs: list[Message]) -> None:
