@@ -35,7 +35,7 @@ _PASSWORD_OPTIONS = {
 _WEBHOOKS = (
     r"(?:hooks\.slack\.com|hc-ping\.com|nosnch\.in|cronitor\.link|maker\.ifttt\.com)/"
     r"|api\.telegram\.org/bot"
-    r"""|[^\s"'?#]{1,256}?/(?:web)?hook(?:s|b2)?/(?=[^\s"'?#]{0,256}?[\w-]{20})"""
+    r"|[^\s/]++(?:/[\w.-]++){0,3}?/(?:web)?hook(?:s|b2)?/(?=(?:[\w-]++/){0,2}?[\w-]{20})"
 )
 # By these GitHub, GitLab, Slack, Stripe and Kairos mark a token.
 _TOKEN_PREFIXES = "gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[rs]k_live_|kairos_(?=[0-9a-f]{48})"
