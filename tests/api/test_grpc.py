@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import shutil
+import ssl
 import subprocess
 import sys
 from pathlib import Path
@@ -96,19 +97,34 @@ async def test_a_port_is_never_shared(server, tmp_path):
             )
 
 
-def test_tls(tmp_path):
-    chain, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=kairos"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    command = [program("openssl"), *request.split(), *names, "-out", chain, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-    flags = ["--ssl_cert_file", chain, "--ssl_key_file", key, "--https_port", 0]
-    with serving(tmp_path / "state", *flags) as server:
-        trust = grpc.ssl_channel_credentials(chain.read_bytes())
+def test_tls_and_its_renewal(tmp_path):
+    def issue(name):
+        chain, key = tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=kairos"
+        names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+        command = [program("openssl"), *request.split(), *names, "-out", chain, "-keyout", key]
+        subprocess.run(command, check=True, capture_output=True)
+        return chain, key, chain.read_text()
+
+    def assert_served_with(pem):
+        trust = grpc.ssl_channel_credentials(pem.encode())
         with client.connect(server.grpc_address, tls=trust) as stub:
             assert Grpc(stub).call("GetCluster")["connected"]
+        assert ssl.get_server_certificate(("127.0.0.1", port), timeout=60) == pem
+
+    (chain, key, old), (new_chain, new_key, new), port = issue("a"), issue("b"), free_port()
+    flags = ["--ssl_cert_file", chain, "--ssl_key_file", key, "--https_port", port]
+    with serving(tmp_path / "state", *flags) as server:
+        assert_served_with(old)
         with over_grpc(server) as in_the_clear, refused("UNAVAILABLE"):
             in_the_clear.call("GetCluster")
+        new_chain.replace(chain)
+        assert_served_with(old)
+        assert "the old ones stay in use" in server.log
+        key.unlink()
+        assert_served_with(old)
+        new_key.replace(key)
+        assert_served_with(new)
 
 
 def test_a_standby_relays_calls_refusals_and_streams(tmp_path):

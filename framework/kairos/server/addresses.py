@@ -7,6 +7,7 @@ import ssl
 from pathlib import Path
 from typing import NamedTuple
 
+from kairos.api.access.certificate import Certificate
 from kairos.model.errors import Invalid
 
 from .configuration import hostname
@@ -48,7 +49,7 @@ def open_listeners(flags: Flags) -> list[Listener]:
         wanted.append(("http", flags.http_address, flags.http_port, None))
     if files := tls_files(flags):
         address = flags.https_address or flags.http_address
-        wanted.append(("https", address, flags.https_port, _tls(*files)))
+        wanted.append(("https", address, flags.https_port, Certificate(*files).context()))
     if flags.ssl_ca_file:
         try:
             ssl.create_default_context(cafile=flags.ssl_ca_file)
@@ -103,17 +104,3 @@ def _listen(flags: Flags, scheme: str, host: str, port: int) -> socket.socket:
         raise Invalid(
             f"cannot listen on {host_port(host, port)}: {why}", f"--{scheme}_port"
         ) from None
-
-
-def _tls(certificate: Path, key: Path) -> ssl.SSLContext:
-    def no_password() -> str:
-        raise Invalid("the key is encrypted; decrypt it with openssl pkey", "--ssl_key_file")
-
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(certificate, key, no_password)
-    except ssl.SSLError:
-        raise Invalid(
-            "--ssl_cert_file and --ssl_key_file must be a PEM certificate and the key that fits it"
-        ) from None
-    return context

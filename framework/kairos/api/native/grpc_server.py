@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import ssl
 import traceback
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
@@ -16,6 +15,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from kairos.api.access.authenticator import Authenticator
+from kairos.api.access.certificate import Certificate
 from kairos.api.access.peers import Peer
 from kairos.api.http.proxy import Signed
 from kairos.api.limits import BATCHES_AT_ONCE, MAX_BATCH_BODY, MAX_BODY
@@ -65,13 +65,10 @@ class Server:
             family = socket.AF_INET6 if ":" in address else socket.AF_INET
             socket.create_server((address, port), family=family).close()
             if tls:
-                ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*tls, password="")
-                chain, key = (path.read_bytes() for path in tls)
-                secured = grpc.ssl_server_credentials([(key, chain)])
-                self.port = self._server.add_secure_port(where, secured)
+                self.port = self._server.add_secure_port(where, _secured(Certificate(*tls)))
             else:
                 self.port = self._server.add_insecure_port(where)
-        except (OSError, RuntimeError) as error:
+        except (Invalid, OSError, RuntimeError) as error:
             cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
             raise OSError(
                 f"Cannot serve gRPC on {where}: {cause}. Set --grpc_port; 0 turns it off."
@@ -159,6 +156,20 @@ async def start(
     server = Server(operations, authenticator, Relay([*trusted, *(tls or ())[:1]]))
     await server.listen(address, port, tls)
     return server
+
+
+def _secured(certificate: Certificate) -> grpc.ServerCredentials:
+    in_use = None
+
+    def renewed() -> Any:
+        """gRPC asks for each new connection, on a thread of its own. None means no change."""
+        nonlocal in_use
+        if (loaded := certificate.current()) is in_use:
+            return None
+        in_use = loaded
+        return grpc.ssl_server_certificate_configuration([(loaded.key, loaded.chain)])
+
+    return grpc.dynamic_ssl_server_credentials(renewed(), renewed)
 
 
 class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
