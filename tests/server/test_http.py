@@ -239,6 +239,29 @@ async def test_connections_past_the_limit_are_turned_away_until_one_closes(start
         await asyncio.sleep(0.01)
 
 
+async def test_strangers_cannot_use_up_the_connections(start, monkeypatch):
+    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 3)
+    node = await start(guard=Guard(Authenticator("a:b")))
+    ping = b"GET /ping HTTP/1.1\r\nAuthorization: %s\r\nHost: localhost\r\n\r\n"
+    async with AsyncExitStack() as stack:
+
+        async def connect(data):
+            reader, writer = await asyncio.open_connection("127.0.0.1", node.port)
+            stack.callback(writer.close)
+            writer.write(data)
+            return reader, writer
+
+        kept, again = await connect(signed := ping % basic("a:b").encode())
+        await kept.readuntil(b"pong")
+        for _ in range(3):
+            silent, _ = await connect(b"")
+            await connect(b"GET / HT")
+            newcomer = await exchange(node, signed.replace(b"1.1", b"1.0"))
+            assert b"pong" in newcomer and await silent.read() == b""
+        again.write(signed)
+        await kept.readuntil(b"pong")
+
+
 async def test_a_standby_passes_requests_and_errors_through_unchanged(start):
     guard = Guard(Authenticator("a:b"))
     leader = await start(guard=guard, compression=True)

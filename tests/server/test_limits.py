@@ -16,7 +16,6 @@ from kairos.api.http.connection import MAX_HEAD_BYTES
 from kairos.model import limits
 from kairos.server.connections import MAX_CONNECTIONS
 from kairos_lab import COMMAND
-from mesos_lab import wait_for
 from tests.support.kairos import Kairos
 
 MIB = 1024 * 1024
@@ -64,18 +63,13 @@ def test_every_connection_full_of_headers(kairos):
             link = socket.create_connection(("127.0.0.1", kairos.port), timeout=60)
             links.append(stack.enter_context(link))
             link.sendall(b"GET / HTTP/1.1\r\n" + header * 2)
-
-        def full():
-            with suppress(ConnectionError):
-                return kairos.request("GET", "/ping").status == 503
-
-        wait_for(full, "the last connection")
+        assert kairos.request("GET", "/ping").status == 200
         for link in links:
             with suppress(ConnectionError):
                 link.sendall(header * 12)
         for link in links:
             with suppress(ConnectionError):
-                assert link.recv(12) in (b"HTTP/1.1 431", b"HTTP/1.1 503")
+                assert link.recv(12) in (b"HTTP/1.1 431", b"")
 
 
 def test_nesting_names_and_patterns(kairos):

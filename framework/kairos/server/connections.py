@@ -46,6 +46,15 @@ class _Surplus(asyncio.Protocol):
         turn_away(cast(asyncio.Transport, transport), 503, "Kairos has too many connections.")
 
 
+def _make_room(connections: Sequence[web.RequestHandler]) -> bool:
+    """Drops the oldest that has not been let in, so that strangers cannot keep others out."""
+    for each in cast(Sequence[Connection], connections):
+        if not each.admitted and each.transport and not each.transport.is_closing():
+            each.transport.abort()
+            return True
+    return False
+
+
 @asynccontextmanager
 async def serving(app: web.Application, listeners: Sequence[Listener]) -> AsyncIterator[None]:
     runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=STOP_SECONDS)
@@ -63,7 +72,8 @@ async def serving(app: web.Application, listeners: Sequence[Listener]) -> AsyncI
 
     def connect() -> asyncio.Protocol:
         assert runner.server is not None
-        full = len(runner.server.connections) >= MAX_CONNECTIONS
+        held = runner.server.connections
+        full = len(held) >= MAX_CONNECTIONS and not _make_room(held)
         return _Surplus() if full else Connection(runner.server, **options)
 
     servers = []
