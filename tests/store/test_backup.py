@@ -20,9 +20,9 @@ async def file(tmp_path):
 
 
 async def test_everything_moves_between_the_stores_while_they_run(file, znode, directory):
-    assert await restore(znode.store(), file, overwrite=False) == len(RECORDS)
+    assert await restore(znode.store(), file, overwrite=False) == RECORDS
     await (await znode.leader()).commit({"more": b"1"})
-    assert await backup(znode.store(), file) == len(RECORDS) + 1
+    assert await backup(znode.store(), file) == RECORDS | {"more": b"1"}
     await restore(directory.store(), file, overwrite=False)
     assert await directory.contents() == RECORDS | {"more": b"1"}
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from .serve import ServerCommand, one_line_errors
+from .terminal.printing import warn
+from .terminal.text import counted
 
 if TYPE_CHECKING:
     from kairos.server.flags import Flag
@@ -26,8 +28,27 @@ def _store(arguments: list[str]) -> tuple[Callable[[], "Store"], str]:
 
     flags = Flags(arguments, os.environ, only=[flag.name for flag in STORE])
     for warning in flags.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        warn(warning)
     return lambda: stores.make_store(flags), stores.describe_store(flags)
+
+
+def _secrets(records: dict[str, bytes], arguments: list[str]) -> tuple[int, int, Path | None]:
+    """How many there are, how many of them the key file does not open, and that file."""
+    from kairos.model.errors import Invalid
+    from kairos.runtime.vault import Vault
+    from kairos.server.flags import GROUPS
+    from kairos.server.reading import Flags
+    from kairos.server.secret_keys import keys_needed, make_vault
+
+    if not (needed := keys_needed(records)):
+        return 0, 0, None
+    try:
+        vault = make_vault(Flags(arguments, os.environ, [each.name for each in GROUPS["State"]]))
+    except Invalid as error:  # A backup may well run where the key cannot be read.
+        warn(str(error))
+        vault = Vault()
+    held = vault.key_ids()
+    return len(needed), sum(key not in held for key in needed), vault.path
 
 
 def _file_and_flags(ctx: click.Context) -> tuple[Path, list[str]]:
@@ -55,8 +76,15 @@ def backup(ctx: click.Context) -> None:
     file, arguments = _file_and_flags(ctx)
     with one_line_errors():
         make_store, place = _store(arguments)
-        count = asyncio.run(backup.backup(make_store(), file))
-    click.echo(f"Backed up {count:,} records from {place} to {file}.")
+        records = asyncio.run(backup.backup(make_store(), file))
+    click.echo(f"Backed up {len(records):,} records from {place} to {file}.")
+    secrets, locked, key = _secrets(records, arguments)
+    if secrets:
+        where = key if key and not locked else "the scheduler's --secret_key_file"
+        click.echo(
+            f"It holds {counted(secrets, 'secret')}, unreadable without the key, which is in no "
+            f"backup. Keep a copy of {where} apart from it."
+        )
 
 
 @state.command(cls=_StoreCommand, options_metavar="FILE [OPTIONS]")
@@ -71,8 +99,15 @@ def restore(ctx: click.Context, overwrite: bool) -> None:
     file, arguments = _file_and_flags(ctx)
     with one_line_errors():
         make_store, place = _store(arguments)
-        count = asyncio.run(backup.restore(make_store(), file, overwrite=overwrite))
-    click.echo(f"Restored {count:,} records from {file} to {place}.")
+        records = asyncio.run(backup.restore(make_store(), file, overwrite=overwrite))
+    click.echo(f"Restored {len(records):,} records from {file} to {place}.")
+    _, locked, key = _secrets(records, arguments)
+    if locked:
+        remedy = f"put it in {key}, or give" if key else "give"
+        warn(
+            f"{counted(locked, 'secret')} cannot be read without the key, which is in no backup. "
+            f"Runs that need a secret will fail until you {remedy} it as --secret_key_file."
+        )
 
 
 @state.command("reset-framework", cls=_StoreCommand)

@@ -20,6 +20,7 @@ from kairos.core.triggers import alerts
 from kairos.model.errors import Unavailable
 from kairos.runtime.runtime import Runtime
 
+from .disk import Disk
 from .samples import Histogram, Timer
 from .turns import collect
 
@@ -63,8 +64,8 @@ class Figure(NamedTuple):
 
 
 class Metrics:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, disk: Disk | None = None) -> None:
+        self._runtime, self._disk = runtime, disk or Disk()
         self._counts: Counter[str] = Counter()
         self._news: Counter[str] = Counter()
         self._results = [0, 0]  # Failures, then successes.
@@ -103,6 +104,8 @@ class Metrics:
             _single("store_connected", "Whether it is in reach.", self._runtime.store.connected),
             _single("store_stalled", "Whether a write is overdue.", "stalled" in health.reason),
         ]
+        if (free := self._disk.free) is not None:
+            figures.append(_single("state_free_bytes", "Room left on the state's disk.", free))
         try:
             return figures + await self._state_gauges()
         except Unavailable:

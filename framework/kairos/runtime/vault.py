@@ -30,6 +30,10 @@ class Vault:
         self._text = b""
         self._keys: dict[str, Fernet] = {}
 
+    @property
+    def path(self) -> Path | None:
+        return self._path
+
     def seal(self, value: str) -> tuple[bytes, str]:
         """Also returns the key's id."""
         key_id, key = next(iter(self._load().items()))

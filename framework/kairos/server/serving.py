@@ -27,16 +27,17 @@ from kairos.api.native import json_routes
 from kairos.api.operations import Operations
 from kairos.model.errors import Invalid
 from kairos.report.destinations import NotifySettings
+from kairos.report.disk import Disk
 from kairos.report.metrics import Metrics
 from kairos.report.notifier import Notifier
 from kairos.runtime.runtime import Runtime
-from kairos.runtime.vault import Vault
 from kairos.ui import routes as ui
 
 from . import addresses, configuration, stores
 from .connections import serving
 from .narration import Narrated, start_logging
 from .reading import Flags
+from .secret_keys import make_vault
 
 log = logging.getLogger(__name__)
 
@@ -76,13 +77,6 @@ def _tune_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _vault(flags: Flags) -> Vault:
-    """A key that one scheduler made for itself would be of no use to its standbys."""
-    if flags.secret_key_file or stores.uses_zookeeper(flags):
-        return Vault(flags.secret_key_file)
-    return Vault(stores.state_dir(flags) / "secret.key", may_create=True)
-
-
 class _Server:
     def __init__(self, flags: Flags) -> None:
         self._flags = flags
@@ -96,7 +90,7 @@ class _Server:
             stores.make_store(flags, self._url),
             Narrated(configuration.make_driver(flags, self._url)),
             elected=self._elected,
-            vault=_vault(flags),
+            vault=make_vault(flags),
         )
         self._proxy = Proxy(self._trusted) if self._elected else None
         self._authenticator = Authenticator.for_server(
@@ -105,8 +99,9 @@ class _Server:
             [each.port for each in self._listeners],
             Directory(self._runtime, self._proxy.ask_for_user if self._proxy else None),
         )
+        self._disk = Disk(None if self._elected else stores.state_dir(flags))
         self._operations = Operations(self._runtime, configuration.hostname(flags))
-        self._metrics = Metrics(self._runtime)
+        self._metrics = Metrics(self._runtime, self._disk)
         notify = {f.name: getattr(flags, f.name) for f in dataclasses.fields(NotifySettings)}
         self._notifier = Notifier(
             self._runtime, NotifySettings(**notify), flags.webui_url or self._url
@@ -135,6 +130,7 @@ class _Server:
                 stopping.wait(),
                 runtime.run(),
                 self._notifier.run(),
+                self._disk.watch(),
                 self._serve_grpc(),
             ]
             if self._elected:

@@ -17,19 +17,19 @@ DIGEST_SIZE = 32
 LEAD_SECONDS = 30
 
 
-async def backup(store: Store, file: Path) -> int:
-    """Opens and closes `store`, which a scheduler may be using. Returns the number of records."""
+async def backup(store: Store, file: Path) -> dict[str, bytes]:
+    """Opens and closes `store`, which a scheduler may be using. Returns the records."""
     try:
         await store.open(read_only=True)
         records = await store.load()
     finally:
         await store.close()
     await asyncio.to_thread(_write, file, records, store.format)
-    return len(records)
+    return records
 
 
-async def restore(store: Store, file: Path, *, overwrite: bool) -> int:
-    """Opens and closes `store`, and fills it in one commit. Returns the number of records.
+async def restore(store: Store, file: Path, *, overwrite: bool) -> dict[str, bytes]:
+    """Opens and closes `store`, and fills it in one commit. Returns the records.
 
     The store gets the backup's format, so the Kairos that made the backup can run on it again.
     """
@@ -45,7 +45,7 @@ async def restore(store: Store, file: Path, *, overwrite: bool) -> int:
         await store.commit(present | records, format=found)
     finally:
         await store.close()
-    return len(records)
+    return records
 
 
 async def lead_unopposed(store: Store) -> None:

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from kairos.api.messages import METHODS
+from tests.support.cli import Cli
 from tests.support.kairos import Kairos
 from tests.support.native import job, refused
 from tests.support.transports import Json, until
@@ -64,6 +65,25 @@ def test_a_marker_reaches_the_task_and_nothing_else(kairos, tmp_path):
     said += [kairos.log, *(f.read_bytes().decode("latin-1") for f in files if f.is_file())]
     assert "marker-7f3a" not in "".join(said)
     assert (kairos.state_dir / "secret.key").stat().st_mode & 0o777 == 0o600
+
+
+def test_backup_and_restore_say_that_secrets_need_their_key(kairos, tmp_path):
+    cli, file, key = Cli(), tmp_path / "backup", kairos.state_dir / "secret.key"
+    backup = ("state", "backup", file, "--state_dir", kairos.state_dir)
+    assert "key" not in cli(*backup).output.replace(str(tmp_path), "")
+    kairos.api("SetSecret", name="db", value="right")
+    said = cli(*backup).stdout
+    assert "1 secret, unreadable without the key" in said and f"a copy of {key} " in said
+    assert "1 secret, unreadable" in cli(*backup, "--secret_key_file", tmp_path / "absent").stdout
+
+    restore = ("state", "restore", file, "--state_dir", tmp_path / "new", "--overwrite")
+    missing = cli(*restore).stderr
+    assert "1 secret cannot be read" in missing and str(tmp_path / "new/secret.key") in missing
+    assert cli(*restore, "--secret_key_file", key).stderr == ""
+    (tmp_path / "new/secret.key").write_bytes(base64.b64encode(b"k" * 32))
+    assert cli(*restore).stderr == missing
+    (tmp_path / "new/secret.key").write_bytes(key.read_bytes())
+    assert cli(*restore).stderr == ""
 
 
 def test_a_message_that_quotes_a_value_is_masked(kairos):
