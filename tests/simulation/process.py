@@ -92,8 +92,12 @@ class Store:
             if stored:
                 world.apply(changes)
             if world.crashes_here(self.process) or world.unlucky(Fault.FAILED_COMMIT, 0.003):
-                world.disturb(0)
+                world.disturb(self._recovery())
                 raise StoreError("simulated")
+
+    def _recovery(self):
+        """After a failed commit Kairos pauses, loads, and then rests, for longer each time."""
+        return 100 + min(250 * 2 ** max(self.process.kairos.runtime.terms - 1, 0), 15_000)
 
     def _request(self, delay, serve):
         """In order, and served even if the caller has stopped waiting."""

@@ -40,3 +40,7 @@ def test_why_names_the_true_cause(case):
 )
 def test_a_rare_history_of_a_service_settles(seed):
     assert simulate("services", seed).mesos.live_tasks()
+
+
+def test_a_resume_lets_runs_go_though_the_commit_after_it_fails():
+    assert not simulate("queue", 7795).unended
