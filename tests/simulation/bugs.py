@@ -231,6 +231,16 @@ def a_join_of_strangers_keeps_their_successes(patch):
     patch.setattr(joins.Successes, "drop", nothing)
 
 
+@caught("pipelines", r"y is out of step: it ran for \[\d")
+def peers_pair_their_parents_each_alone(patch):
+    patch.setattr(joins, "_rivals", nothing)
+
+
+@caught("pipelines", r"y is out of step: it ran for \[\]")
+def a_job_waits_for_its_peers_for_ever(patch):
+    wrap(patch, joins.Successes, "put", lambda put, own, it: put(own, replace(it, held=False)))
+
+
 @caught("pipelines", "ran twice|without its parents")
 def a_rerun_joins_with_old_results(patch):
     def only_the_job(expect, s, job, context, sources, whole):

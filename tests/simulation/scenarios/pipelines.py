@@ -13,7 +13,7 @@ from tests.simulation.checks.joins import Pipeline, Slot
 from tests.simulation.clock import EPOCH
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import Agent
-from tests.simulation.scenarios import strangers
+from tests.simulation.scenarios import peers, strangers
 
 SETTINGS = Settings(
     min_revive_interval=1_000,
@@ -177,7 +177,8 @@ def play(world):
     random = world.random
     world.begin(SETTINGS, [Agent.of(f"a{n}", 8) for n in range(2)], but=[Fault.CLOCK_JUMP])
     watch_always(world)
-    (strangers.play if random.random() < 0.15 else _work_on_a_graph)(world)
+    (part,) = random.choices([strangers.play, peers.play, _work_on_a_graph], [15, 12, 73])
+    part(world)
 
 
 def _work_on_a_graph(world):
