@@ -61,21 +61,8 @@ class Tests:
         return {0: Verdict.SURVIVED, _UNLOADABLE: Verdict.UNLOADABLE}.get(status, Verdict.CAUGHT)
 
     def _chosen(self, mutant: Mutant) -> list[str]:
-        """The quickest come first, and each scenario and the rest take turns by their time.
-
-        Any test may depend on a line that ran on import.
-        """
         by_line = self._reaching.get(str(mutant.path.resolve()), {})
-        tests = {test for line in mutant.lines for test in by_line.get(str(line), ())}
-        near = tests.union(*by_line.values())
-        chosen = [test for test in self._seconds if test in tests or "" in tests]
-        spent: dict[str, float] = defaultdict(float)
-        turns = {}
-        for test in sorted(chosen, key=lambda test: (test not in near, self._seconds[test])):
-            scenario = found[1] if (found := _HISTORIES.search(test)) else ""
-            spent[scenario] += self._seconds[test] * (5 if scenario else 1)
-            turns[test] = test not in near, spent[scenario]
-        return sorted(chosen, key=turns.__getitem__)
+        return in_order(mutant.lines, by_line, self._seconds)
 
     def _trial(self, path: Path, source: str, tests: list[str], patience: float) -> int:
         for stream in (1, 2):
@@ -89,6 +76,29 @@ class Tests:
         files = dict.fromkeys(test.partition("::")[0] for test in tests)
         order = _Order({test: self._seconds[test] for test in tests}, patience)
         return pytest.main([*_PYTEST, *files], [order]) if tests else 0
+
+
+def in_order(lines: range, by_line: dict[str, list[str]], seconds: dict[str, float]) -> list[str]:
+    """The tests that reach these lines of a file, with the likeliest to notice a change first.
+
+    Most tests pass through most of the core. Those that are about a file are the ones that reach
+    its rarer lines, so a line's worth is shared among its tests, and the most worth for the time
+    goes first. Each scenario and the rest take turns. Any test may depend on a line that ran on
+    import, which is listed as the test "".
+    """
+    worth: dict[str, float] = defaultdict(float)
+    for tests in by_line.values():
+        for test in tests:
+            worth[test] += 1 / len(tests)
+    reaching = {test for line in lines for test in by_line.get(str(line), ())}
+    chosen = [test for test in seconds if test in reaching or "" in reaching]
+    spent: dict[str, float] = defaultdict(float)
+    turns = {}
+    for test in sorted(chosen, key=lambda test: (-worth[test] / seconds[test], seconds[test])):
+        scenario = found[1] if (found := _HISTORIES.search(test)) else ""
+        spent[scenario] += seconds[test] * (5 if scenario else 1)
+        turns[test] = not worth[test], spent[scenario]
+    return sorted(chosen, key=turns.__getitem__)
 
 
 class _Order:

@@ -1,4 +1,5 @@
 from mutation_lab.mutants import shuffled
+from mutation_lab.trials import in_order
 
 SOURCE = """\
 class Point(Struct, gc=False):
@@ -19,3 +20,11 @@ def test_only_what_decides_is_mutated(tmp_path):
     assert (mutant.line, mutant.lines) == (8, range(6, 10))
     assert "< b" not in mutant.source()
     assert shuffled(tmp_path, 0) == [mutant]
+
+
+def test_the_tests_that_are_about_a_file_go_before_quicker_ones_that_pass_through_it():
+    seconds = {"passer": 0.01, "other": 0.01, "about": 0.02, "slow": 1.0, "far": 0.001}
+    by_line = {"1": [""], "5": ["passer", "other", "about", "slow"], "9": ["about", "slow"]}
+    assert in_order(range(5, 6), by_line, seconds) == ["about", "passer", "other", "slow"]
+    assert in_order(range(9, 10), by_line, seconds) == ["about", "slow"]
+    assert in_order(range(1, 2), by_line, seconds) == ["about", "passer", "other", "slow", "far"]
