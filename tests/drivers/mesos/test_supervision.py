@@ -277,6 +277,8 @@ async def test_the_leader_is_followed_through_zookeeper(mesos):
                 client.create(f"/mesos/{foreign}", makepath=True)
             first = elect(other.address)
             before = await leads(other.address)
+            found = await player.driver._masters.next()
+            assert found._replace(scheme="https").tls_name == "m.invalid"
 
             elect(mesos.address)
             other.master.freeze()

@@ -12,6 +12,11 @@ def start(submission):
     return format_time(submission.spec.schedule.start)[11:16]
 
 
+def test_a_zone_of_null_in_an_export_is_the_default():
+    submission = read_job(EXPORTED | {"scheduleTimeZone": "null"}, JobDefaults())
+    assert (start(submission), submission.spec.zone, submission.warnings) == ("01:00", "", [])
+
+
 def test_the_text_null_is_no_value():
     names = ["scheduleTimeZone", "lastError", "epsilon", "runAsUser", "executor", "owner"]
     submission = read_job(EXPORTED | dict.fromkeys(names, "null"), JobDefaults())

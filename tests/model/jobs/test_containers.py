@@ -83,6 +83,17 @@ def test_only_dockers_own_networks_need_no_name(container):
     assert refusal.value.field == "container.networkInfos[0].name"
 
 
+@pytest.mark.parametrize("fields", [{"runAsUser": "app"}, {"gpus": 1}])
+def test_what_does_not_reach_docker_is_refused_with_what_to_use(fields):
+    with pytest.raises(Invalid, match=r"use container\.type MESOS"):
+        read({}, **fields)
+
+
+def test_a_name_does_not_save_mappings_on_the_hosts_network_from_their_warning():
+    warnings = read({"networkInfos": [{"name": "n", **MAPPED[0]}]}).warnings
+    assert "container.networkInfos[0].portMappings" in [each.split(":")[0] for each in warnings]
+
+
 def test_chronoss_clients_may_still_name_a_user():
     (warning,) = read({}, chronos=True, runAsUser="app").warnings
     assert warning.startswith("runAsUser: does not reach a DOCKER container")
