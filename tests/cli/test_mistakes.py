@@ -1,4 +1,4 @@
-"""A slip in a job's file starts nothing, by any route, and an edit shows no variable's value."""
+"""A slip in a job starts nothing, by any route, and what is said of a job hides its credentials."""
 
 import grpc
 import pytest
@@ -45,3 +45,11 @@ def test_a_dry_run_and_a_diff_say_only_that_a_variable_changed(cli, name):
     for text in (planned, cli("job", "history", name, "--diff").output):
         assert "environmentVariables.DB: *** => *** (changed)" in text
         assert "hunter" not in text
+
+
+def test_the_event_of_a_command_that_could_not_be_fetched_lacks_its_signature(server, cli, name):
+    cli.submit(job(name, f"{server.url}/missing?sig=hunter2", retries=0))
+    with over_json(server) as api, api.watch(name=name) as events:
+        api.call("RunJob", name=name)
+        failure = next(text for text in map(str, events) if "could not fetch" in text)
+    assert "hunter2" not in failure
