@@ -63,6 +63,9 @@ class Desired(Record):
     def identity(self) -> str:
         return self.job
 
+    def try_again(self) -> None:
+        self.degraded, self.reverting, self.resumes = "", False, False
+
 
 class Rollouts(Table[Rollout]):
     stores = (Rollout,)

@@ -5,7 +5,7 @@ again. So an event costs the same in a service of 50,000 instances as in one of 
 """
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from kairos.core.placement.revives import Revives
@@ -197,9 +197,9 @@ class Services(RunIndex):
     def wake(self, service: Service) -> None:
         self.awake[service.desired.job] = service
 
-    def review(self, service: Service) -> None:
-        """After a change in what is wanted, which bears on every instance."""
-        service.changed.update(dict.fromkeys(service.newest))
+    def review(self, service: Service, instances: Iterable[str]) -> None:
+        """After a change in what is wanted, which bears on these."""
+        service.changed.update(dict.fromkeys(instances))
         service.stalled = ""
         self.wake(service)
 
@@ -272,11 +272,12 @@ def observe(s: State, service: Service) -> None:
                 outdated = outdated or job.outdated(previous)
             _file(service.outdated, instance, outdated)
             service.recheck |= outdated
-        if progress:
+        # One that is moving stays among the remaining, until `moves` ends its move.
+        if progress and not (instance in service.batch and instance in progress.remaining):
             count(service, progress, instance)
         if run.version < target or not calm:
             moving = previous or instance in service.batch
-            if moving or not run.launched:
+            if (moving and not run.stop) or not run.launched:
                 service.unattended[instance] = None
     if not unready:
         unready.clear()  # A dict keeps its memory until it is cleared.

@@ -96,8 +96,8 @@ class Beginning:
         """`run` is the instance's newest, and `why` says why it is due."""
         s, service, instance = self._s, self._service, run.instance
         service.batch[instance] = None
-        service.unattended[instance] = None
         if run.phase in WAITING or run.stop or instance in service.previous:
+            service.unattended[instance] = None
             return Stall.NONE  # `attend` takes it from here.
         spec = spec_for(service, instance, run)
         if service.job.spec.type is not JobType.SERVICE:
@@ -168,21 +168,18 @@ def successor(s: State, service: Service, old: Run, attempt: int) -> Run:
 def attend(s: State, service: Service, instance: str) -> bool:
     """Takes an instance's move a step further. Says whether that stopped a run."""
     job, new, old = service.job, service.newest[instance], service.previous.get(instance)
-    if old is None:
-        if new.phase in WAITING and job.spec.type.kept_alive:
-            if job.spec_of(new) is not spec_for(service, instance, new):
-                admission.withdraw(s, new, Stop.UNWANTED, "Another version took its place.")
-                return True
-        elif instance in service.batch and not new.stop:
-            _end_move(s, service, new)
-        return False
     if new.stop:
         return False
-    if old.stop:
-        if new.phase in WAITING and job.spec_of(new) is not spec_for(service, instance, new):
+    if old is None or old.stop:
+        waits = new.phase in WAITING and job.spec.type.kept_alive
+        if waits and job.spec_of(new) is not spec_for(service, instance, new):
             admission.withdraw(s, new, Stop.UNWANTED, "Another version took its place.")
             return True
-        if old.phase is Phase.UNREACHABLE and not due(s, service, new):  # It may never be heard of.
+        if old is None:
+            over = not waits and instance in service.batch
+        else:  # An unreachable one may never be heard of.
+            over = old.phase is Phase.UNREACHABLE and not due(s, service, new)
+        if over:
             _end_move(s, service, new)
         return False
     if not s.link.subscribed:

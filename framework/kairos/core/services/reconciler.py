@@ -39,11 +39,11 @@ def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False
     service = services.track(job)
     desired = desires.put(service.desired)
     _on_warm.cancel(s, job.name)  # `minHealthy` may have changed.
-    services.review(service)
+    services.review(service, service.newest)
     again = new_task or (retry and bool(desired.degraded))
     if again:
         rollouts.finish(s, service, RolloutPhase.CANCELLED, "An update took over.")
-        desired.degraded, desired.reverting, desired.resumes = "", False, False
+        desired.try_again()
     if service.empty:
         _start_afresh(s, service)
     elif again and job.enabled:

@@ -48,7 +48,7 @@ def restart(
 
 def update(s: State, service: Service) -> None:
     desired, policy = s.of(Desires).edit(service.desired), service.job.spec.fields.update
-    desired.degraded, desired.reverting, desired.resumes = "", False, False
+    desired.try_again()
     desired.stable = desired.stable or working_version(s, service)
     size = batch_size(policy.batch_size, max(1, service.count))
     _begin(s, service, RolloutKind.UPDATE, size, policy.batch_wait, policy.timeout)
@@ -210,7 +210,8 @@ def finish(s: State, service: Service, phase: RolloutPhase, message: str) -> Non
     service.moving = bool(service.batch)
     services.set_progress(service, None)
     if job.spec.type.kept_alive:
-        services.review(service)
+        # Its end changes nothing for a lone task that serves on the target.
+        services.review(service, [*service.unready, *service.outdated, *service.previous])
     else:
         services.forget(job)
 
@@ -256,7 +257,7 @@ def _begin(
     service.batch, service.picked, service.rested, service.crowding = {}, [], 0, ""
     service.moving = False
     services.set_progress(service, progress)
-    services.review(service)
+    services.review(service, service.newest)
     observe(s, service)
     record(s, progress)
     return rollout
