@@ -1,15 +1,27 @@
 """The filters that say whether an agent that suits a run can take it at this moment."""
 
+from collections.abc import Iterable
 from math import inf
 
 from kairos.core.ports.events import Window
+from kairos.core.state.agent_table import Agent
 from kairos.core.state.tables import View
 from kairos.model.jobs.spec import Shape
-from kairos.model.resources import pick_ports
+from kairos.model.resources import Size, pick_ports
+from kairos.model.run import Run
 
 from . import spread
 from .filters import Filter, Room, RoomTest, each_constraint, each_resource, one_step
 from .homes import Homes
+
+_ANY_PORT = ((1, 65535),)
+
+
+def guess(agent: Agent, free: Size, tasks: Iterable[Run]) -> Room:
+    """Between offers. An agent that is known only from offers is taken to have every port."""
+    ports, gpus = (agent.ports, agent.total.gpus > 0) if agent.total else (_ANY_PORT, False)
+    taken = {port for run in tasks for port in run.ports}
+    return Room(agent.id, agent.attributes, free, ports, agent.window, gpus, taken)
 
 
 def _keeps_spread(s: View, room: Room, shape: Shape, pinned: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from kairos.core.placement.filters import SUITS, Room, Step
 from kairos.core.placement.homes import Homes
 from kairos.core.placement.revives import Revives
-from kairos.core.placement.room import HAS_ROOM
+from kairos.core.placement.room import HAS_ROOM, guess
 from kairos.core.state.agent_table import Agent
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
@@ -51,7 +51,10 @@ def funnel(s: View, job: Job, run: Run | None) -> list[Stage]:
         for step in steps(shape):
             agents = keep(agents, step, (suits(agent, step.shape) for agent in agents))
     if run and run.phase is Phase.QUEUED:
-        rooms = [_room(s, agent) for agent in agents]
+        rooms = [
+            guess(agent, _available(s, agent), s.runs.on_agent.get(agent.id, {}).values())
+            for agent in agents
+        ]
         for takes, steps in HAS_ROOM:
             for step in steps(shape):
                 rooms = keep(rooms, step, (takes(s, room, step.shape, bool(pin)) for room in rooms))
@@ -67,13 +70,6 @@ def _compared(step: Step, candidates: list[Candidate]) -> str:
     unit = " MB" if Size._fields[place] in ("mem", "disk") else ""
     label = "available" if isinstance(candidates[0], Room) else "largest"
     return f"asked {step.shape.size[place] / 1000:.15g}{unit}, {label} {most / 1000:.15g}{unit}"
-
-
-def _room(s: View, agent: Agent) -> Room:
-    held = {port for run in s.runs.on_agent.get(agent.id, {}).values() for port in run.ports}
-    ports = agent.ports if agent.total else ((1, 65535),)  # Unknown, so taken to be there.
-    gpus = bool(agent.total and agent.total.gpus)
-    return Room(agent.id, agent.attributes, _available(s, agent), ports, agent.window, gpus, held)
 
 
 def _available(s: View, agent: Agent) -> Size:

@@ -25,10 +25,8 @@ def reasons(s: View, runs: list[Run]) -> Iterator[Reason]:
     if own and (agent := s.agents.get(own.agent_id)):
         yield _holding(s, agent, s.of(Queue).line_of[own.run.id])
     elif others := list(_holds_in_the_way(s, line)):
-        each = (
-            f"{agent.hostname} for {_named(s.jobs[hold.run.job], line)}" for agent, hold in others
-        )
-        named = _some(each, len(others))
+        each = [f"{agent.hostname} for {_named(s.jobs[on.run.job], line)}" for agent, on in others]
+        named = some(each, _NAMED)
         message = f"Agents that suit it are held for runs that were passed over: {named}."
         if not line.job.spec.type.kept_alive:
             message += (
@@ -79,5 +77,5 @@ def _named(other: Job, own: Line) -> str:
     return f"a job of team '{team}'" if team else "a job that has no team"
 
 
-def _some(texts: Iterator[str], count: int) -> str:
-    return ", ".join(islice(texts, _NAMED)) + (f" and {count - _NAMED} more" * (count > _NAMED))
+def some(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kairos.core.ports.reasons import Reason, Why
 from kairos.core.runs.backoff import CRASH_LOOP
-from kairos.core.services import vacancies
+from kairos.core.services import scaling, vacancies
 from kairos.core.services.desired import Rollout, RolloutPhase
 from kairos.core.services.instances import WHOLE_JOB, Service, Services
 from kairos.core.services.moves import Stall
@@ -36,9 +36,8 @@ def of(s: View, job: Job) -> Service | None:
 
 
 def wanted(service: Service) -> int:
-    job = service.job
-    if job.spec.type is JobType.SERVICE:
-        return job.instances if job.enabled else 0
+    if service.job.spec.type is JobType.SERVICE:
+        return scaling.wanted(service.job)
     return service.count - (WHOLE_JOB in service.newest)
 
 

@@ -17,6 +17,7 @@ from kairos.model.time.times import format_time
 
 from . import pipeline_reasons, queueing, services
 from .funnel import ELIGIBLE, Stage, funnel
+from .queueing import some
 
 
 class Explanation(NamedTuple):
@@ -80,11 +81,11 @@ def _idleness(s: View, job: Job) -> Iterator[Reason]:
         elif not job.status.unsatisfiable:
             yield Reason(Why.NO_AGENT, "No eligible agent matches it.")
     elif deleted := [name for name in job.spec.parents if name not in s.jobs]:
-        message = f"It is blocked until a deleted parent exists again: {_some(deleted)}."
+        message = f"It is blocked until a deleted parent exists again: {some(deleted)}."
         yield Reason(Why.PARENT_DELETED, message)
     elif job.spec.parents:
         names = joins.awaited(s, job) or list(job.spec.parents)
-        yield Reason(Why.PARENTS, f"It waits for a success of {_some(names)}.")
+        yield Reason(Why.PARENTS, f"It waits for a success of {some(names)}.")
     elif due is not None:
         yield Reason(Why.NOT_DUE, f"It is not due until {_when(s, due)}.", due)
     elif job.status.fired:
@@ -197,8 +198,4 @@ def _count(runs: list[Run], noun: str) -> str:
 
 
 def _hosts(runs: list[Run]) -> str:
-    return _some(list(dict.fromkeys(run.hostname or run.agent_id for run in runs)))
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    return some(list(dict.fromkeys(run.hostname or run.agent_id for run in runs)))

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kairos.core.placement import room, spread
-from kairos.core.placement.filters import Room
 from kairos.core.placement.homes import Homes
 from kairos.core.placement.spread import Spread
 from kairos.core.state.agent_table import Agent
@@ -16,8 +15,6 @@ from kairos.core.state.tables import View
 from kairos.model.jobs.spec import JobType, Shape
 from kairos.model.resources import Size
 from kairos.model.run import Run
-
-_ANY_PORT = ((1, 65535),)
 
 
 class Vacancies:
@@ -89,13 +86,9 @@ class Vacancies:
         sizes = [*self._sizes.get(agent.id, ()), *(run.size for run in holding)]
         used = Size(*map(sum, zip(*sizes, strict=True)))
         free = agent.total.minus(used) if agent.total else shape.size
-        taken = {port for run in holding for port in run.ports}
-        taken.update(shape.ports if agent.id in self._sizes else ())
-        ports, gpus = (
-            agent.ports if agent.total else _ANY_PORT,
-            bool(agent.total and agent.total.gpus),
-        )
-        guess = Room(agent.id, agent.attributes, free, ports, window, gpus, taken)
+        guess = room.guess(agent, free, holding)
+        guess.window = window
+        guess.taken.update(shape.ports if agent.id in self._sizes else ())
         others = (each for each in room.HAS_ROOM if each is not room.SPREAD)
         fits = all(each.passes(s, guess, shape, pinned) for each in others)
         return fits and self._keeps_spread(agent, shape, pinned)
