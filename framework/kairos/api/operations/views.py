@@ -8,9 +8,8 @@ from kairos.core.services.desired import Rollout
 from kairos.core.state.agent_table import Cordon
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
-from kairos.core.teams.deleted_jobs import deleted
+from kairos.core.teams.deleted_jobs import deleted, team_of
 from kairos.model.jobs.rendering import differences
-from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Phase, Run, Trigger
 from kairos.model.slots import context_of
@@ -29,9 +28,9 @@ def resources(size: tuple[int, int, int, int] | Size) -> api.Resources:
 
 
 def summary(s: View, job: Job) -> api.JobSummary:
-    spec, past = job.spec, job.status
-    service = services.of(s, job) if spec.type.kept_alive else None
-    return api.JobSummary(
+    spec = job.spec
+    # A listing makes thousands, and Python is far slower at a call with over 15 keywords.
+    row = api.JobSummary(
         name=spec.name,
         type=spec.type,
         team=spec.team,
@@ -45,11 +44,13 @@ def summary(s: View, job: Job) -> api.JobSummary:
         parents=spec.parents,
         disabled=not job.enabled,
         running=job.placed,
-        wanted=services.wanted(service) if service else len(job.runs),
-        healthy=service.serving if service else 0,
-        outdated=len(service.outdated) if service else 0,
-        incarnation=past.born,
+        wanted=len(job.runs),
+        incarnation=job.status.born,
     )
+    if spec.type.kept_alive and (service := services.of(s, job)):
+        row.wanted, row.healthy = services.wanted(service), service.serving
+        row.outdated = len(service.outdated)
+    return row
 
 
 def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
@@ -60,12 +61,12 @@ def run(s: View, run: Run) -> api.Run:
     job = s.jobs.of(run)
     # An event may be read after its job has been deleted, and should read as it would have.
     gone = None if job else deleted(s, run.job)
-    spec = job.spec if job else Spec(gone.versions[-1].encoded) if gone else None
+    spec = job.spec if job else gone.spec if gone else None
     context = None if run.trigger is Trigger.KEEP_ALIVE else context_of(run, spec)
     return api.Run(
         id=run.id,
         job=run.job,
-        team=spec.team if spec else "",
+        team=team_of(s, run.job),
         type=spec.type if spec else "",
         version=run.version,
         outdated=job is not None and run.phase is not Phase.ENDED and job.outdated(run),

@@ -1,5 +1,6 @@
 """Keeps deleted jobs for a while, so that they can be brought back."""
 
+from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
 
@@ -7,7 +8,7 @@ from kairos.core.state.job_table import Job
 from kairos.core.state.parts import Stored, Table
 from kairos.core.state.tables import State, View
 from kairos.core.state.timers import Alarm
-from kairos.model.jobs.spec import Counters
+from kairos.model.jobs.spec import Counters, Spec
 from kairos.model.records import Record, Version
 from kairos.model.time.durations import DAY
 
@@ -15,6 +16,8 @@ KEPT_FOR = 30 * DAY
 KEPT_BYTES = 64 * 1024 * 1024
 _OVERHEAD = 300  # Bytes of memory for a version, besides its own.
 _FORGOTTEN_AT_ONCE = 2_000
+
+_spec = lru_cache(maxsize=64)(Spec)  # A listing asks once for each of a job's runs.
 
 
 class DeletedJob(Record):
@@ -31,6 +34,10 @@ class DeletedJob(Record):
     @property
     def identity(self) -> str:
         return self.name
+
+    @property
+    def spec(self) -> Spec:
+        return _spec(self.versions[-1].encoded)
 
     @property
     def size(self) -> int:
