@@ -31,20 +31,25 @@ CREATE TABLE records (key TEXT PRIMARY KEY NOT NULL, value BLOB NOT NULL, crc IN
 PRAGMA journal_mode = WAL;
 """
 
+_OR_UPDATE = "ON CONFLICT (key) DO UPDATE SET value = excluded.value, crc = excluded.crc"
+_WRITE_OR_DELETE = "INSERT INTO changes VALUES {}"
+# A third quicker than the view below.
+_WRITE = f"INSERT INTO records SELECT * FROM (VALUES {{}}) WHERE column1 IS NOT NULL {_OR_UPDATE}"
+
 # Every call into SQLite gives up the GIL and may wait milliseconds to get it back from a busy
 # event loop. Through this view, one statement writes, deletes and commits.
-SETUP = """
+SETUP = f"""
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
 PRAGMA journal_size_limit = 8388608;
 PRAGMA secure_delete = FAST;
 PRAGMA temp_store = MEMORY;
-PRAGMA cache_size = -8192;
+PRAGMA cache_size = -2048;
 CREATE TEMP VIEW changes AS SELECT key, value, crc FROM records;
 CREATE TEMP TRIGGER apply INSTEAD OF INSERT ON changes WHEN new.key IS NOT NULL BEGIN
     DELETE FROM records WHERE new.value IS NULL AND key = new.key;
     INSERT INTO records SELECT new.key, new.value, new.crc WHERE new.value IS NOT NULL
-        ON CONFLICT (key) DO UPDATE SET value = excluded.value, crc = excluded.crc;
+        {_OR_UPDATE};
 END;
 """
 
@@ -227,8 +232,9 @@ class SqliteStore:
     def _apply(self, cells: list[object]) -> None:
         # Padded to a power of two, so that a dozen prepared statements serve every size.
         rows = 1 << (len(cells) // 3 - 1).bit_length()
+        statement = _WRITE_OR_DELETE if None in cells[1::3] else _WRITE
         self._db.execute(
-            "INSERT INTO changes VALUES (?,?,?)" + ",(?,?,?)" * (rows - 1),
+            statement.format("(?,?,?)" + ",(?,?,?)" * (rows - 1)),
             cells + [None] * (3 * rows - len(cells)),
         )
 

@@ -2,9 +2,10 @@
 
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from kairos.core.ports.output import Result
 from kairos.model.errors import NotFound
@@ -24,8 +25,7 @@ if TYPE_CHECKING:
 KEPT_VERSIONS = 10
 
 
-@dataclass(slots=True, eq=False)
-class Job:
+class Job(Struct, eq=False, gc=False):
     spec: Spec
     versions: list[Version]  # Oldest first. The last is `spec`.
     status: JobStatus

@@ -1,12 +1,14 @@
 """Turns records into keys and bytes, and notes which of them a step has changed."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache
 
 from msgspec.msgpack import Decoder, Encoder
 
 from kairos.model.records import Record
 
-from .parts import PARTS
+from .parts import PARTS, Stored
 
 encode = Encoder().encode
 
@@ -21,6 +23,17 @@ def key_of(record: Record) -> str:
 
 def decode(key: str, value: bytes) -> Record:
     return _decoder(key.partition("/")[0]).decode(value)
+
+
+def decode_all(stored: Mapping[str, bytes]) -> Stored:
+    by_prefix: dict[str, list[bytes]] = defaultdict(list)
+    for key, value in stored.items():
+        by_prefix[key.partition("/")[0]].append(value)
+    records: dict[type[Record], list[Record]] = defaultdict(list)
+    for prefix, values in by_prefix.items():
+        rows = list(map(_decoder(prefix).decode, values))
+        records[type(rows[0])] = rows
+    return records
 
 
 @cache

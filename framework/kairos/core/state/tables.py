@@ -1,6 +1,5 @@
 """All of the core's state: a `View` for those who read, and a `State` for those who decide."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import Any, TypeVar
 from kairos.core.ports.notices import Notice, NoticeKind
 from kairos.core.ports.output import Output
 from kairos.core.settings import Settings
-from kairos.model.records import Record
 
 from .agent_table import Agents, AgentTable
 from .framework_table import Framework, FrameworkTable
@@ -18,7 +16,7 @@ from .job_table import Job, Jobs, JobTable
 from .notice_table import NoticeTable
 from .parts import PARTS, Part, RunIndex
 from .run_table import Runs, RunTable
-from .storage import Journal, decode
+from .storage import Journal, decode_all
 from .timers import Alarm, Timers
 
 Kind = TypeVar("Kind", bound=Part)
@@ -86,10 +84,7 @@ class State(View):
 
     def restore(self, stored: Mapping[str, bytes]) -> None:
         """Rebuilds every table and index. Indexes are never stored."""
-        records: dict[type[Record], list[Any]] = defaultdict(list)
-        for key, value in stored.items():
-            record = decode(key, value)
-            records[type(record)].append(record)
+        records = decode_all(stored)
         for part in self.parts:
             part.restore(records)
 
