@@ -14,14 +14,17 @@ from kairos.runtime.runtime import Runtime
 async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
     """The plans are in the submissions' order, and the submissions gain their warnings."""
     submissions = command.submissions
+    judged = None
     for count, each in enumerate(submissions, 1):
+        spec = each.spec
         try:
-            runtime.driver.check(each.spec)
+            runtime.driver.check(spec)
         except Invalid as error:
-            raise located(error, each.origin, each.spec.name) from None
-        if len(submissions) > 1:
+            raise located(error, each.origin, spec.name) from None
+        if len(submissions) > 1 and spec.shape is not judged:
             # The answers are kept, so the core's one long step need not work them out.
-            fit.judge(runtime.view(), each.spec, each.spec.fields.instances)
+            fit.judge(runtime.view(), spec, spec.fields.instances)
+            judged = spec.shape
         if not count % 50:
             await asyncio.sleep(0)
     try:

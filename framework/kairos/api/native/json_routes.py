@@ -21,7 +21,7 @@ from kairos.api.operations.feed import PATIENCE, Feed
 from kairos.model.errors import Invalid, NotFound, Problem, Refused
 from kairos.model.text.wording import quoted, suggestion
 
-from .request_bodies import read_document, read_json, read_protobuf
+from .request_bodies import keys_of, read_document, read_json, read_protobuf
 from .statuses import status_of
 
 PREFIX = "/api/v1/"
@@ -61,7 +61,7 @@ async def _call(operations: Operations, request: web.Request) -> web.StreamRespo
         refusal.headers["Allow"] = ", ".join(allowed)
         return refusal
 
-    relayed = request.content_type == PROTOBUF
+    relayed = request.headers.get("Content-Type") == PROTOBUF
     message = await _read(request, METHODS[name], relayed)
     if METHODS[name].server_streaming:
         line = _base64_line if relayed else _json_line
@@ -77,9 +77,8 @@ async def _call(operations: Operations, request: web.Request) -> web.StreamRespo
 async def _read(request: web.Request, method: Any, relayed: bool) -> Any:
     kind = method.input_type
     if request.method == "GET":
-        lists = {field.json_name for field in kind.fields if field.is_repeated}
-        query = request.query
-        return read_document(kind, {k: query.getall(k) if k in lists else query[k] for k in query})
+        query, is_list = request.query, keys_of(kind).get
+        return read_document(kind, {k: query.getall(k) if is_list(k) else query[k] for k in query})
     if request.query:  # Ignoring `?dryRun=true` would do what was only to be tried.
         raise Invalid("A POST takes its fields in the body, and none in the URL.")
     return (read_protobuf if relayed else read_json)(kind, await read_body(request))

@@ -8,6 +8,7 @@ first bad one then ends the work.
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any, overload
 
 import msgspec
@@ -41,10 +42,16 @@ def read_json(kind: Descriptor, body: bytes) -> api.Message:
     return read_document(kind, decode_json(body) if body.strip() else {})
 
 
+@cache
+def keys_of(kind: Descriptor) -> dict[str, bool]:
+    """Each with whether it holds a list."""
+    return {field.json_name: field.is_repeated for field in kind.fields}
+
+
 def read_document(kind: Descriptor, document: object) -> api.Message:
     if not isinstance(document, dict):
         raise Invalid('The request must be a JSON object, such as {"name": "report"}.')
-    known = [field.json_name for field in kind.fields]
+    known = keys_of(kind)
     for key in document:
         if key not in known:
             raise Invalid(f"{kind.name} has no such field{suggestion(key, known)}", key[:80])
@@ -77,6 +84,9 @@ class _Entries(Sequence[api.Submission]):
 
     def __len__(self) -> int:
         return len(self._encoded)
+
+    def __iter__(self) -> Iterator[api.Submission]:
+        return map(self.__getitem__, range(len(self)))
 
     @overload
     def __getitem__(self, index: int) -> api.Submission: ...
@@ -140,7 +150,8 @@ def _json_batch(body: bytes) -> api.Message:
 
 
 def _json_entry(entry: _JsonEntry) -> api.Submission:
-    decoded: dict[str, Any] = asdict(entry) | {"job": _decode_piece(entry.job, MAX_BODY)}
+    decoded = asdict(entry)
+    decoded["job"] = _decode_piece(entry.job, MAX_BODY)
     return api.Submission(**decoded)
 
 

@@ -1,6 +1,7 @@
 """Reads and edits one job, and follows its rollouts."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from kairos.api.messages import api, given, maybe
 from kairos.core.commands.job_commands import Delete, Deletion, SetDisabled
@@ -30,12 +31,9 @@ class Jobs:
         s = self._runtime.view()
         job = self._find(s, request.name)
         status, schedule = job.status, job.spec.schedule
-        children = _readable(s, s.jobs.children.get(job.name, ()), caller)
-        rollout = rollouts.latest(s, job)
-        masked = shown(message := job.spec.message)
-        return api.JobDetail(
-            job=message,
-            masked=maybe(masked if masked != message else None),
+        detail = api.JobDetail(
+            job=job.spec.message,
+            masked=maybe(_masked(job.spec.encoded)),
             summary=views.summary(s, job),
             submitted=views.time(job.versions[-1].submitted),
             success_count=status.success_count,
@@ -45,13 +43,17 @@ class Jobs:
             last_error=views.time(status.last_error),
             last_error_message=status.last_message,
             remaining_runs=maybe(job.remaining(schedule) if schedule else None),
-            children=children[:_SHOWN_CHILDREN],
-            child_count=len(children),
             instances_override=maybe(status.instances),
             disabled_override=maybe(status.disabled),
-            rollout=maybe(views.rollout(s, rollout) if rollout else None),
-            service=maybe(views.service_status(s, job)),
         )
+        if children := s.jobs.children.get(job.name):
+            names = _readable(s, children, caller)
+            detail.children, detail.child_count = names[:_SHOWN_CHILDREN], len(names)
+        if rollout := rollouts.latest(s, job):
+            detail.rollout = views.rollout(s, rollout)
+        if service := views.service_status(s, job):
+            detail.service = service
+        return detail
 
     async def list_versions(
         self, request: api.JobRequest, caller: Caller
@@ -126,6 +128,13 @@ class Jobs:
     def _name(self, name: str) -> str:
         """Refuses one that is unknown, with a hint that the core could not give."""
         return self._find(self._runtime.view(), name).name
+
+
+@lru_cache(maxsize=32)  # Hiding is slow, and an open page asks for its job again and again.
+def _masked(encoded: bytes) -> job_pb2.Job | None:
+    """None if the job has nothing to hide."""
+    masked = shown(message := job_pb2.Job.FromString(encoded))
+    return None if masked == message else masked
 
 
 def _readable(s: View, names: Iterable[str], caller: Caller) -> list[str]:

@@ -29,9 +29,9 @@ class Submissions:
         if request.prune and not request.jobs:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
         team = request.team and arguments.identifier(request.team, "team")
-        several = len(request.jobs) > 1
+        several, default = len(request.jobs) > 1, team or caller.own_team
         submissions = await collect(
-            self._read(entry, f"jobs[{number}]" if several else "", team or caller.own_team)
+            self._read(entry, f"jobs[{number}]" if several else "", default)
             for number, entry in enumerate(request.jobs)
         )
         plans = await submitting.submit(
@@ -45,7 +45,7 @@ class Submissions:
                 each = submissions[number] if plan.after else None
                 if not request.brief or plan.change not in _PLAIN or (each and each.warnings):
                     results.append(result(plan, each))
-        counts = Counter(plan.change for plan in plans)
+        counts = Counter([plan.change for plan in plans])
         return api.SubmitJobsResponse(
             results=results,
             created=counts[Change.CREATED],

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from copy import copy
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from kairos.core.placement import fit
 from kairos.core.runs import pools
@@ -26,7 +27,7 @@ class Change(StrEnum):
     DELETED = "deleted"
 
 
-class Plan(NamedTuple):
+class Plan(Struct, frozen=True, gc=False):
     """What a submission does, or would do, to one job."""
 
     name: str

@@ -114,18 +114,27 @@ class _Both(NamedTuple):
     visible: Any
 
     def part(self, key: str, default: object = None) -> "_Both":
-        return _Both(*((each or {}).get(key, default) for each in self))
+        return _Both((self.real or {}).get(key, default), (self.visible or {}).get(key, default))
 
 
 def differences(old: job_pb2.Job, new: job_pb2.Job) -> list[Difference]:
     """With credentials hidden. A change within one is only said to have happened."""
-    before, after = (_Both(_sparse(job), _sparse(shown(job))) for job in (old, new))
+    before, after = _beyond(old, new), _beyond(new, old)
     return list(_compare(job_pb2.Job.DESCRIPTOR, before, after, ""))
 
 
+def _beyond(job: job_pb2.Job, other: job_pb2.Job) -> _Both:
+    """Only the fields that `other` has otherwise, since hiding is slow and most edits are small."""
+    theirs = dict(other.ListFields())
+    rest = job_pb2.Job(**{f.name: value for f, value in job.ListFields() if value != theirs.get(f)})
+    return _Both(_sparse(rest), _sparse(shown(rest)))
+
+
 def _compare(message: Any, old: _Both, new: _Both, prefix: str) -> Iterator[Difference]:
-    for field in message.fields:
-        key, kind = field.json_name, field.message_type
+    fields = _by_key(message)
+    for key in filter({*(old.real or ()), *(new.real or ())}.__contains__, fields):
+        field = fields[key]
+        kind = field.message_type
         default = FIELDS[message.name][field.name].default
         default = None if default == "" else default
         before, after = old.part(key, default), new.part(key, default)
@@ -142,6 +151,11 @@ def _compare(message: Any, old: _Both, new: _Both, prefix: str) -> Iterator[Diff
                 if was.real.get(name) != now.real.get(name)
             )
         yield from parts or [_difference(prefix + key, before, after)]
+
+
+@cache
+def _by_key(message: Any) -> dict[str, Any]:
+    return {field.json_name: field for field in message.fields}
 
 
 def _difference(field: str, old: _Both, new: _Both) -> Difference:

@@ -1,11 +1,12 @@
 """What a user asked for: one version of a job, already validated."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from kairos.model.resources import Size
 from kairos.model.time.durations import SECOND, format_duration
@@ -51,6 +52,7 @@ _shared_shape = lru_cache(maxsize=4096)(Shape)
 _TYPES = {"": JobType.BATCH, **{kind.value: kind for kind in JobType}}
 _NOT_IN_A_TASK = tuple(name for name, field in FIELDS["Job"].items() if not field.rule.restarts)
 _SECRET_TAG = job_pb2.Variable(secret="x").SerializeToString()[:-2]
+_VARIABLES_TAG = job_pb2.Job(environment_variables=[{}]).SerializeToString()[:-1]
 _IN_A_SHAPE = ("cpus", "mem", "disk", "gpus", "constraints", "container")
 _OTHER_DETAILS = frozenset(JobDetails.__struct_fields__).difference(_IN_A_SHAPE)
 
@@ -73,7 +75,8 @@ class Spec:
         self.when, self.zone = intern(message.schedule), intern(message.schedule_time_zone)
         self.team = intern(message.team)  # Empty if it has none.
         self.secrets: tuple[str, ...] = ()  # The names that its variables refer to.
-        if _SECRET_TAG in encoded:  # Spares start-up a walk through every job's variables.
+        # Spares start-up a walk through every job's variables.
+        if _VARIABLES_TAG in encoded and _SECRET_TAG in encoded:
             variables = message.environment_variables
             self.secrets = tuple({each.secret: None for each in variables if each.secret})
         self._fields: JobFields | None = None
@@ -180,10 +183,9 @@ def _ports(job: job_pb2.Job) -> tuple[int, ...]:
     return (*job.ports, *(port for port in mapped if port and port not in job.ports))
 
 
-@dataclass(slots=True)
-class Submission:
+class Submission(Struct, gc=False):
     spec: Spec  # With defaults filled in, and without the counters.
-    counters: Counters = field(default_factory=Counters)
+    counters: Counters = Counters()
     warnings: list[str] = field(default_factory=list)
     origin: str = ""  # The file it came from, for messages.
     if_version: int | None = None  # Refuse unless the job is at this version; 0 means new.

@@ -4,6 +4,7 @@ No message here repeats the value, which may be a secret that landed in the wron
 """
 
 import re
+from functools import lru_cache
 
 from kairos.model.errors import Invalid
 from kairos.model.limits import MAX_AMOUNT
@@ -58,8 +59,15 @@ def read_whole(value: object, most: int = 2**31 - 1) -> int:
 
 def read_amount(value: object) -> float:
     """Of a resource. Mesos keeps three decimals, and rejects what they would turn into 0."""
+    return _plain_amount(value) if type(value) in (int, float) else _amount(value)
+
+
+def _amount(value: object) -> float:
     number = read_number(value)
     rounded = round(number * 1000) / 1000
     if number and not rounded:
         raise Invalid("is too small: Mesos counts in steps of 0.001")
     return rounded
+
+
+_plain_amount = lru_cache(maxsize=1024)(_amount)  # Every job has some, and few differ.
