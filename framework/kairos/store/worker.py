@@ -1,7 +1,6 @@
 """One thread that does a store's blocking work, strictly in the order it was asked for."""
 
 import asyncio
-import contextlib
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -50,5 +49,7 @@ def _do(work: Callable[[], T], answer: asyncio.Future[T]) -> None:
         settle, outcome = answer.set_result, work()
     except Exception as error:
         settle, outcome = answer.set_exception, error
-    with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+    try:
         answer.get_loop().call_soon_threadsafe(lambda: None if answer.done() else settle(outcome))
+    except RuntimeError:
+        return  # The loop has closed, so nobody is waiting.

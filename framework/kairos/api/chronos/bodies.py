@@ -6,6 +6,7 @@ from urllib.parse import quote
 import msgspec
 from aiohttp import web
 
+from kairos.api.http.streaming import read_body
 from kairos.model.errors import Invalid
 from kairos.model.text.decoding import decode_json
 
@@ -15,7 +16,7 @@ _PLAIN = " " + punctuation.replace("%", "")
 
 
 async def read_json(request: web.Request) -> object:
-    return decode_json(await request.read())
+    return decode_json(await read_body(request))
 
 
 async def read_number(request: web.Request, field: str, bits: int) -> int:

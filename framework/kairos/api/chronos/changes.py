@@ -16,17 +16,16 @@ from kairos.core.commands.run_commands import (
     Report,
     RunJob,
 )
+from kairos.core.jobs.submission import ELSEWHERE
 from kairos.drivers.command import split_arguments
 from kairos.model.errors import Invalid, NotFound
 from kairos.model.jobs.intake import read_job
-from kairos.model.jobs.spec import JobType, Submission
+from kairos.model.jobs.spec import Submission
 from kairos.runtime.runtime import Runtime
 
 from .bodies import done, read_json, read_number
 
 log = logging.getLogger(__name__)
-
-_ELSEWHERE = "use `kairos job submit` or the native API"
 
 
 class Changes:
@@ -96,17 +95,11 @@ class Changes:
         document = submitting.with_team(await read_json(request), request[CALLER].own_team)
         job = read_job(document, self._runtime.defaults, chronos=True)
         if job.spec.type.kept_alive:
-            raise Invalid(f"Chronos's routes take no {job.spec.type} job; {_ELSEWHERE}", "type")
+            raise Invalid(f"Chronos's routes take no {job.spec.type} job; {ELSEWHERE}", "type")
         return job
 
     async def _submit(self, request: web.Request, job: Submission) -> web.Response:
-        name = job.spec.name
-        old = self._runtime.view().jobs.get(name)
-        # A client must not overwrite a job that its listing never showed.
-        hidden = old and old.spec.type not in (JobType.BATCH, job.spec.type)
-        if old and hidden and request[CALLER].reads(old.spec.team):
-            raise Invalid(f"'{name}' is a {old.spec.type} job; to replace it, {_ELSEWHERE}", "name")
         await submitting.submit(self._runtime, Submit(request[CALLER], [job], as_chronos=True))
         for warning in job.warnings:
-            log.warning("Job %r: %s", name, warning)
+            log.warning("Job %r: %s", job.spec.name, warning)
         return done(job.warnings)

@@ -16,10 +16,13 @@ COMPRESS = web.RequestKey[Callable[[web.Request], bool]]("compress")
 
 async def read_body(request: web.Request) -> bytes:
     """Once only. `request.read` would decompress in pieces as large as the limit."""
+    content = request.content
+    if content.is_eof() and content.total_bytes <= request.client_max_size:
+        return content.read_nowait()  # It came with the headers, as most do.
     if request.client_max_size <= MAX_BODY:
         return await request.read()
     body = io.BytesIO()
-    async for piece in request.content.iter_any():
+    async for piece in content.iter_any():
         if body.tell() + len(piece) > request.client_max_size:
             body.close()
             raise web.HTTPRequestEntityTooLarge(request.client_max_size, 0)

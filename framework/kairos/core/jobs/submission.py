@@ -15,9 +15,11 @@ from kairos.core.triggers import schedules
 from kairos.model.errors import Conflict, Invalid, NotNow
 from kairos.model.job_status import Halt, JobStatus
 from kairos.model.jobs.refusals import InvalidJobs
-from kairos.model.jobs.spec import Counters, Spec, Submission
+from kairos.model.jobs.spec import NO_COUNTERS, Counters, JobType, Spec, Submission
 
 from . import graph, limits, versions
+
+ELSEWHERE = "use `kairos job submit` or the native API"  # For what Chronos's routes cannot do.
 
 
 class Change(StrEnum):
@@ -52,7 +54,7 @@ def submit(
     So with `as_chronos` a halted job runs again, `disabled` and the counters are set as given, and
     a new schedule may start at once. The `doomed` jobs are deleted in the same step.
     """
-    specs = _check(s, submissions)
+    specs = _check(s, submissions, as_chronos)
     limits.check(s, specs.values())
     graph.check(s, specs, doomed)
     plans = [_plan(s, each, as_chronos, dry_run) for each in submissions]
@@ -74,7 +76,7 @@ def require_current(s: View, name: str, version: int | None, incarnation: int | 
         raise Conflict(f"Job '{name}' {now}; the edit was based on version {version}.")
 
 
-def _check(s: View, submissions: Sequence[Submission]) -> dict[str, Spec]:
+def _check(s: View, submissions: Sequence[Submission], as_chronos: bool) -> dict[str, Spec]:
     specs: dict[str, Spec] = {}
     for each in submissions:
         name, job = each.spec.name, s.jobs.get(each.spec.name)
@@ -83,6 +85,9 @@ def _check(s: View, submissions: Sequence[Submission]) -> dict[str, Spec]:
             where = f" ({' and '.join(origins[:2])})" if each.origin else ""
             raise Invalid(f"'{name}' is given twice{where}", "name")
         specs[name] = each.spec
+        # A client must not overwrite a job that its listing never showed.
+        if job and as_chronos and job.spec.type not in (JobType.BATCH, each.spec.type):
+            raise Invalid(f"'{name}' is a {job.spec.type} job; to replace it, {ELSEWHERE}", "name")
         pools.require_known(s, each.spec)
         require_current(s, name, each.if_version, each.if_incarnation)
         if job and job.spec.type is not each.spec.type and job.runs:
@@ -150,11 +155,13 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
         status.disabled = None
     if rescheduled or (not echo and (as_chronos or (status.halt is Halt.FAILURES and new != old))):
         status.halt = Halt.NONE
-    spec = Spec.of(new)
+    spec = submission.spec.edited(new)
     if status.instances is not None and spec.fields.instances != job.spec.fields.instances:
         status.instances = None
 
-    if as_chronos or not _older(submission.counters, status):
+    if submission.counters != NO_COUNTERS and (
+        as_chronos or not _older(submission.counters, status)
+    ):
         versions.set_counters(status, submission.counters)
     if rescheduled:
         status.fired = submission.counters.fired or 0

@@ -13,7 +13,7 @@ from kairos.core.state.tables import State
 from kairos.core.triggers import dependencies, schedules
 from kairos.model.errors import NotNow
 from kairos.model.job_status import Halt, JobStatus
-from kairos.model.jobs.spec import Counters, JobType, Spec, Submission
+from kairos.model.jobs.spec import NO_COUNTERS, Counters, JobType, Spec, Submission
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop, Trigger
 
 from . import set_aside
@@ -77,7 +77,7 @@ def delete(s: State, names: Sequence[str]) -> None:
 
 
 def set_counters(status: JobStatus, counters: Counters) -> None:
-    if counters.count(None) < len(counters):
+    if counters != NO_COUNTERS:
         for name, value in zip(counters._fields, counters, strict=True):
             if value is not None:
                 setattr(status, name, value)

@@ -13,9 +13,8 @@ from .findings import Findings
 from .parsing import Fields, read_fields
 from .rendering import job_document
 from .rules import apply_rules
-from .spec import Counters, Spec, Submission
+from .spec import NO_COUNTERS, Counters, Spec, Submission
 
-_NO_COUNTERS = Counters()
 _COUNTER_NAMES = frozenset(Counters._fields)
 _RUNS_AT_ONCE = "with no schedule or parents the job would run at once"
 
@@ -80,7 +79,7 @@ def _read(document: object, defaults: JobDefaults, found: Findings) -> Submissio
     if found.problems:
         raise Invalid.of(found.problems)
 
-    counters = _NO_COUNTERS
+    counters = NO_COUNTERS
     if not _COUNTER_NAMES.isdisjoint(job):
         counters = Counters(*[job.pop(name, None) for name in Counters._fields])
     job.setdefault("cpus", defaults.cpus)

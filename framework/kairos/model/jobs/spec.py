@@ -29,6 +29,7 @@ from .table import typed
 
 __all__ = ["Counters", "JobType", "Overlap", "Shape", "Spec", "Submission"]
 
+NO_COUNTERS = Counters()
 STOP_DELAY = 2 * SECOND  # For a load balancer to hear that a task has left the endpoints.
 
 
@@ -93,6 +94,11 @@ class Spec:
         spec = cls.of(message)
         spec._derive(_without(message, _OTHER_DETAILS.intersection(given)))
         return spec
+
+    def edited(self, message: job_pb2.Job) -> "Spec":
+        """This very spec if the message is still the same, which keeps what has been derived."""
+        encoded = message.SerializeToString(deterministic=True)
+        return self if encoded == self.encoded else Spec(encoded, message)
 
     @property
     def message(self) -> job_pb2.Job:
@@ -185,7 +191,7 @@ def _ports(job: job_pb2.Job) -> tuple[int, ...]:
 
 class Submission(Struct, gc=False):
     spec: Spec  # With defaults filled in, and without the counters.
-    counters: Counters = Counters()
+    counters: Counters = NO_COUNTERS
     warnings: list[str] = field(default_factory=list)
     origin: str = ""  # The file it came from, for messages.
     if_version: int | None = None  # Refuse unless the job is at this version; 0 means new.
