@@ -1,6 +1,6 @@
 """SubmitJobs: reads each job, hands them all to the core, and says what became of them."""
 
-from collections import Counter
+from itertools import zip_longest
 
 from kairos.api import submitting
 from kairos.api.messages import api, given
@@ -10,7 +10,7 @@ from kairos.core.teams.callers import Caller
 from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import check_job, read_job
 from kairos.model.jobs.spec import Submission
-from kairos.report.turns import collect, in_slices
+from kairos.report.turns import collect
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
 
@@ -30,28 +30,28 @@ class Submissions:
             raise Invalid("is empty, so pruning would delete every job", "jobs")
         team = request.team and arguments.identifier(request.team, "team")
         several, default = len(request.jobs) > 1, team or caller.own_team
-        submissions = await collect(
+        reading = (
             self._read(entry, f"jobs[{number}]" if several else "", default)
             for number, entry in enumerate(request.jobs)
         )
+        submissions = await collect(reading) if several else list(reading)
         plans = await submitting.submit(
             self._runtime,
             Submit(caller, submissions, prune=request.prune, dry_run=request.dry_run, team=team),
         )
-        results = []
-        async for numbers in in_slices(range(len(plans))):
-            for number in numbers:
-                plan = plans[number]
-                each = submissions[number] if plan.after else None
-                if not request.brief or plan.change not in _PLAIN or (each and each.warnings):
-                    results.append(result(plan, each))
-        counts = Counter([plan.change for plan in plans])
+        shown = (
+            result(plan, each)
+            for plan, each in zip_longest(plans, submissions)  # Pruned jobs come last.
+            if not request.brief or plan.change not in _PLAIN or each.warnings
+        )
+        results = await collect(shown) if len(plans) > 1 else list(shown)
+        count = [plan.change for plan in plans].count
         return api.SubmitJobsResponse(
             results=results,
-            created=counts[Change.CREATED],
-            updated=counts[Change.UPDATED],
-            unchanged=counts[Change.UNCHANGED],
-            deleted=counts[Change.DELETED],
+            created=count(Change.CREATED),
+            updated=count(Change.UPDATED),
+            unchanged=count(Change.UNCHANGED),
+            deleted=count(Change.DELETED),
         )
 
     def _read(self, entry: api.Submission, place: str, team: str) -> Submission:

@@ -54,7 +54,10 @@ def summary(s: View, job: Job) -> api.JobSummary:
 
 
 def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
-    return [api.Difference(**each._asdict()) for each in differences(old, new)]
+    return [
+        api.Difference(field=field, before=before, after=after)
+        for field, before, after in differences(old, new)
+    ]
 
 
 def run(s: View, run: Run) -> api.Run:

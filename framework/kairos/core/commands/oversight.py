@@ -63,9 +63,11 @@ def execute(s: State, command: Command[Answer]) -> Answer:
 
 
 def _record_plans(s: State, command: Submit, plans: list[Plan]) -> None:
-    if len(plans) == 1 and not (plans[0].before or command.revert_to) and (new := plans[0].after):
-        _add(s, command.caller, "create", new.team, [new.name], "")  # The most common by far.
-        return
+    if len(plans) == 1 and not command.revert_to:  # The most common by far.
+        old, new, verb = plans[0].before, plans[0].after, _VERBS.get(plans[0].change)
+        if verb and new and (old is None or old.team == new.team):
+            _add(s, command.caller, verb, new.team, [new.name], "")
+            return
     groups: dict[tuple[str, str], list[str]] = {}
     for plan in plans:
         if (verb := _VERBS.get(plan.change)) and (spec := plan.after or plan.before):

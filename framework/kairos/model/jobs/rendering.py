@@ -119,15 +119,16 @@ class _Both(NamedTuple):
 
 def differences(old: job_pb2.Job, new: job_pb2.Job) -> list[Difference]:
     """With credentials hidden. A change within one is only said to have happened."""
-    before, after = _beyond(old, new), _beyond(new, old)
+    was, now = dict(old.ListFields()), dict(new.ListFields())
+    before, after = _beyond(was, now), _beyond(now, was)
     return list(_compare(job_pb2.Job.DESCRIPTOR, before, after, ""))
 
 
-def _beyond(job: job_pb2.Job, other: job_pb2.Job) -> _Both:
+def _beyond(fields: dict[Any, Any], other: dict[Any, Any]) -> _Both:
     """Only the fields that `other` has otherwise, since hiding is slow and most edits are small."""
-    theirs = dict(other.ListFields())
-    rest = job_pb2.Job(**{f.name: value for f, value in job.ListFields() if value != theirs.get(f)})
-    return _Both(_sparse(rest), _sparse(shown(rest)))
+    rest = job_pb2.Job(**{f.name: value for f, value in fields.items() if value != other.get(f)})
+    real, visible = _sparse(rest), shown(rest)
+    return _Both(real, real if visible == rest else _sparse(visible))
 
 
 def _compare(message: Any, old: _Both, new: _Both, prefix: str) -> Iterator[Difference]:
