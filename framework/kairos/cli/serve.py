@@ -62,10 +62,14 @@ def one_line_errors() -> Iterator[None]:
 
 
 def _import_aiohttp() -> None:
-    """Its import reads the system's certificates twice, which would be a sixth of a start.
+    """Its import reads the system's certificates and media types, which is a sixth of a start.
 
-    So it is shown none. Each of our clients that speaks TLS brings a context of its own.
+    So it is shown none. Each of our clients that speaks TLS brings a context of its own, and each
+    reply names its own type.
     """
+    import mimetypes
+
+    mimetypes.knownfiles = []
     name = "SSL_CERT_FILE"
     given, os.environ[name] = os.environ.get(name), os.devnull
     try:
