@@ -167,3 +167,12 @@ async def test_a_stalled_grpc_reader_is_dropped(operations, readers, monkeypatch
             assert caught.value.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
     finally:
         await server.stop()
+
+
+async def test_a_deleted_jobs_run_keeps_its_type_and_team(operations):
+    stream = watch(operations)
+    await anext(stream)
+    await submit(operations, job("web", type="service", team="shop"))
+    await operations.handlers["DeleteJob"](api.EditJobRequest(name="web"), ADMIN)
+    run = await anext(event.run async for event in stream if event.kind == "run")
+    assert (run.job, run.type, run.team) == ("web", "service", "shop")
