@@ -84,3 +84,50 @@ def test_lines_are_met_in_order_across_sizes_and_constraints_also_after_one_leav
     assert search(bench).met == ["j00", "j01", "j02", "j03", "j04"]  # The last is like the first.
     bench.do(Delete, "j00")
     assert search(bench).met == ["j01", "j02", "j03", "j04", "j05"]
+
+
+def pattern(text):
+    return {"constraints": [["hostname", "LIKE", text]]}
+
+
+@pytest.mark.parametrize(
+    ("jobs", "first", "second"),
+    [
+        ([{"cpus": 5}], 1, 1),
+        ([{}], 6, 6),
+        ([{"mem": 100}, {"mem": 101}], 7, 7),
+        ([{"cpus": 1}, {"cpus": 3}], 12, 12),
+        ([pattern("b.*")], 4, 1),
+        ([pattern("b.*"), pattern("c.*"), {}], 12, 6),
+        ([{}, pattern("b.*")], 10, 10),
+        ([{"cpus": 5}, pattern("b.*")], 4, 4),
+    ],
+)
+def test_a_search_counts_one_for_each_look_and_three_for_each_match(jobs, first, second):
+    bench = queued(*jobs)
+    assert [search(bench).effort for _ in range(2)] == [first, second]
+
+
+def test_a_pattern_that_was_added_later_is_also_matched_only_once():
+    bench = queued(pattern("b.*"))
+    search(bench)
+    bench.submit({"name": "later", **pattern("c.*")})
+    assert [search(bench).effort for _ in range(2)] == [4, 1]
+
+
+def test_a_lane_that_its_small_run_has_left_is_searched_in_vain_only_once():
+    bench = queued(*({"cpus": 2.1 + n / 10} for n in range(13)))
+    bench.do(Delete, "j00")
+    room = AGENT._replace(cpus=2_100)
+    assert [search(bench, size=room).effort for _ in range(3)] == [8, 1, 1]
+
+
+def test_a_search_goes_on_after_its_shelf_has_been_emptied():
+    bench = queued({"cpus": 1}, {"cpus": 3}, {"constraints": [["hostname", "EQUALS", "a"]]})
+    room = Room()
+    room.accepts = lambda line: True
+    lines = bench.s.of(Queue).fitting(room)
+    assert next(lines).job.name == "j00"
+    for name in ("j00", "j01"):
+        bench.do(Delete, name)
+    assert [line.job.name for line in lines] == ["j02"]

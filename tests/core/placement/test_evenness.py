@@ -1,0 +1,121 @@
+"""When a service's task waits for an emptier agent than the one in hand."""
+
+import pytest
+
+from kairos.core.commands.agent_commands import SetEligibility
+from kairos.core.commands.service_commands import Scale
+from kairos.core.placement import filling, offers
+from kairos.core.placement.evenness import Evenness
+from kairos.core.placement.queue import Queue
+from kairos.core.ports import events as ev
+from kairos.core.ports.calls import Accept
+from kairos.model.resources import Size
+from tests.support.bench import AGENT, Bench, agent
+
+WEB = {"name": "w", "type": "service", "mem": 1, "disk": 1}
+HOUR = 3_600_000
+
+
+def having(counts, agents=None, **fields):
+    """The service has so many tasks on agents a, b and so on, and a revive has just gone."""
+    bench = Bench(agents=agents or "abcdef"[: len(counts)], spare_offers=0)
+    bench.submit({**WEB, "instances": 0, **fields})
+    for name, count in zip(bench.agents, counts, strict=False):
+        bench.wait(6_000)
+        grow(bench, count)
+        assert len(bench.start(name)) == count
+    bench.wait(6_000)
+    bench.submit({"name": "primer"})
+    bench.finish("primer")
+    bench.wait(1)
+    return bench
+
+
+def grow(bench, by, name="w"):
+    bench.do(Scale, name, bench.s.jobs[name].instances + by)
+
+
+@pytest.mark.parametrize(
+    ("counts", "taken"),
+    [
+        ((0, 0), 1),
+        ((1, 0), 1),
+        ((2, 0), 0),
+        ((1, 1), 1),
+        ((1, 3), 3),
+        ((2, 1), 0),
+        ((1, 3, 2), 2),
+        ((1, 2, 3), 2),
+        ((1, 3, 0), 1),
+    ],
+)
+def test_before_its_revive_an_agent_gets_only_what_it_would_get_among_all(counts, taken):
+    bench = having(counts)
+    grow(bench, 3)
+    assert len(bench.offer("a")) == taken
+    bench.wait(5_000)
+    assert len(bench.offer("a")) == 3 - taken
+
+
+@pytest.mark.parametrize("flaw", ["small", "unknown", "ineligible", "full", "gpus"])
+def test_an_empty_agent_that_could_not_take_the_task_is_not_waited_for(flaw):
+    total = {"small": Size.of(0.5, 99, 999), "gpus": AGENT._replace(gpus=1_000)}.get(flaw, AGENT)
+    bench = having([1], ["a", agent("b", total)], cpus=1)
+    if flaw == "unknown":
+        bench.add(agent("b", None))
+    if flaw == "ineligible":
+        bench.do(SetEligibility, "b", False)
+    if flaw == "full":
+        bench.submit({"name": "hog", "cpus": 4})
+        bench.start("b")
+    grow(bench, 2)
+    assert len(bench.offer("a")) == 2
+
+
+def test_a_service_that_is_done_does_not_keep_another_from_doubling_up():
+    bench = Bench(agents="ab", spare_offers=0)
+    bench.submit({**WEB, "instances": 2}, {**WEB, "name": "x", "instances": 5})
+    bench.wait(6_000)
+    assert len(bench.offer()) == 7
+
+
+@pytest.mark.parametrize("counts", [(0,), (0, 0, 0), (2, 0, 0), (1, 1, 3), (2, 2, 2), (3, 1, 0)])
+def test_the_share_that_spares_passes_is_never_more_than_every_agent_reaches(counts):
+    bench = having(counts)
+    level = list(counts)
+    for _ in range(10):
+        grow(bench, 1)
+        level[level.index(min(level))] += 1
+        line = bench.s.of(Queue).front
+        share = Evenness(bench.s, bench.agents)._even_share(line)
+        if len(line.runs) < len(counts):
+            assert share == 0
+        elif 0 in counts:
+            assert share == min(level)
+        else:
+            assert 0 < share <= min(level)
+
+
+def test_a_room_that_a_spent_step_left_unfinished_is_asked_for_again(monkeypatch):
+    monkeypatch.setattr(filling, "MOST_EFFORT", 90)
+    bench = Bench(agents="ab", spare_offers=0)
+    bench.submit({**WEB, "instances": 30, "constraints": [["hostname", "GROUP_BY"]]})
+    bench.wait(6_000)
+    assert 0 < len(bench.offer()) < 30
+    assert [call.refuse_ms for call in bench.sent(Accept)] == [0, 0]
+
+
+@pytest.mark.parametrize("jump", [False, True])
+@pytest.mark.parametrize(("after", "waits"), [(1_499, True), (1_500, False)])
+def test_an_agent_whose_leftovers_are_on_their_way_is_waited_for_a_round(
+    after, waits, jump, monkeypatch
+):
+    monkeypatch.setattr(offers, "MOST_EFFORT", 3)
+    bench = having([0, 0, 5])
+    grow(bench, 4)
+    bench.wait(6_000)
+    assert {run.agent_id for run in bench.offer("a", "c")} == {"a"}
+    if jump:
+        bench.tell(ev.ClockJumped(0))
+    bench.wait(after)
+    assert bool(bench.offer("c")) != (waits and not jump)

@@ -1,0 +1,226 @@
+"""An instance in the middle of a move, and what a step may do at most."""
+
+import pytest
+
+from kairos.core.commands.agent_commands import Drain, SetEligibility
+from kairos.core.commands.job_commands import Delete
+from kairos.core.commands.run_commands import Kill
+from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
+from kairos.core.ports import events as ev
+from kairos.core.services import moves, reconciler, rollouts
+from kairos.core.services.desired import RolloutKind
+from kairos.core.services.instances import BUDGET, Services
+from kairos.core.teams.callers import KAIROS
+from kairos.model.run import Phase
+from tests.core.services.test_rollout_clocks import CHECKED, FIRST, serving, stopping
+from tests.support.bench import Bench
+from tests.support.cluster import W
+
+
+def own(c):
+    return c.s.of(Services).by_name["w"]
+
+
+def moving(instances=1, **update):
+    """Instance 0 has an old task, and beside it a new one that has yet to turn healthy."""
+    c = serving(instances, "ab", more=CHECKED, **FIRST, **update)
+    c.edit(command="two")
+    (new,) = c.start()
+    return c, own(c).previous[new.instance], new
+
+
+def test_an_extra_task_begins_with_no_failures_to_its_name():
+    c = serving(**FIRST)
+    c.do(Restart, "w")
+    assert [run.attempt for run in c.live("w")] == [0, 0]
+
+
+@pytest.mark.parametrize("healthy", [False, True])
+def test_a_cancelled_update_keeps_one_task_of_an_instance(healthy):
+    c, old, new = moving()
+    c.update(new, "RUNNING", healthy=healthy)
+    c.do(CancelRollout, "w")
+    assert c.rollout.replaced == 0
+    assert [run for run in c.live("w") if run.stop] == [new]
+    c.confirm_kills()
+    assert c.live("w") == [old]
+
+
+def test_a_cancelled_update_counts_the_instance_whose_old_task_is_stopping():
+    c, old, new = moving(2)
+    c.update(new, "RUNNING", healthy=True)
+    c.wait(5_000)
+    assert old.stop
+    c.do(CancelRollout, "w")
+    assert (c.rollout.replaced, c.rollout.total) == (1, 2)
+
+
+@pytest.mark.parametrize("old_serves", [True, False])
+def test_of_two_tasks_that_a_cancelled_update_leaves_the_one_that_serves_stays(old_serves):
+    c, old, new = moving()
+    c.update(new, "RUNNING", healthy=True)
+    c.update(old, "RUNNING", healthy=old_serves)
+    c.do(CancelRollout, "w")
+    c.wait(5_000)
+    assert [run for run in c.live("w") if not run.stop] == [old if old_serves else new]
+
+
+def test_an_extra_task_that_is_killed_by_hand_is_tried_again():
+    c, old, new = moving()
+    c.do(Kill, "w", run_id=new.id)
+    c.confirm_kills()
+    assert [(run.version, run.phase) for run in c.live("w")] == [(1, "running"), (2, "queued")]
+    assert not old.stop
+
+
+def test_an_old_task_that_dies_beside_its_replacement_gets_no_other():
+    c, old, new = moving()
+    c.update(old, "FAILED")
+    assert c.live("w") == [new] and c.rollout.phase == "running"
+
+
+@pytest.mark.parametrize("stage", range(4))
+@pytest.mark.parametrize("order", ["start-first", "stop-first"])
+def test_a_restart_of_kairos_finds_a_rollout_where_it_was(order, stage):
+    c = serving(4, "ab", order=order, batchSize=1)
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced == 1)
+    c.run_for(stage * 500)
+
+    def standing():
+        progress = own(c).progress
+        return [set(each) for each in (own(c).batch, progress.remaining, progress.replaced)]
+
+    before = standing(), c.ids(), stopping(c)
+    c.restart()
+    assert (standing(), c.ids(), stopping(c)) == before
+
+
+def test_an_instance_that_is_being_removed_hides_no_other_from_a_resumed_rollout():
+    c = serving(3, more=CHECKED, batchSize=1)
+    c.update(c.instance("w", "0"), "RUNNING", healthy=False)
+    c.do(Scale, "w", 2)
+    c.edit(command="two")
+    assert stopping(c) == ["0", "1"]
+    c.restart()
+    assert list(own(c).batch) == ["1"] and c.rollout.total == 2
+
+
+@pytest.mark.parametrize(("sick", "allowed"), [(0, 3), (1, 2), (2, 1), (4, -1)])
+def test_each_instance_that_is_down_takes_one_from_what_may_be_stopped(sick, allowed):
+    c = serving(5, more=CHECKED, batchSize=3)
+    for run in c.live("w")[:sick]:
+        c.update(run, "RUNNING", healthy=False)
+    assert moves.allowance(c.s, own(c)) == allowed
+
+
+@pytest.mark.parametrize("answered", range(4))
+def test_a_task_counts_as_down_once_until_the_master_has_answered_for_it(answered):
+    c = serving(4, more=CHECKED, batchSize=4)
+    sick, *well = c.live("w")
+    c.update(sick, "RUNNING", healthy=False)
+    c.tell(ev.Disconnected("gone"), ev.Subscribed("framework", "master"))
+    for run in well[:answered]:
+        c.update(run, "RUNNING", by_agent=False, healthy=True)
+    assert moves.allowance(c.s, own(c)) == answered
+
+
+def test_no_task_falls_back_to_stop_first_while_more_than_a_batch_is_down():
+    c = serving(4, more=CHECKED, batchSize=1, **FIRST)
+    c.edit(command="two")
+    for run in c.live("w")[2:4]:
+        c.update(run, "RUNNING", healthy=False)
+    c.wait(60_000)
+    assert not stopping(c)
+
+
+@pytest.mark.parametrize("state", ["STAGING", "RUNNING"])
+def test_no_task_falls_back_for_a_replacement_that_has_its_room(state):
+    c = serving(more=CHECKED, **FIRST)
+    c.edit(command="two")
+    c.update(*c.offer(), state)
+    c.wait(60_000)
+    assert not stopping(c)
+
+
+@pytest.mark.parametrize(
+    ("failed", "ran_for", "version"), [(0, 0, 1), (1, 4_999, 0), (1, 5_000, 1), (1, 9_000, 1)]
+)
+def test_a_version_that_has_failed_works_only_once_it_has_served_for_min_healthy(
+    failed, ran_for, version
+):
+    c = Bench()
+    c.submit({**W, "instances": 2})
+    one, _ = c.offer()
+    if failed:
+        c.update(one, "FAILED")
+        c.wait(1_000)
+        (one,) = c.offer()
+    c.update(one, "RUNNING")
+    c.wait(ran_for)
+    c.submit({**W, "instances": 2, "command": "two"})
+    assert reconciler.stable_version(c.s, c.s.jobs["w"]) == version
+
+
+def test_a_batch_job_has_no_stable_version_and_is_never_degraded():
+    c = Bench()
+    c.submit({"name": "j"})
+    job = c.s.jobs["j"]
+    assert (reconciler.stable_version(c.s, job), reconciler.degraded(c.s, job)) == (0, "")
+
+
+@pytest.mark.parametrize("kind", RolloutKind)
+@pytest.mark.parametrize("state", ["queued", "launching", "running", "stopping", "unreachable"])
+def test_what_keeps_a_system_task_as_it_is(kind, state):
+    c = Bench()
+    c.submit({**W, "type": "system"})
+    (run,) = c.live("w")
+    if state != "queued":
+        c.offer()
+    if state in ("running", "unreachable"):
+        c.update(run, state.upper(), by_agent=False)
+    if state == "stopping":
+        c.do(Kill, "w")
+    job, away = c.s.jobs["w"], "the agent is unreachable" * (state == "unreachable")
+    assert rollouts.obstacle(c.s, job, kind, run) == (away, False)
+    c.do(SetEligibility, "a", False)
+    barred = "the agent is ineligible" * (state in ("launching", "running"))
+    assert rollouts.obstacle(c.s, job, kind, run) == (away or barred, False)
+
+
+def test_a_restart_in_place_does_not_count_on_room_elsewhere():
+    c = serving(agents="ab", more={"cpus": 3}, **FIRST)
+    (old,) = c.live("w")
+    c.do(Restart, "w")
+    assert old.stop and "fell back to stop-first" in old.message
+
+
+def test_a_drain_that_is_called_off_leaves_a_stopping_task_stopping_and_replaces_it():
+    c = serving(agents="ab")
+    (old,) = c.live("w")
+    c.do(Drain, old.hostname)
+    c.do(SetEligibility, old.hostname, True)
+    assert c.confirm_kills() == [old]
+    assert c.phases("w") == [Phase.QUEUED]
+
+
+def test_a_stopped_service_comes_back_on_its_latest_version():
+    c = serving(2)
+    c.edit(command="two")
+    c.disable("w")
+    c.confirm_kills()
+    assert reconciler.stable_version(c.s, c.job) == 0
+    c.enable("w")
+    assert c.commands() == {"two": 2}
+
+
+@pytest.mark.parametrize("count", [BUDGET - 1, BUDGET, BUDGET + 1])
+def test_services_share_the_starts_of_one_step(count):
+    c = Bench(agents=[])
+    c.submit(*({**W, "name": name, "instances": 0} for name in ("w", "x", "gone")))
+    for command in (Scale(KAIROS, "w", count), Delete(KAIROS, "gone"), Scale(KAIROS, "x", 2)):
+        c.core.execute(command, c.now)
+    assert len(c.s.runs) == BUDGET
+    assert c.core.next_step() == c.now
+    c.core.step(c.now)
+    assert len(c.s.runs) == count + 2
