@@ -62,7 +62,7 @@ class Tests:
 
     def _chosen(self, mutant: Mutant) -> list[str]:
         by_line = self._reaching.get(str(mutant.path.resolve()), {})
-        return in_order(mutant.lines, by_line, self._seconds)
+        return in_order(mutant, by_line, self._seconds)
 
     def _trial(self, path: Path, source: str, tests: list[str], patience: float) -> int:
         for stream in (1, 2):
@@ -78,26 +78,29 @@ class Tests:
         return pytest.main([*_PYTEST, *files], [order]) if tests else 0
 
 
-def in_order(lines: range, by_line: dict[str, list[str]], seconds: dict[str, float]) -> list[str]:
-    """The tests that reach these lines of a file, with the likeliest to notice a change first.
+def in_order(mutant: Mutant, by_line: dict[str, list[str]], seconds: dict[str, float]) -> list[str]:
+    """The tests that reach the mutant, with the likeliest to notice it first.
 
     Most tests pass through most of the core. Those that are about a file are the ones that reach
     its rarer lines, so a line's worth is shared among its tests, and the most worth for the time
-    goes first. Each scenario and the rest take turns. Any test may depend on a line that ran on
-    import, which is listed as the test "".
+    goes first. The tests in the folder of the file's name, each scenario and the rest take turns.
+    Any test may depend on a line that ran on import, which is listed as the test "".
     """
     worth: dict[str, float] = defaultdict(float)
     for tests in by_line.values():
         for test in tests:
             worth[test] += 1 / len(tests)
-    reaching = {test for line in lines for test in by_line.get(str(line), ())}
+    reaching = {test for line in mutant.lines for test in by_line.get(str(line), ())}
     chosen = [test for test in seconds if test in reaching or "" in reaching]
     spent: dict[str, float] = defaultdict(float)
     turns = {}
     for test in sorted(chosen, key=lambda test: (-worth[test] / seconds[test], seconds[test])):
-        scenario = found[1] if (found := _HISTORIES.search(test)) else ""
-        spent[scenario] += seconds[test] * (5 if scenario else 1)
-        turns[test] = not worth[test], spent[scenario]
+        if found := _HISTORIES.search(test):
+            group, price = found[1], 12
+        else:
+            group, price = ("own", 1) if f"/{mutant.path.parent.name}/test_" in test else ("", 4)
+        spent[group] += seconds[test] * price
+        turns[test] = not (worth[test] or group == "own"), spent[group]
     return sorted(chosen, key=turns.__getitem__)
 
 

@@ -1,4 +1,6 @@
-from mutation_lab.mutants import shuffled
+from pathlib import Path
+
+from mutation_lab.mutants import Mutant, shuffled
 from mutation_lab.trials import in_order
 
 SOURCE = """\
@@ -22,9 +24,19 @@ def test_only_what_decides_is_mutated(tmp_path):
     assert shuffled(tmp_path, 0) == [mutant]
 
 
+def at(line):
+    return Mutant(Path("core/runs/kills.py"), line, range(line, line + 1), "", 0)
+
+
 def test_the_tests_that_are_about_a_file_go_before_quicker_ones_that_pass_through_it():
     seconds = {"passer": 0.01, "other": 0.01, "about": 0.02, "slow": 1.0, "far": 0.001}
     by_line = {"1": [""], "5": ["passer", "other", "about", "slow"], "9": ["about", "slow"]}
-    assert in_order(range(5, 6), by_line, seconds) == ["about", "passer", "other", "slow"]
-    assert in_order(range(9, 10), by_line, seconds) == ["about", "slow"]
-    assert in_order(range(1, 2), by_line, seconds) == ["about", "passer", "other", "slow", "far"]
+    assert in_order(at(5), by_line, seconds) == ["about", "passer", "other", "slow"]
+    assert in_order(at(9), by_line, seconds) == ["about", "slow"]
+    assert in_order(at(1), by_line, seconds) == ["about", "passer", "other", "slow", "far"]
+
+
+def test_a_files_own_folder_of_tests_has_most_of_the_turns():
+    own, other = ([f"core/{name}/test_it.py::{n}" for n in range(5)] for name in ("runs", "jobs"))
+    seconds = dict.fromkeys(other + own, 1.0)
+    assert in_order(at(5), {"5": other + own}, seconds)[:6] == [*own[:3], other[0], *own[3:]]
