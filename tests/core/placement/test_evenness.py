@@ -1,5 +1,7 @@
 """When a service's task waits for an emptier agent than the one in hand."""
 
+from collections import Counter
+
 import pytest
 
 from kairos.core.commands.agent_commands import SetEligibility
@@ -119,3 +121,56 @@ def test_an_agent_whose_leftovers_are_on_their_way_is_waited_for_a_round(
         bench.tell(ev.ClockJumped(0))
     bench.wait(after)
     assert bool(bench.offer("c")) != (waits and not jump)
+
+
+def test_the_rooms_of_one_round_are_decided_together_for_a_service():
+    bench = Bench(agents=[f"a{n}" for n in range(60)], spare_offers=0)
+    bench.submit({**WEB, "instances": 150})
+    bench.wait(6_000)
+    assert sorted(Counter(run.agent_id for run in bench.offer()).values()) == [2] * 30 + [3] * 30
+
+
+def test_an_agent_that_has_yet_to_be_answered_is_waited_for(monkeypatch):
+    monkeypatch.setattr(offers, "MOST_EFFORT", 3)
+    bench = having([2, 0])
+    grow(bench, 1)
+    bench.wait(6_000)
+    assert [run.agent_id for run in bench.offer("a", "b")] == ["b"]
+
+
+def test_an_empty_agent_that_a_constraint_rules_out_is_not_waited_for():
+    racks = [agent("a", rack="1"), agent("b", rack="2"), agent("c", rack="2")]
+    bench = having([1, 2], racks, constraints=[["rack", "GROUP_BY"]])
+    grow(bench, 1)
+    assert len(bench.offer("a")) == 1
+
+
+def test_a_room_is_saved_for_the_service_that_was_ahead_and_then_goes_to_later_runs():
+    bench = having([1, 1], cpus=1)
+    grow(bench, 1)
+    bench.submit(*({"name": name, "cpus": cpus} for name, cpus in (("x", 3), ("y", 3), ("z", 2))))
+    assert sorted(run.job for run in bench.offer()) == ["w", "x", "z"]
+
+
+def test_a_room_that_a_service_turns_down_for_good_still_goes_to_later_runs():
+    bench = having([1], constraints=[["hostname", "UNIQUE"]])
+    grow(bench, 1)
+    bench.submit({"name": "later"})
+    assert [run.job for run in bench.offer()] == ["later"]
+
+
+def test_a_batch_job_that_has_constraints_is_not_evened_out():
+    bench = Bench(agents="ab")
+    bench.submit({"name": "j", "instances": 3, "constraints": [["hostname", "MAX_PER", "3"]]})
+    bench.wait(10)
+    assert [run.agent_id for run in bench.offer()] == ["a"] * 3
+
+
+@pytest.mark.parametrize(("gpus", "plain", "taken"), [(0, True, 2), (1, True, 1), (0, False, 1)])
+def test_a_rack_of_gpus_is_a_group_only_for_work_that_may_go_there(gpus, plain, taken):
+    rich = AGENT._replace(gpus=4_000)
+    first = rich if gpus or not plain else AGENT
+    bench = Bench(agents=[agent("a", first, rack="1"), agent("b", rich, rack="2")])
+    bench.submit({**WEB, "instances": 2, "gpus": gpus, "constraints": [["rack", "GROUP_BY"]]})
+    bench.wait(6_000)
+    assert len(bench.offer("a")) == taken

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from kairos.core.commands.run_commands import Kill
+from kairos.core.commands.run_commands import Kill, StartBackfill
 from kairos.core.placement import holds
 from kairos.core.placement.holds import Holds
 from kairos.core.placement.queue import Queue
@@ -177,3 +177,50 @@ def test_a_run_that_is_withdrawn_uses_up_no_turn(teams):
     first, _, _ = map(bench.run, "jjk")
     bench.do(Kill, "j", waiting_too=True, run_id=first.id)
     assert [line.job.name for line in bench.s.of(Queue).lines()] == ["j", "k"]
+
+
+def test_the_last_kind_that_is_watched_may_have_several_runs():
+    bench = Bench(agents="abcdefgh", hold_after=0)
+    bench.submit(*kinds(15), {"name": "last", "mem": 99, "instances": 2})
+    bench.wait(10)
+    survey(bench)
+    assert watched(bench)[15:] == [["last", "last"]]
+
+
+def test_a_run_does_not_take_the_agent_that_is_held_for_its_equal():
+    bench = occupied(600, 700, 800, agents="abcdefgh")
+    bench.submit(LARGE)
+    assert passes(bench, "c")
+    bench.submit({**LARGE, "name": "equal", "mem": 1})
+    assert passes(bench, "c", "later")
+    assert held(bench) == {"a": "large", "b": "equal"}
+
+
+def test_a_run_that_finds_every_hold_taken_rests_and_one_that_renews_its_own_does_not():
+    bench = occupied(600, 700)
+    bench.submit(LARGE)
+    assert passes(bench, "b")
+    bench.wait(60_000)
+    assert passes(bench, "b", "later")
+    assert not bench.s.of(Holds).hopeless
+    bench.submit({**LARGE, "name": "equal", "mem": 1})
+    assert passes(bench, "b", "last")
+    assert list(bench.s.of(Holds).hopeless.values()) == [bench.now]
+
+
+def test_a_run_is_defended_from_a_backfill_of_any_priority():
+    bench = occupied(600)
+    bench.submit({"name": "large", "cpus": 4})
+    bench.submit({"name": "old", "schedule": "0 2 * * *", "priority": 9})
+    bench.do(StartBackfill, "old", "2026-05-30", "2026-05-30")
+    assert not bench.offer()
+    assert held(bench) == {"a": "large"}
+
+
+def test_why_names_three_of_the_agents_that_are_held_and_counts_the_rest():
+    bench = occupied(*[600] * 8, agents=[*"abcdefgh", *(f"x{n}" for n in range(24))])
+    bench.submit({**LARGE, "instances": 8})
+    bench.wait(10)
+    assert not passes(bench, "a")
+    said = next(each for each in bench.explain("small").reasons if each.code == "held_back")
+    assert "c for job 'large' and 5 more." in said.message

@@ -7,13 +7,14 @@ from kairos.core.commands.job_commands import Delete
 from kairos.core.commands.run_commands import Kill
 from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
 from kairos.core.ports import events as ev
+from kairos.core.scheduler import Scheduler
 from kairos.core.services import moves, reconciler, rollouts
 from kairos.core.services.desired import RolloutKind
 from kairos.core.services.instances import BUDGET, Services
 from kairos.core.teams.callers import KAIROS
 from kairos.model.run import Phase
 from tests.core.services.test_rollout_clocks import CHECKED, FIRST, serving, stopping
-from tests.support.bench import Bench
+from tests.support.bench import Bench, agent
 from tests.support.cluster import W
 
 
@@ -224,3 +225,163 @@ def test_services_share_the_starts_of_one_step(count):
     assert c.core.next_step() == c.now
     c.core.step(c.now)
     assert len(c.s.runs) == count + 2
+
+
+def test_an_old_task_that_is_stopping_keeps_its_waiting_replacement_unless_the_version_changes():
+    c = serving(**FIRST)
+    c.edit(command="two")
+    old, new = c.live("w")
+    c.do(Kill, "w", run_id=old.id)
+    assert c.live("w") == [old, new]
+    c.do(CancelRollout, "w")
+    assert c.live("w") == [old]
+    c.confirm_kills()
+    assert c.commands() == {"good": 1}
+
+
+def test_a_cancelled_update_withdraws_the_run_that_had_yet_to_start_the_new_version():
+    c = serving()
+    c.edit(command="two")
+    c.confirm_kills()
+    assert c.commands() == {"two": 1}
+    c.do(CancelRollout, "w")
+    assert c.commands() == {"good": 1}
+
+
+def test_an_extra_task_that_serves_is_not_withdrawn_for_an_old_one_that_is_unheard_of():
+    c, old, new = moving()
+    c.update(new, "RUNNING", healthy=True)
+    c.tell(ev.Disconnected("gone"), ev.Subscribed("framework", "master"))
+    c.do(CancelRollout, "w")
+    assert not stopping(c)
+    c.update(old, "RUNNING", by_agent=False, healthy=True)
+    assert new.stop and not old.stop
+
+
+def test_a_task_that_is_down_is_replaced_though_the_batch_size_is_used_up():
+    c = serving(3, more=CHECKED, batchSize=1)
+    for run in c.live("w")[:2]:
+        c.update(run, "RUNNING", healthy=False)
+    c.edit(command="two")
+    assert sorted(stopping(c)) == ["0", "1"]
+
+
+def test_an_instance_whose_task_is_stopping_gets_no_extra_task_from_an_update():
+    c = serving(**FIRST)
+    c.do(Kill, "w")
+    c.edit(command="two")
+    assert c.commands() == {"good": 1}
+    c.confirm_kills()
+    assert c.commands() == {"two": 1}
+
+
+def test_nothing_is_stopped_for_an_update_while_mesos_is_away():
+    c = serving()
+    c.tell(ev.Disconnected("gone"))
+    c.edit(command="two")
+    assert not stopping(c)
+    c.restart()
+    assert stopping(c) == ["0"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "state", "waits"),
+    [
+        ("service", "RUNNING", True),
+        ("service", "UNREACHABLE", True),
+        ("system", "RUNNING", True),
+        ("system", "UNREACHABLE", False),
+    ],
+)
+def test_a_rollout_ends_only_when_the_tasks_it_did_not_replace_are_healthy_too(kind, state, waits):
+    c = serving(more={**CHECKED, "type": kind})
+    c.do(Restart, "w")
+    c.confirm_kills()
+    (new,) = c.start()
+    c.update(new, "RUNNING", healthy=True)
+    c.add(agent("b"))
+    if kind == "service":
+        c.do(Scale, "w", 2)
+    (added,) = c.start("b")
+    c.update(added, state, by_agent=False)
+    c.wait(6_000)
+    assert c.rollout.phase == ("running" if waits else "done")
+
+
+@pytest.mark.parametrize(("drained", "stopped"), [(False, ["0"]), (True, [])])
+def test_a_task_on_an_agent_never_seen_is_restarted_there_but_not_drained_to_nowhere(
+    drained, stopped
+):
+    c = serving()
+    c.core = Scheduler(c.policy)
+    c.core.load(dict(c.stored), c.now)
+    c.tell(ev.Subscribed("framework", "master"), ev.InventoryClosed("forbidden"))
+    c.update(*c.live("w"), "RUNNING", by_agent=False)
+    c.do(*((Drain, "a") if drained else (Restart, "w")))
+    assert stopping(c) == stopped
+
+
+def test_stop_first_stops_nothing_for_more_memory_than_is_free():
+    c = serving(more={"cpus": 1, "mem": 1000})
+    c.submit({**W, "name": "hog", "mem": 3000})
+    c.start()
+    c.edit(cpus=2, mem=2000)
+    assert not stopping(c)
+
+
+def test_a_stalled_drain_asks_for_no_offers_while_the_master_lists_its_agents():
+    c = serving()
+    c.revives.clear()
+    c.do(Drain, "a")
+    c.wait(20_000)
+    assert not c.revives
+
+
+def test_a_restart_that_is_over_leaves_the_waiting_run_free_to_go_anywhere():
+    c = serving(agents="ab")
+    (old,) = c.live("w")
+    c.do(Restart, "w")
+    c.confirm_kills()
+    assert [run.pin for run in c.live("w")] == [old.agent_id]
+    c.do(CancelRollout, "w")
+    assert [run.pin for run in c.live("w")] == [""]
+
+
+def test_a_rescheduling_that_has_to_skip_a_task_blames_no_version():
+    c = serving()
+    c.do(SetEligibility, "a", False)
+    c.do(Restart, "w", reschedule=True)
+    assert (c.rollout.phase, c.rollout.skipped) == ("done", 1)
+
+
+@pytest.mark.parametrize("order", ["start-first", "stop-first"])
+def test_a_resumed_restart_takes_neither_an_added_instance_nor_an_old_retry_for_its_work(order):
+    c = serving(3, order=order, batchSize=1)
+    c.update(c.instance("w", "2"), "FAILED")
+    c.run_for(8_000)
+    c.do(Restart, "w")
+    c.do(Scale, "w", 4)
+    c.start()
+    before = set(own(c).batch), c.rollout.replaced, c.rollout.total
+    c.restart()
+    assert (set(own(c).batch), c.rollout.replaced, c.rollout.total) == before
+    assert before[1:] == (0, 3)
+
+
+def test_a_job_that_is_set_aside_does_not_keep_the_others_from_being_reconciled():
+    c = Bench()
+    c.submit({**W, "name": "x"}, W)
+    c.restart(aside={"w": "a bug"})
+    for name in "xw":
+        c.s.of(Services).wake(c.s.of(Services).by_name[name])
+    reconciler.settle(c.s)
+    assert not c.s.of(Services).awake
+
+
+def test_scaling_down_prefers_the_instance_whose_proven_task_covers_for_its_move():
+    c = serving(2, "ab", batchSize=1, **FIRST)
+    c.edit(command="two")
+    (new,) = c.start()
+    assert new.instance == "0"
+    c.do(Scale, "w", 1)
+    assert stopping(c) == ["1"]
