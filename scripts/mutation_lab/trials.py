@@ -27,6 +27,8 @@ _WARM = ("hypothesis", "aiohttp", "tenacity", "kairos.model.jobs.intake", "kairo
 _PYTEST = ("-xq", "--tb=line", "--disable-warnings", "-pno:cacheprovider", "--timeout=0")
 _SLOWEST = 6.0  # Seconds of CPU under coverage. A test that takes more is not used.
 _HISTORIES = re.compile(r"test_random_histories\[(\w+)")
+_FIRST = 12  # Tests. These catch most mutants, which spares collecting the rest.
+_LOADING = 30  # Seconds of CPU for importing the core, or collecting tests.
 _MEMORY = 4 << 30
 _UNLOADABLE = 99
 
@@ -68,14 +70,18 @@ class Tests:
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-        signal.setitimer(signal.ITIMER_PROF, 30)
+        signal.setitimer(signal.ITIMER_PROF, _LOADING)
         try:
             _import_as(path, source)
         except Exception:
             return _UNLOADABLE
-        files = dict.fromkeys(test.partition("::")[0] for test in tests)
-        order = _Order({test: self._seconds[test] for test in tests}, patience)
-        return pytest.main([*_PYTEST, *files], [order]) if tests else 0
+        for some in filter(None, (tests[:_FIRST], tests[_FIRST:])):
+            signal.setitimer(signal.ITIMER_PROF, _LOADING)
+            files = dict.fromkeys(test.partition("::")[0] for test in some)
+            order = _Order({test: self._seconds[test] for test in some}, patience)
+            if status := pytest.main([*_PYTEST, *files], [order]):
+                return status
+        return 0
 
 
 def in_order(mutant: Mutant, by_line: dict[str, list[str]], seconds: dict[str, float]) -> list[str]:
