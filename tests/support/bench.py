@@ -37,6 +37,7 @@ class Bench:
         self.agents = {each.id: each for each in facts}
         self.stored, self.calls, self.notices, self.counts = {}, [], [], Counter()
         self.revives, self.answers_revives, self._ids = [], True, count()
+        self.results, self.failed, self.start_delays = [], [], []
         self.restart()
         self.calls.clear()
 
@@ -63,6 +64,9 @@ class Bench:
             self.calls += output.calls
             self.notices += output.notices
             self.counts += output.counts
+            self.results += output.results
+            self.failed += output.failed
+            self.start_delays += output.start_delays
             if any(isinstance(call, calls.Revive) for call in output.calls):
                 self.revives.append(self.now)
                 if self.answers_revives:

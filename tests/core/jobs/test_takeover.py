@@ -1,8 +1,11 @@
+import pytest
+
 from kairos.core.jobs import takeover
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Kill, Reconcile
 from kairos.core.ports.events import TaskState
 from kairos.core.runs.reconciliation import LAST_WORD
+from kairos.model.errors import Unavailable
 from kairos.model.jobs.intake import JobDefaults, read_job
 from tests.support.bench import Bench
 
@@ -49,3 +52,20 @@ def test_a_planned_slot_whose_task_had_been_launched_does_not_run_twice():
     bench.tell(ev.Update(task, "a", TaskState.STAGING), ev.Update(LAST_WORD, "", TaskState.UNKNOWN))
     assert [run.id for run in bench.live("nightly")] == [task]
     assert bench.status("nightly").next_slot > bench.now
+
+
+def test_only_the_last_word_ends_the_listing():
+    bench = taken_over(NIGHTLY)
+    bench.tell(ev.Update(TASK, "a", TaskState.RUNNING))
+    assert bench.s.framework.adopting
+    with pytest.raises(Unavailable, match="still listing"):
+        bench.run("nightly")
+    bench.tell(ev.Update(LAST_WORD, "", TaskState.UNKNOWN))
+    assert not bench.s.framework.adopting
+
+
+def test_the_master_is_asked_for_every_task_once_in_each_round_of_the_listing():
+    bench = taken_over(NIGHTLY)
+    bench.calls.clear()
+    bench.restart()
+    assert bench.sent(Reconcile) == [Reconcile([]), Reconcile([(LAST_WORD, "")])]
