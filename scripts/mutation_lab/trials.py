@@ -8,7 +8,7 @@ import resource
 import signal
 import sys
 import traceback
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from importlib.machinery import SourceFileLoader
@@ -98,6 +98,11 @@ def in_order(mutant: Mutant, by_line: dict[str, list[str]], seconds: dict[str, f
             worth[test] += 1 / len(tests)
     reaching = {test for line in mutant.lines for test in by_line.get(str(line), ())}
     chosen = [test for test in seconds if test in reaching or "" in reaching]
+    cases = Counter[str]()
+    for test in chosen:  # Each further case of one test says less that is new.
+        function = test.partition("[")[0]
+        cases[function] += 1
+        worth[test] /= cases[function]
     spent: dict[str, float] = defaultdict(float)
     turns = {}
     for test in sorted(chosen, key=lambda test: (-worth[test] / seconds[test], seconds[test])):

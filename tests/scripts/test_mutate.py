@@ -40,3 +40,8 @@ def test_a_files_own_folder_of_tests_has_most_of_the_turns():
     own, other = ([f"core/{name}/test_it.py::{n}" for n in range(5)] for name in ("runs", "jobs"))
     seconds = dict.fromkeys(other + own, 1.0)
     assert in_order(at(5), {"5": other + own}, seconds)[:6] == [*own[:3], other[0], *own[3:]]
+
+
+def test_the_cases_of_one_test_do_not_all_go_before_another_test():
+    seconds = {"many[1]": 1.0, "many[2]": 1.0, "many[3]": 1.0, "one": 2.5}
+    assert in_order(at(5), {"5": list(seconds)}, seconds).index("one") == 2
