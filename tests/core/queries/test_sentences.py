@@ -8,7 +8,7 @@ from kairos.core.commands.run_commands import Kill
 from kairos.core.commands.service_commands import CancelRollout, Restart
 from kairos.core.ports import events as ev
 from kairos.core.queries import services, status
-from tests.support.bench import ON_DEMAND, Bench, agent
+from tests.support.bench import AGENT, ON_DEMAND, Bench, agent
 
 SERVICE = {"name": "j", "type": "service"}
 
@@ -190,3 +190,74 @@ def test_a_drain_counts_the_tasks_that_have_yet_to_be_stopped():
     bench.add(agent("b"))
     bench.do(Drain, "a")
     assert said(bench, "draining").message.endswith("being vacated: 2 to go.")
+
+
+def test_a_crash_loop_shows_from_the_failure_that_begins_it_until_the_job_is_stable_or_stopped():
+    bench, _ = steady()
+    for _ in range(3):
+        bench.finish("j", "FAILED")
+        bench.wait(5_000)
+    bench.start()
+    assert word(bench) == "crash-looping"
+    bench.wait(300_000)
+    assert word(bench) == "running" and not bench.status("j").failing
+    assert bench.news() == [("crash-looping", "j"), ("recovered", "j")]
+
+
+def test_each_instance_in_back_off_is_told_with_its_own_error():
+    bench, (one, other) = steady(instances=2)
+    bench.update(one, "FAILED", message="First")
+    bench.wait(300)
+    bench.update(other, "FAILED", message="Second")
+    assert said(bench, "backoff").message.endswith("Last error: First")
+
+
+def test_tasks_are_said_to_be_on_hosts_and_not_on_agent_ids():
+    bench = Bench(agents=[])
+    bench.add(ev.AgentFacts("id", "host", {}, AGENT))
+    bench.submit(SERVICE)
+    bench.tell(ev.Offered([ev.Offer("offer", "id", "host", {}, AGENT)]))
+    assert said(bench, "launching").message == "1 task is launching on host."
+
+
+def test_a_result_that_is_awaited_is_the_first_thing_that_why_says():
+    bench = Bench()
+    bench.submit({"name": "j", "async": True, "schedule": ON_DEMAND})
+    bench.run("j")
+    bench.finish("j")
+    bench.tell(ev.Disconnected("gone"))
+    assert bench.why("j") == ["unreported", "disconnected", "on_demand"]
+
+
+def test_why_speaks_of_the_oldest_run_that_fits_nowhere():
+    bench = Bench()
+    bench.submit({"name": "j", "cpus": 9, "overlap": "allow", "schedule": ON_DEMAND})
+    began = bench.now
+    for _ in range(2):
+        bench.run("j")
+        bench.wait(1_000)
+    assert said(bench, "unsatisfiable").until == began + 600_000
+
+
+@pytest.mark.parametrize(("left", "text"), [(1_001, "2s"), (1_000, "1s"), (0, "0s"), (-900, "0s")])
+def test_the_time_left_is_rounded_up_and_never_negative(left, text):
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": "0 2 * * *"})
+    bench.core.view(bench.status("j").next_slot - left)
+    assert said(bench, "not_due").message.endswith(f"(in {text}).")
+
+
+def test_a_system_job_with_no_agent_wants_no_instance():
+    bench = Bench(agents=[])
+    bench.submit({"name": "j", "type": "system"})
+    assert summary(bench) == "starting: 0 of 0 instances are serving."
+
+
+def test_an_agent_that_is_held_is_not_said_to_be_one_that_mesos_has_not_offered():
+    bench = Bench()
+    bench.submit({"name": "t", "cpus": 1, "maxCompletionTime": 600})
+    bench.start()
+    bench.submit({"name": "large", "cpus": 4, "priority": 1}, {"name": "j"})
+    bench.wait(6_000)
+    bench.offer()
+    assert said(bench, "no_offer").message.endswith("has offered no other agent that suits.")

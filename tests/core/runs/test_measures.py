@@ -3,7 +3,9 @@
 import pytest
 
 from kairos.core.commands.job_commands import Delete
-from kairos.core.commands.run_commands import Kill, MarkSuccess, StartBackfill
+from kairos.core.commands.pool_commands import PauseCluster
+from kairos.core.commands.run_commands import Kill, MarkSuccess, Report, StartBackfill
+from kairos.core.ports import calls
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Reconcile
 from kairos.core.ports.events import Reason, TaskState
@@ -11,7 +13,7 @@ from kairos.core.ports.output import Result
 from kairos.core.state.cell_table import CellTable
 from kairos.model.run import Phase, Timer
 from kairos.model.time.durations import HOUR
-from tests.support.bench import ON_DEMAND, Bench
+from tests.support.bench import ON_DEMAND, Bench, agent
 
 NIGHTLY = {"name": "j", "schedule": "0 2 * * *"}
 ENDS = ["FINISHED", "FAILED", "ERROR", "KILLED", "DROPPED", "GONE", "LOST"]
@@ -154,3 +156,76 @@ def test_a_subscription_that_replaces_another_ends_its_offers():
     assert not bench.s.agents.current
     bench.run("j")
     assert len(bench.offer()) == 1 and not bench.counts["offers_declined"]
+
+
+@pytest.mark.parametrize("took", [0, 1, 5_000])
+def test_a_success_is_timed_from_when_it_was_queued(took):
+    bench, run = running()
+    bench.now += took
+    bench.update(run, "FINISHED")
+    assert bench.results == [Result("j", True, took)]
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_task_that_starts_while_it_is_being_killed_is_neither_spared_nor_killed_anew(deleted):
+    bench = Bench()
+    bench.submit({"name": "j"})
+    (run,) = bench.offer()
+    bench.do(Delete if deleted else Kill, "j")
+    bench.update(run, "RUNNING")
+    assert (run.timer, run.timer_at) == (Timer.KILL, bench.now + 300_000)
+    assert len(bench.sent(calls.Kill)) == 1
+
+
+@pytest.mark.parametrize(("healthy", "delay"), [(None, 0), (True, 7_001)])
+def test_a_kill_waits_for_the_stop_delay_only_of_a_task_that_has_served(healthy, delay):
+    check = {"healthCheck": {"command": "true"}, "update": {"stopDelay": "7001ms"}}
+    bench, run = running(type="service", **check)
+    bench.update(run, "RUNNING", healthy=healthy)
+    bench.do(Kill, "j")
+    assert bool(bench.sent(calls.Kill)) == (not delay)
+    assert run.timer_at == bench.now + 300_000 + delay
+
+
+@pytest.mark.parametrize("how", ["killed", "reported"])
+def test_the_agents_last_words_do_not_replace_those_of_a_kill_or_a_report(how):
+    bench, run = running(retries=0, **{"async": True})
+    bench.do(*((Kill, "j") if how == "killed" else (Report, run.id, 3)))
+    bench.update(run, "FAILED", by_agent=False, reason=Reason.RECONCILIATION)
+    said = run.message, run.exit_code
+    bench.update(run, "FAILED", message="Command exited with status 9")
+    assert (run.message, run.exit_code) == said
+
+
+def test_a_retry_keeps_its_instance_unless_the_task_before_it_may_still_run():
+    bench, first = running(**{"async": True})
+    bench.update(first, "FAILED")
+    bench.wait(60_000)
+    (second,) = bench.start()
+    bench.do(Report, second.id, 1)
+    assert second.instance == first.instance != bench.live("j")[-1].instance
+
+
+def test_a_pause_ends_on_time_whatever_else_is_due_before_and_after():
+    bench = Bench()
+    bench.do(PauseCluster, 2_000)
+    bench.submit({"name": "j"})
+    bench.wait(9_000)
+    assert [bench.now - run.queued for run in bench.live("j")] == [7_000]
+
+
+def test_a_round_begins_only_once_the_agents_are_all_listed():
+    bench = Bench()
+    bench.tell(ev.Inventory([], [], filling=True))
+    bench.submit({"name": "j", "type": "sysbatch"})
+    assert bench.phases("j") == ["unfit"]
+    bench.tell(ev.Inventory([agent("b")], []))
+    assert [run.pin for run in bench.live("j")] == ["a", "b"]
+
+
+def test_a_queued_run_is_judged_as_soon_as_the_list_of_agents_can_be_trusted():
+    bench = Bench(agents=[])
+    bench.submit({"name": "j", "cpus": 9})
+    assert bench.phases("j") == ["queued"]
+    bench.add(agent("a"))
+    assert bench.phases("j") == ["unfit"]

@@ -7,6 +7,7 @@ from kairos.core.commands.job_commands import Delete
 from kairos.core.commands.run_commands import Kill
 from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
 from kairos.core.ports import events as ev
+from kairos.core.ports.events import AgentFacts
 from kairos.core.scheduler import Scheduler
 from kairos.core.services import moves, reconciler, rollouts
 from kairos.core.services.desired import RolloutKind
@@ -14,7 +15,7 @@ from kairos.core.services.instances import BUDGET, Services
 from kairos.core.teams.callers import KAIROS
 from kairos.model.run import Phase
 from tests.core.services.test_rollout_clocks import CHECKED, FIRST, serving, stopping
-from tests.support.bench import Bench, agent
+from tests.support.bench import AGENT, Bench, agent
 from tests.support.cluster import W
 
 
@@ -385,3 +386,53 @@ def test_scaling_down_prefers_the_instance_whose_proven_task_covers_for_its_move
     assert new.instance == "0"
     c.do(Scale, "w", 1)
     assert stopping(c) == ["1"]
+
+
+def test_an_old_task_that_has_served_all_along_need_not_warm_up_when_its_extra_task_goes():
+    c, old, new = moving()
+    c.do(CancelRollout, "w")
+    c.confirm_kills()
+    assert c.live("w") == [old] and new.outcome and own(c).steady("0")
+
+
+def test_a_rescheduling_starts_its_extra_task_wherever_there_is_room():
+    c = serving(agents="ab", more={"cpus": 3}, **FIRST)
+    c.do(Restart, "w", reschedule=True)
+    assert [run.pin for run in c.live("w")] == ["", ""] and not stopping(c)
+
+
+def test_an_updated_system_job_also_comes_to_the_agents_that_only_its_new_version_suits():
+    c = serving(agents="ab", more={"type": "system", "constraints": [["hostname", "EQUALS", "a"]]})
+    c.edit(constraints=[])
+    assert c.finish_rollout() == "done"
+    assert c.hosts() == {"a": 1, "b": 1}
+
+
+def test_a_system_jobs_version_is_stable_once_any_task_has_tried_it():
+    c = serving(agents="ab", more={"type": "system"})
+    c.do(SetEligibility, "b", False)
+    c.edit(command="two")
+    assert c.finish_rollout() == "done"
+    assert c.rollout.notes == ("b: the agent is ineligible",)
+    assert reconciler.stable_version(c.s, c.job) == 2
+
+
+def test_stop_first_stops_nothing_for_a_port_that_the_agent_does_not_have():
+    c = serving(agents=["a", AgentFacts("b", "b", {}, AGENT, ((80, 80),))], more={"cpus": 3})
+    c.submit({**W, "name": "hog", "cpus": 3})
+    c.start()
+    assert c.hosts() == {"a": 1}
+    c.edit(ports=[80], update={"order": "stop-first"})
+    assert not stopping(c)
+
+
+def test_the_timeout_of_a_batch_runs_from_its_first_move():
+    c = serving(2, timeout="20s", batchWait="3s")
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced == 1)
+    c.update(*(run for run in c.live("w") if run.version == 2), "RUNNING", healthy=False)
+    c.wait(9_000)
+    assert not stopping(c)
+    c.update(*(run for run in c.live("w") if run.version == 2), "RUNNING", healthy=True)
+    c.until(lambda: stopping(c), 7_000)
+    assert 19_500 <= c.rollout.deadline - c.now <= 20_000

@@ -45,3 +45,20 @@ def test_scatter_is_even_and_the_same_in_every_release():
     tenths = [int(10 * scatter(f"job{n}", 5)) for n in range(2_000)]
     assert all(150 < tenths.count(each) < 250 for each in range(10))
     assert scatter("report", 1_800_000_000_000) == 0.6841861275024712
+
+
+def test_a_timer_that_was_brought_forward_or_cancelled_does_not_ring_at_its_old_time():
+    timers = Timers()
+    for key, time in (("gone", 1), ("moved", 2), ("moved", 9), ("other", 3)):
+        timers.set(key, time)
+    timers.cancel("gone")
+    assert [timers.pop(5), timers.pop(5), timers.pop(9)] == ["other", None, "moved"]
+
+
+@pytest.mark.parametrize("keys", [1, 10, 700])
+def test_the_heap_is_rebuilt_only_once_it_is_twice_the_timers_and_a_thousand_more(keys):
+    timers, sizes = Timers(), []
+    for time in range(2 * keys + 1_025):
+        timers.set(str(time % keys), time)
+        sizes.append(len(timers._heap))
+    assert sizes == [*range(1, 2 * keys + 1_025), keys]

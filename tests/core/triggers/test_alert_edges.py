@@ -229,3 +229,12 @@ def test_of_unrelated_parents_the_one_whose_own_last_slot_failed_is_blamed():
     slot = bench.now + 2 * HOUR
     bench.days(1, fails=step("a"))
     assert causes.describe(bench.s, bench.s.jobs["end"], slot) == "'a' failed: Oops."
+
+
+def test_several_late_slots_are_blamed_on_what_kept_the_first():
+    bench = Pipeline({"a": ""}, a={"alert": {"succeedWithin": "1h"}})
+    bench.wait(2 * HOUR)
+    bench.work(fails=step("a"))
+    bench.restart(after=DAY + 2 * HOUR)
+    ((_, detail),) = bench.told("late")
+    assert detail.endswith("nor for 1 later ones. 'a' failed: Oops.")

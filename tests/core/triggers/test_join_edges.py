@@ -3,11 +3,12 @@
 import pytest
 
 from kairos.core.commands.job_commands import Delete
-from kairos.core.commands.run_commands import StartBackfill
+from kairos.core.commands.run_commands import MarkSuccess, StartBackfill
 from kairos.core.state import cell_table
 from kairos.core.state.cell_table import CellTable
 from kairos.core.triggers import joins, slots
 from kairos.model.context import Context
+from kairos.model.errors import NotNow
 from kairos.model.run import Outcome
 from kairos.model.time.durations import DAY, HOUR, MINUTE
 from tests.support.bench import ON_DEMAND
@@ -210,3 +211,50 @@ def test_the_newest_slot_may_be_up_to_three_hours_ahead_of_the_clock():
     for ahead in (3 * HOUR, 3 * HOUR + 1):
         put(bench, "a", bench.now + ahead)
     assert slots.latest(bench.s, bench.s.jobs["end"]).slot == bench.now + 3 * HOUR
+
+
+def test_a_child_does_not_start_while_a_related_parent_is_deleted():
+    bench = Pipeline(DIAMOND)
+    bench.do(Delete, "b")
+    assert [job for job, _ in bench.days(1)] == ["root", "a"]
+
+
+def test_parents_with_the_same_sources_must_descend_from_the_same_slots_of_them_all():
+    bench = Pipeline({"a": "", "b": "", "x": "a b", "y": "a b", "end": "x y"}, ON_DEMAND)
+    put(bench, "x", 20, a=10, b=20)
+    for slot_of_a, joined in ((11, False), (10, True)):
+        put(bench, "y", 20, a=slot_of_a, b=20)
+        cell = bench.s.of(CellTable).of(bench.s.jobs["y"]).at(20)
+        assert bool(bench.do(joins.offer, bench.s.jobs["end"], cell, Context(20))) == joined
+
+
+def test_a_mark_for_an_old_slot_runs_each_descendant_once_and_in_order():
+    bench = Pipeline(DIAMOND)
+    bench.days(2)
+    bench.do(MarkSuccess, "root", "2026-06-01")
+    assert bench.work() == [("a", "06-01"), ("b", "06-01"), ("end", "06-01")]
+    bench.do(MarkSuccess, "root", "2026-05-20")
+    assert bench.work() == [("a", "05-20"), ("b", "05-20"), ("end", "05-20")]
+    assert all(run.context.rerun for run in list(bench.s.jobs["end"].history)[2:])
+
+
+def test_a_run_with_no_children_leaves_their_results_as_they_are():
+    bench = Pipeline(DIAMOND)
+    bench.days(1)
+    bench.run("root", slot="2026-06-01", alone=True)
+    assert list(bench.grid("end").values()) == ["queued succeeded succeeded succeeded"]
+    assert bench.work() == [("root", "06-01")]
+
+
+@pytest.mark.parametrize("other", ["0 1 * * *", "0 3 * * *"])
+def test_a_job_whose_sources_differ_in_schedule_cannot_be_backfilled(other):
+    bench = Pipeline(UNRELATED, b={"schedule": other})
+    with pytest.raises(NotNow, match="follows 'a' and 'b', whose schedules differ"):
+        bench.do(StartBackfill, "end", "2026-05-30", "2026-05-30")
+
+
+def test_a_backfill_resumes_a_step_from_its_related_parent_and_not_from_another():
+    bench = Pipeline({"a": "", "b": "", "end": "b a"})
+    bench.days(1, fails=step("end"))
+    bench.do(StartBackfill, "a", "2026-06-01", "2026-06-01")
+    assert bench.work() == [("end", "06-01")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kairos.core.commands.run_commands import MarkSuccess, StartBackfill
+from kairos.core.commands.run_commands import MarkSuccess, Report, StartBackfill
 from kairos.core.ports.events import ClockJumped
 from kairos.core.state.cell_table import CellTable
 from kairos.model.errors import Invalid, NotNow
@@ -161,3 +161,60 @@ def test_a_job_with_slots_to_come_is_not_called_spent():
     bench.wait(2 * HOUR)
     bench.finish("j")
     assert not bench.news() and not bench.status("j").halt
+
+
+@pytest.mark.parametrize("live_first", [False, True])
+def test_beside_a_backfill_a_live_run_waits_only_for_another_live_one(live_first):
+    bench = lone()
+    if live_first:
+        bench.run("j")
+    bench.do(StartBackfill, "j", "2026-05-30", "2026-05-30")
+    if not live_first:
+        bench.run("j")
+    bench.run("j")
+    assert bench.phases("j") == ["queued", "queued", "blocked"]
+
+
+def test_skips_share_an_entry_only_while_they_follow_one_another():
+    bench = lone("* * * * *", overlap="skip")
+    for _ in range(2):
+        bench.start()
+        bench.wait(2 * MINUTE)
+        bench.finish("j")
+        bench.wait(MINUTE)
+    history = [(run.outcome, run.slots) for run in bench.s.jobs["j"].history]
+    assert history[::2] == [("skipped", 2)] * 2 and len(history) == 4
+    assert bench.status("j").fired == 3
+
+
+@pytest.mark.parametrize(("hours", "more"), [("1,2", False), ("1,2,3", False), ("1,2,3,4", True)])
+def test_of_several_slots_on_a_day_three_are_named(hours, more):
+    with pytest.raises(Invalid, match="has several slots") as refusal:
+        lone(f"0 {hours} * * *").run("j", slot="2026-05-30")
+    assert str(refusal.value).endswith(" and more") == more
+
+
+def test_a_backfill_is_refused_for_forgotten_slots_up_to_the_oldest_live_one_remembered():
+    bench = lone("R/2026-06-01T00:01:00Z/PT1M", {"history_per_job": 3})
+    for _ in range(5):
+        bench.wait(MINUTE)
+        bench.finish("j")
+    bench.run("j", slot="2026-06-01T00:01:00Z")
+    bench.finish("j")
+    with pytest.raises(NotNow, match="up to 2026-06-01T00:02:00Z succeeded"):
+        bench.do(StartBackfill, "j", "2026-06-01T00:01:00Z", "2026-06-01T00:05:00Z")
+
+
+@pytest.mark.parametrize(("count", "bits"), [(2, b"\x03"), (8, b"\xff"), (9, b"\xff\x01")])
+def test_a_slot_stores_one_bit_for_each_shard(count, bits):
+    bench = lone(ON_DEMAND, instances=count)
+    bench.run("j")
+    (cell,) = bench.s.of(CellTable).of(bench.s.jobs["j"]).by_key.values()
+    assert cell.unfinished == bits
+
+
+def test_a_job_is_spent_once_its_last_run_has_reported_though_its_task_goes_on():
+    bench = lone("R1//P1D", **{"async": True})
+    (run,) = bench.start()
+    bench.do(Report, run.id, 0)
+    assert bench.status("j").halt == "spent"
