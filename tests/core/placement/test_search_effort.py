@@ -1,5 +1,6 @@
 """An offer meets only the lines that it might suit, however long the queue is."""
 
+import random
 from dataclasses import dataclass, field
 
 import pytest
@@ -131,3 +132,17 @@ def test_a_search_goes_on_after_its_shelf_has_been_emptied():
     for name in ("j00", "j01"):
         bench.do(Delete, name)
     assert [line.job.name for line in lines] == ["j02"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_lines_are_met_once_each_and_in_order_however_many_lanes_there_are(seed):
+    pick = random.Random(seed)
+    rules = [{}, {}, pattern("a.*"), pattern("b.*"), {"constraints": [["hostname", "EQUALS", "a"]]}]
+    jobs = [
+        {"cpus": pick.choice([0.3, 1, 3, 5]), "mem": 100 + n} | pick.choice(rules)
+        for n in range(20)
+    ]
+    suit = [n for n, job in enumerate(jobs) if job["cpus"] < 5 and "b.*" not in str(job)]
+    bench = queued(*jobs)
+    for _ in range(2):
+        assert search(bench).met == [f"j{n:02}" for n in suit]

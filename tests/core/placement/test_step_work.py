@@ -136,3 +136,47 @@ def test_only_an_offer_says_whether_an_agents_maintenance_is_near_or_called_off(
     for window, closing in [(60_000, True), (None, False), (HOUR, False), (0, True)]:
         bench.offer(window=None if window is None else ev.Window(bench.now + window, None))
         assert bench.s.agents["a"].closing == closing
+
+
+def test_a_revive_that_was_answered_long_ago_does_not_delay_the_first_after_a_restart():
+    bench = quiet()
+    bench.restart()
+    assert bench.revives == [bench.now]
+
+
+@pytest.mark.parametrize("bar", ["resting", "excluded"])
+def test_an_offer_of_an_agent_that_is_resting_or_excluded_is_not_used(bar):
+    bench = quiet(agents="ab")
+    bench.submit({"name": "j"})
+    setattr(bench.s.agents["a"], bar, True if bar == "resting" else "too old")
+    assert [run.agent_id for run in bench.offer()] == ["b"]
+
+
+@pytest.mark.parametrize(("due", "expected"), [(4_999, True), (5_000, False)])
+def test_while_a_revive_is_unanswered_the_next_is_taken_to_be_an_interval_away(due, expected):
+    bench = quiet(spare_offers=0)
+    bench.answers_revives = False
+    bench.submit({"name": "soon", "schedule": f"R/{format_time(bench.now + due)}/P1D"})
+    bench.submit({"name": "j"})
+    bench.offer()
+    assert bool(bench.sent(Suppress)) != expected
+
+
+def test_one_spare_offer_is_enough_to_put_off_suppressing_until_the_interval_ends():
+    bench = quiet(spare_offers=1)
+    bench.tell(ev.Inventory([], [], frameworks=1))
+    bench.submit({"name": "j"})
+    bench.start()
+    bench.wait(5_000)
+    assert not bench.sent(Suppress)
+    bench.wait(1)
+    assert bench.sent(Suppress)
+
+
+def test_a_step_fires_forty_timers_and_offers_wait_for_the_rest():
+    bench = quiet(spare_offers=0)
+    bench.submit(*({"name": f"j{n}", "schedule": "1 2 * * *", **TINY} for n in range(45)))
+    bench.wait(2 * HOUR - 1)
+    bench.core.handle(all_offered(bench), bench.now + 1)
+    bench.core.step(bench.now + 1)
+    assert len(bench.s.runs) == 40 and not bench.s.runs.launching

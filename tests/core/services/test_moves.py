@@ -16,7 +16,7 @@ from kairos.core.teams.callers import KAIROS
 from kairos.model.run import Phase
 from tests.core.services.test_rollout_clocks import CHECKED, FIRST, serving, stopping
 from tests.support.bench import AGENT, Bench, agent
-from tests.support.cluster import W
+from tests.support.cluster import Cluster, W
 
 
 def own(c):
@@ -436,3 +436,86 @@ def test_the_timeout_of_a_batch_runs_from_its_first_move():
     c.update(*(run for run in c.live("w") if run.version == 2), "RUNNING", healthy=True)
     c.until(lambda: stopping(c), 7_000)
     assert 19_500 <= c.rollout.deadline - c.now <= 20_000
+
+
+def test_a_version_that_ends_a_crash_loop_is_told_of_once():
+    c = Cluster({**W, "command": "crash"})
+    assert c.status("w").failing
+    c.edit(command="good")
+    assert c.finish_rollout() == "done"
+    assert [kind for kind, _ in c.news()] == ["crash-looping", "recovered"]
+    assert not c.status("w").failing
+
+
+def test_reverting_is_over_once_every_instance_is_back():
+    c = serving(2)
+    c.edit(command="crash")
+    assert c.finish_rollout() == "failed"
+    assert c.commands() == {"good": 2} and not own(c).desired.reverting
+
+
+@pytest.mark.parametrize("resting", [False, True])
+def test_a_new_subscription_gives_a_batch_its_time_afresh_but_not_a_pause(resting):
+    c = serving(2, timeout="20s", batchWait="9s" if resting else "0s")
+    c.edit(command="two")
+    if resting:
+        c.until(lambda: c.rollout.replaced == 1)
+    before = c.rollout.deadline
+    c.wait(1_000)
+    c.tell(ev.Disconnected("gone"), ev.Subscribed("framework", "master"))
+    assert c.rollout.deadline == (before if resting else c.now + 20_000)
+
+
+def test_a_system_rollout_does_not_wait_for_a_run_that_has_never_had_room():
+    c = Cluster(agents="ab")
+    c.file = {**W, "type": "system"}
+    c.refused = {"b"}
+    c.edit()
+    c.run_for(6_000)
+    c.edit(command="two")
+    c.until(lambda: c.rollout.phase == "done", 10_000)
+    assert c.commands() == {"two": 2}
+
+
+@pytest.mark.parametrize("outcome", ["done", "running", "restart"])
+def test_where_none_is_stored_a_job_is_degraded_only_by_a_rollout_that_left_it_mixed(outcome):
+    c = serving(2)
+    if outcome == "restart":
+        c.do(Restart, "w")
+        c.do(CancelRollout, "w")
+    else:
+        c.edit(command="two")
+    if outcome == "done":
+        c.finish_rollout()
+    del c.stored["desired/w"]
+    c.restart(after=5_000)
+    assert not reconciler.degraded(c.s, c.job)
+
+
+def test_groups_are_evened_out_after_a_service_grows_from_one_task():
+    c = serving(1, more={"constraints": [["hostname", "GROUP_BY"]]})
+    c.do(Scale, "w", 3)
+    c.start()
+    c.add(agent("b"))
+    c.run_for(20_000)
+    assert c.hosts() == {"a": 2, "b": 1}
+
+
+def test_an_agent_that_joins_a_settled_service_moves_nothing_and_nor_does_an_edit():
+    c = serving(3, more={"constraints": [["hostname", "GROUP_BY"]]})
+    c.add(agent("b"))
+    c.edit(description="new")
+    c.run_for(2_000)
+    assert c.hosts() == {"a": 3}
+
+
+def test_a_system_task_on_an_ineligible_agent_is_not_reverted_until_it_could_come_back():
+    c = serving(agents="ab", more={"type": "system"}, batchSize=1)
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced == 1)
+    (updated,) = (run for run in c.live("w") if run.version == 2)
+    c.do(SetEligibility, updated.hostname, False)
+    c.confirm_kills()
+    c.update(*c.offer(), "FAILED")
+    c.run_for(5_000)
+    assert c.rollout.phase == "failed" and updated.phase is Phase.RUNNING and not updated.stop
