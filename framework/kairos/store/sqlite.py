@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
@@ -31,10 +32,11 @@ CREATE TABLE records (key TEXT PRIMARY KEY NOT NULL, value BLOB NOT NULL, crc IN
 PRAGMA journal_mode = WAL;
 """
 
+_PADDING = -1  # No checksum is negative.
 _OR_UPDATE = "ON CONFLICT (key) DO UPDATE SET value = excluded.value, crc = excluded.crc"
 _WRITE_OR_DELETE = "INSERT INTO changes VALUES {}"
 # A third quicker than the view below.
-_WRITE = f"INSERT INTO records SELECT * FROM (VALUES {{}}) WHERE column1 IS NOT NULL {_OR_UPDATE}"
+_WRITE = f"INSERT INTO records SELECT * FROM (VALUES {{}}) WHERE column3 >= 0 {_OR_UPDATE}"
 
 # Every call into SQLite gives up the GIL and may wait milliseconds to get it back from a busy
 # event loop. Through this view, one statement writes, deletes and commits.
@@ -46,12 +48,17 @@ PRAGMA secure_delete = FAST;
 PRAGMA temp_store = MEMORY;
 PRAGMA cache_size = -2048;
 CREATE TEMP VIEW changes AS SELECT key, value, crc FROM records;
-CREATE TEMP TRIGGER apply INSTEAD OF INSERT ON changes WHEN new.key IS NOT NULL BEGIN
+CREATE TEMP TRIGGER apply INSTEAD OF INSERT ON changes WHEN new.crc >= 0 BEGIN
     DELETE FROM records WHERE new.value IS NULL AND key = new.key;
     INSERT INTO records SELECT new.key, new.value, new.crc WHERE new.value IS NOT NULL
         {_OR_UPDATE};
 END;
 """
+
+
+@cache
+def _with_rows(statement: str, rows: int) -> str:
+    return statement.format(",".join(["(?,?,?)"] * rows))
 
 
 class SqliteStore:
@@ -214,29 +221,30 @@ class SqliteStore:
         return records
 
     def _commit(self, changes: Changes, format: int | None) -> None:
-        cells: list[object] = []
-        for key, value in changes.items():
-            cells += (key, value, None if value is None else crc32(value, crc32(key.encode())))
-        most = 3 * self._rows_per_statement
-        if 0 < len(cells) <= most and format is None:
-            self._apply(cells)
+        items, most = list(changes.items()), self._rows_per_statement
+        if 0 < len(items) <= most and format is None:
+            self._apply(items)
             return
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
-            for start in range(0, len(cells), most):
-                self._apply(cells[start : start + most])
+            for start in range(0, len(items), most):
+                self._apply(items[start : start + most])
             # This always rewrites the header, so even an empty commit reaches the disk.
             db.execute(f"PRAGMA user_version = {format or self.format}")
         self.format = format or self.format
 
-    def _apply(self, cells: list[object]) -> None:
-        # Padded to a power of two, so that a dozen prepared statements serve every size.
-        rows = 1 << (len(cells) // 3 - 1).bit_length()
-        statement = _WRITE_OR_DELETE if None in cells[1::3] else _WRITE
-        self._db.execute(
-            statement.format("(?,?,?)" + ",(?,?,?)" * (rows - 1)),
-            cells + [None] * (3 * rows - len(cells)),
-        )
+    def _apply(self, items: list[tuple[str, bytes | None]]) -> None:
+        statement = _WRITE
+        cells: list[object] = []
+        for key, value in items:
+            if value is None:
+                cells += (key, None, 0)
+                statement = _WRITE_OR_DELETE
+            else:  # sqlite3 would look for an adapter for bytes, which takes longer than the copy.
+                cells += (key, bytearray(value), crc32(value, crc32(key.encode())))
+        # Padded to a power of two, so that two dozen prepared statements serve every size.
+        rows = 1 << (len(items) - 1).bit_length()
+        self._db.execute(_with_rows(statement, rows), cells + [_PADDING] * (3 * rows - len(cells)))
 
     def _close(self) -> None:
         self._connection = None

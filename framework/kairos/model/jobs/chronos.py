@@ -42,7 +42,7 @@ def as_exported(document: Document, warnings: list[str]) -> Document:
 
 def zone_warning(document: Document) -> str | None:
     """For a job that Kairos runs at other times than Chronos did."""
-    if zone := _foreign_zone(document):
+    if _ZONE in document and (zone := _foreign_zone(document)):
         return (
             f"{_ZONE}: Chronos did not know {quoted(zone)}, and used GMT. Kairos knows it, so the "
             "job will run at other times; write UTC to keep them"

@@ -1,20 +1,23 @@
 """What the reading of one job finds wrong with it. All of it is reported together."""
 
+import msgspec
+
 from kairos.model import limits
 from kairos.model.errors import Invalid, Problem
 from kairos.model.text.wording import quoted
 
 
-class Findings:
-    __slots__ = ("forgives_slips", "from_chronos", "problems", "unknown", "unread", "warnings")
-
-    def __init__(self, from_chronos: bool, forgives_slips: bool) -> None:
-        self.from_chronos = from_chronos  # The job was written for Chronos, which is more lenient.
-        self.forgives_slips = forgives_slips  # A misspelt field is ignored like any unknown one.
-        self.problems: list[Problem] = []
-        self.warnings: list[str] = []
-        self.unknown: list[Problem] = []  # Ignored fields, each with the end of a message.
-        self.unread: set[str] = set()  # The job's own fields whose values were refused.
+class Findings(msgspec.Struct, gc=False):
+    from_chronos: bool  # The job was written for Chronos, which is more lenient.
+    forgives_slips: bool  # A misspelt field is ignored like any unknown one.
+    problems: list[Problem] = msgspec.field(default_factory=list)
+    warnings: list[str] = msgspec.field(default_factory=list)
+    unknown: list[Problem] = msgspec.field(
+        default_factory=list
+    )  # Ignored, each with the end of a message.
+    unread: set[str] = msgspec.field(
+        default_factory=set
+    )  # The job's own fields whose values were refused.
 
     def refuse(self, message: str, field: str) -> None:
         self.problems.append(Problem(field, message))
