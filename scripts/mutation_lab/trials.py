@@ -26,6 +26,7 @@ _WARM = ("hypothesis", "aiohttp", "tenacity", "kairos.model.jobs.intake", "kairo
 # A limit on wall time would count a busy machine as a caught mutant.
 _PYTEST = ("-xq", "--tb=line", "--disable-warnings", "-pno:cacheprovider", "--timeout=0")
 _SLOWEST = 6.0  # Seconds of CPU under coverage. A test that takes more is not used.
+_QUICKEST = 0.004  # While a timer is set, the CPU's clock moves in ticks, and can show 0.
 _HISTORIES = re.compile(r"test_random_histories\[(\w+)")
 _FIRST = 12  # Tests. These catch most mutants, which spares collecting the rest.
 _LOADING = 30  # Seconds of CPU for importing the core, or collecting tests.
@@ -146,7 +147,7 @@ class _Survey:
             return (yield)
         finally:
             if (took := process_time() - began) < _SLOWEST:
-                self.seconds[item.nodeid] = took
+                self.seconds[item.nodeid] = max(took, _QUICKEST)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Iterator[None]:
