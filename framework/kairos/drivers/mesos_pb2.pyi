@@ -174,6 +174,24 @@ class Offer(_message.Message):
     unavailability: Unavailability
     def __init__(self, id: _Optional[_Union[Text, _Mapping]] = ..., agent_id: _Optional[_Union[Text, _Mapping]] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., executor_ids: _Optional[_Iterable[_Union[Text, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., url: _Optional[_Union[Offer.Url, _Mapping]] = ..., unavailability: _Optional[_Union[Unavailability, _Mapping]] = ...) -> None: ...
 
+class OfferOutline(_message.Message):
+    __slots__ = ("id", "agent_id", "hostname", "resources", "attributes", "url", "unavailability")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    AGENT_ID_FIELD_NUMBER: _ClassVar[int]
+    HOSTNAME_FIELD_NUMBER: _ClassVar[int]
+    RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
+    URL_FIELD_NUMBER: _ClassVar[int]
+    UNAVAILABILITY_FIELD_NUMBER: _ClassVar[int]
+    id: Text
+    agent_id: Text
+    hostname: str
+    resources: _containers.RepeatedScalarFieldContainer[bytes]
+    attributes: _containers.RepeatedScalarFieldContainer[bytes]
+    url: Offer.Url
+    unavailability: Unavailability
+    def __init__(self, id: _Optional[_Union[Text, _Mapping]] = ..., agent_id: _Optional[_Union[Text, _Mapping]] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Iterable[bytes]] = ..., attributes: _Optional[_Iterable[bytes]] = ..., url: _Optional[_Union[Offer.Url, _Mapping]] = ..., unavailability: _Optional[_Union[Unavailability, _Mapping]] = ...) -> None: ...
+
 class FrameworkInfo(_message.Message):
     __slots__ = ("user", "name", "id", "failover_timeout", "checkpoint", "hostname", "principal", "webui_url", "capabilities", "roles")
     class Capability(_message.Message):
@@ -852,10 +870,10 @@ class Agent(_message.Message):
         ID_FIELD_NUMBER: _ClassVar[int]
         DOMAIN_FIELD_NUMBER: _ClassVar[int]
         hostname: str
-        attributes: _containers.RepeatedCompositeFieldContainer[Attribute]
+        attributes: _containers.RepeatedScalarFieldContainer[bytes]
         id: Text
         domain: Domain
-        def __init__(self, hostname: _Optional[str] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., id: _Optional[_Union[Text, _Mapping]] = ..., domain: _Optional[_Union[Domain, _Mapping]] = ...) -> None: ...
+        def __init__(self, hostname: _Optional[str] = ..., attributes: _Optional[_Iterable[bytes]] = ..., id: _Optional[_Union[Text, _Mapping]] = ..., domain: _Optional[_Union[Domain, _Mapping]] = ...) -> None: ...
     AGENT_INFO_FIELD_NUMBER: _ClassVar[int]
     ACTIVE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -867,10 +885,10 @@ class Agent(_message.Message):
     active: bool
     version: str
     pid: str
-    total_resources: _containers.RepeatedCompositeFieldContainer[Resource]
+    total_resources: _containers.RepeatedScalarFieldContainer[bytes]
     deactivated: bool
     drain_info: Mark
-    def __init__(self, agent_info: _Optional[_Union[Agent.Info, _Mapping]] = ..., active: _Optional[bool] = ..., version: _Optional[str] = ..., pid: _Optional[str] = ..., total_resources: _Optional[_Iterable[_Union[Resource, _Mapping]]] = ..., deactivated: _Optional[bool] = ..., drain_info: _Optional[_Union[Mark, _Mapping]] = ...) -> None: ...
+    def __init__(self, agent_info: _Optional[_Union[Agent.Info, _Mapping]] = ..., active: _Optional[bool] = ..., version: _Optional[str] = ..., pid: _Optional[str] = ..., total_resources: _Optional[_Iterable[bytes]] = ..., deactivated: _Optional[bool] = ..., drain_info: _Optional[_Union[Mark, _Mapping]] = ...) -> None: ...
 
 class AgentUse(_message.Message):
     __slots__ = ("agent_info", "active", "total_resources", "allocated_resources", "offered_resources", "deactivated")

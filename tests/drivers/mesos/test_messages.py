@@ -11,7 +11,9 @@ from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.mesos.incoming import update_of
 from tests.support.mesos import cluster
 
-LEFT_ENCODED = {"offers", "agents", "recovered_agents"}
+LEFT_ENCODED = {
+    "offers", "agents", "recovered_agents", "resources", "total_resources", "attributes",
+}  # fmt: skip
 
 MASTERS_ONLY = {"get_agents", "get_maintenance_schedule"}
 
@@ -69,6 +71,7 @@ def compare(ours, theirs):
         (pb.Call, "scheduler.Call"),
         (pb.Event, "scheduler.Event"),
         (pb.Offer, "Offer"),
+        (pb.OfferOutline, "Offer"),
         (pb.Agent, "master.Response.GetAgents.Agent"),
         (pb.AgentUse, "master.Response.GetAgents.Agent"),
         (pb.OperatorCall, "master.Call"),

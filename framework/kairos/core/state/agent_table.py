@@ -1,7 +1,7 @@
 """The agents that we know of, and which of them may take new tasks."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .tables import State
 
 SMALL_CLUSTER = 10  # Agents.
+_NOTHING = Size()
 
 
 class Cordon(Record):
@@ -64,7 +65,7 @@ class Agent:
     # What other frameworks left for us, by its last offer. None if that was all of it.
     reach: Size | None = None
     offered: int = 0  # When it was last offered...
-    spare: Size = field(default_factory=Size)  # ...what we left of that offer...
+    spare: Size = _NOTHING  # ...what we left of that offer...
     window: Window | None = None  # ...and the maintenance that it announced.
     # By its last offer, its maintenance is near. Mesos sends an inverse offer, and so makes an
     # agent `vacating`, only where we have something on it.

@@ -1,7 +1,8 @@
 """From Mesos's messages to the core's events."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import cast
 
 from kairos.core.ports.events import (
@@ -16,6 +17,7 @@ from kairos.core.ports.events import (
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.endings import exit_code_of
 from kairos.model.jobs.constraints import Attribute, Attributes
+from kairos.model.resources import PortRanges, Size
 
 from .resources import measure, open_to, reserved_for_others
 
@@ -31,7 +33,7 @@ def text(value: str | bytes) -> str:
 
 
 def offer_of(encoded: bytes) -> Offer:
-    offer = pb.Offer.FromString(encoded)
+    offer = pb.OfferOutline.FromString(encoded)
     hostname, place = text(offer.hostname), offer.url.address
     host = place.ip or place.hostname
     return Offer(
@@ -39,7 +41,7 @@ def offer_of(encoded: bytes) -> Offer:
         offer.agent_id.value,
         hostname,
         _attributes(hostname, offer.attributes),
-        *measure(offer.resources),
+        *_offered(*offer.resources[:]),
         f"[{host}]:{place.port}" if ":" in host else f"{host}:{place.port}",
         window_of(offer.unavailability) if offer.HasField("unavailability") else None,
         encoded,
@@ -74,16 +76,18 @@ def inverse_offer_of(offer: pb.Event.InverseOffer) -> InverseOffer:
 def facts_of(agent: pb.Agent, role: str, excluded: str) -> AgentFacts:
     info, draining = agent.agent_info, agent.HasField("drain_info")
     hostname = text(info.hostname)
+    total, ports, reserved = _owned(role, *agent.total_resources[:])
     return AgentFacts(
         info.id.value,
         hostname,
         _attributes(hostname, info.attributes),
-        *measure(entry for entry in agent.total_resources if open_to(role, entry)),
+        total,
+        ports,
         agent.pid.rpartition("@")[2],
         agent.active and not agent.deactivated and not draining,
         draining,
         excluded,
-        reserved_for_others(role, agent.total_resources),
+        reserved,
     )
 
 
@@ -98,17 +102,35 @@ def window_of(unavailability: pb.Unavailability) -> Window:
     return Window(start, start + unavailability.duration.nanoseconds // 1_000_000)
 
 
-def _attributes(hostname: str, attributes: Iterable[pb.Attribute]) -> Attributes:
+@lru_cache(maxsize=1024)
+def _offered(*encoded: bytes) -> tuple[Size, PortRanges]:
+    return measure(map(pb.Resource.FromString, encoded))
+
+
+@lru_cache(maxsize=1024)
+def _owned(role: str, *encoded: bytes) -> tuple[Size, PortRanges, tuple[tuple[str, Size], ...]]:
+    """What the role may use of an agent, and what is reserved for others."""
+    entries = list(map(pb.Resource.FromString, encoded))
+    usable = measure(entry for entry in entries if open_to(role, entry))
+    return *usable, reserved_for_others(role, entries)
+
+
+def _attributes(hostname: str, encoded: Sequence[bytes]) -> Attributes:
     found: dict[str, Attribute] = {}
-    for attribute in attributes:
-        value: Attribute = None
-        kind = attribute.type
-        if kind == pb.TEXT:
-            value = sys.intern(text(attribute.text.value))
-        elif kind == pb.SCALAR:
-            value = attribute.scalar.value
-        elif kind == pb.SET:
-            value = frozenset(map(text, attribute.set.item))
-        found.setdefault(sys.intern(text(attribute.name)), value)
+    for name, value in map(_attribute, encoded[:]):
+        found.setdefault(name, value)
     found.setdefault("hostname", hostname)
     return found
+
+
+@lru_cache(maxsize=1024)
+def _attribute(encoded: bytes) -> tuple[str, Attribute]:
+    attribute = pb.Attribute.FromString(encoded)
+    value: Attribute = None
+    if attribute.type == pb.TEXT:
+        value = sys.intern(text(attribute.text.value))
+    elif attribute.type == pb.SCALAR:
+        value = attribute.scalar.value
+    elif attribute.type == pb.SET:
+        value = frozenset(map(text, attribute.set.item))
+    return sys.intern(text(attribute.name)), value

@@ -1,7 +1,6 @@
 """Mesos's lists of resource entries: what they add up to, and a task's share of them."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from kairos.drivers import mesos_pb2 as pb
 from kairos.model.errors import Invalid
@@ -20,12 +19,6 @@ def open_to(role: str, entry: pb.Resource) -> bool:
     return not entry.reservations or f"{role}/".startswith(f"{entry.reservations[-1].role}/")
 
 
-@lru_cache(maxsize=1024)
-def _shared(amounts: tuple[int, ...], ports: PortRanges) -> tuple[Size, PortRanges]:
-    """Most agents are alike, so one copy serves them all."""
-    return Size(*amounts), ports
-
-
 def measure(entries: Iterable[pb.Resource]) -> tuple[Size, PortRanges]:
     amounts = [0] * len(_SCALARS)
     ports: list[tuple[int, int]] = []
@@ -35,7 +28,7 @@ def measure(entries: Iterable[pb.Resource]) -> tuple[Size, PortRanges]:
             amounts[_SCALARS[name]] += round(entry.scalar.value * 1000)
         elif name == "ports":
             ports += [(span.begin, span.end) for span in entry.ranges.range]
-    return _shared(tuple(amounts), tuple(sorted(ports)))
+    return Size(*amounts), tuple(sorted(ports))
 
 
 def reserved_for_others(role: str, entries: Iterable[pb.Resource]) -> tuple[tuple[str, Size], ...]:
