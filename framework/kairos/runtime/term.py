@@ -31,6 +31,7 @@ from kairos.core.ports.output import Output
 from kairos.core.scheduler import Scheduler
 from kairos.core.state.tables import View
 from kairos.drivers.base import Driver
+from kairos.drivers.giving_way import give_way
 from kairos.model.errors import Refused, Unavailable
 from kairos.store.base import Deposed, Store
 
@@ -45,6 +46,7 @@ TICK = 1.0  # Seconds. The longest that a clock jump or a stalled store goes unn
 PROBE_AFTER = 15.0  # Without a write, before one is made only to show that it can be.
 STALLED_AFTER = 5.0
 GIVE_WAY_AFTER = 20.0
+BULK = 10  # Changes in a commit that no request asked for.
 
 
 class Term:
@@ -243,6 +245,8 @@ class Term:
                 if not stored.done():
                     stored.set_result(None)
             self._publish(output)
+            if len(output.changes) >= BULK and not self._storing:
+                await give_way()
 
     async def _await_deposal(self) -> NoReturn:
         await self._store.deposed()

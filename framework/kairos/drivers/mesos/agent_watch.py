@@ -9,6 +9,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from kairos.core.ports.events import Event, Inventory, InventoryClosed
 from kairos.drivers import mesos_pb2 as pb
+from kairos.drivers.giving_way import give_way
 
 from .address import Address
 from .client import TROUBLE, Client, explain, wants_credentials
@@ -138,7 +139,7 @@ class AgentWatch:
             if before.get(agent_id) != digest:
                 changed.append(facts_of(agent, self._role, self._exclusion(agent, outside)))
             if count % _AGENTS_AT_ONCE == 0:
-                await asyncio.sleep(0)
+                await give_way()
         removed = [agent_id for agent_id in before if agent_id not in now]
         whole, filling = self._known is None, bool(listing.recovered_agents)
         if (

@@ -13,6 +13,7 @@ from kairos.core.ports.calls import Acknowledge, Call
 from kairos.core.ports.events import Congested, Event, Offered, Rescinded, Revived, Subscribed
 from kairos.drivers import mesos_pb2 as pb
 from kairos.drivers.base import Rejected, Superseded
+from kairos.drivers.giving_way import give_way
 
 from .address import Address
 from .client import TROUBLE
@@ -109,7 +110,7 @@ class Session:
                     self._silent_ticks = 0
                     for count, event in enumerate(batch, 1):
                         if not count % _AT_ONCE:
-                            await asyncio.sleep(0)
+                            await give_way()
                         if event.type == pb.Event.UPDATE:
                             self._tell(update_of(event.update.status))
                         else:
@@ -171,7 +172,7 @@ class Session:
                 offers = event.offers.offers
                 for at in range(0, len(offers), _AT_ONCE):
                     if at:
-                        await asyncio.sleep(0)
+                        await give_way()
                     part = list(map(offer_of, offers[at : at + _AT_ONCE]))
                     self._whitelist.offered(offer.agent_id for offer in part)
                     self._tell(Offered(part, more=at + _AT_ONCE < len(offers)))
