@@ -197,7 +197,7 @@ class Term:
 
     def _advance(self) -> float:
         """Stays one step ahead of the store, so that no batch is slow to encode and send."""
-        self._held_back = self._ahead and self._commit_began is not None
+        self._held_back = self._ahead
         if self._held_back:
             return TICK
         self._ahead = True
