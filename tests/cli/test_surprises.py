@@ -67,3 +67,9 @@ def test_an_export_by_name_says_what_it_leaves_out(cli, name):
 
 def test_the_status_says_that_no_channel_is_set(cli):
     assert "off: no channel is set" in cli("cluster", "status").stdout
+
+
+def test_submit_says_once_that_owners_will_hear_nothing(cli, name):
+    assert not cli.submit(job(name)).stderr
+    owned = [job(f"{name}-{n}", owner="ann@example.com") for n in range(2)]
+    assert cli.submit(*owned).stderr.count("Owners will be told nothing") == 1
