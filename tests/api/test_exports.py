@@ -89,3 +89,4 @@ async def test_a_scaled_service_keeps_its_count(tmp_path, count):
         (web,) = (await old.handlers["ExportJobs"](twins.ExportJobsRequest(), ADMIN)).jobs
         assert await submit(new, job_document(web)) == count
         assert await submit(old, job_document(web)) == count
+        assert old.runtime.view().jobs["web"].version == 1

@@ -155,6 +155,11 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
         status.disabled = None
     if rescheduled or (not echo and (as_chronos or (status.halt is Halt.FAILURES and new != old))):
         status.halt = Halt.NONE
+    scaled = exported and status.instances is not None
+    if scaled and submission.spec.fields.instances == job.instances:  # An echo of `job scale`.
+        new.ClearField("instances")
+        if old.HasField("instances"):
+            new.instances = old.instances
     spec = submission.spec.edited(new)
     if status.instances is not None and spec.fields.instances != job.spec.fields.instances:
         status.instances = None
