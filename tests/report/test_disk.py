@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 
 import pytest
 
@@ -37,3 +39,13 @@ def test_a_server_reports_the_room_under_its_state(tmp_path):
         kairos.wait_ready()
         free = until(gauge)["value"]
     assert free == pytest.approx(shutil.disk_usage(tmp_path).free, abs=1024 * MIB)
+
+
+def test_the_status_warns_of_low_room(tmp_path):
+    low = f"shutil.disk_usage('/')._replace(total={10**6 * MIB}, free={900 * MIB})"
+    fake = f"import shutil\nlow = {low}\nshutil.disk_usage = lambda _: low\n"
+    (tmp_path / "sitecustomize.py").write_text(fake)
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    with Kairos(tmp_path / "state", "--grpc_port", 0, env={"PYTHONPATH": path}) as kairos:
+        until(lambda: "MiB are free" in kairos.log)
+        assert "Only 900 MiB are free" in kairos.wait_ready().cli("cluster", "status").stderr

@@ -540,6 +540,7 @@ class Cluster(Message):
     others: Resources | UnsetType = UNSET
     reserved: Resources | UnsetType = UNSET
     no_notification_channel: bool = False
+    low_disk: str = ""
 
 
 class AgentCounts(Message):

@@ -71,6 +71,8 @@ def status() -> None:
             ),
         ]
     )
+    if found.get("lowDisk"):
+        warn(found["lowDisk"])
     if found["inventoryClosed"]:
         warn(f"Agents are known only from offers: {found['inventoryClosed']}")
     for name, cause in found["notImported"].items():

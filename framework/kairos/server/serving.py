@@ -100,7 +100,7 @@ class _Server:
             Directory(self._runtime, self._proxy.ask_for_user if self._proxy else None),
         )
         self._disk = Disk(None if self._elected else stores.state_dir(flags))
-        self._operations = Operations(self._runtime, configuration.hostname(flags))
+        self._operations = Operations(self._runtime, configuration.hostname(flags), self._disk)
         self._metrics = Metrics(self._runtime, self._disk)
         notify = {f.name: getattr(flags, f.name) for f in dataclasses.fields(NotifySettings)}
         self._notifier = Notifier(

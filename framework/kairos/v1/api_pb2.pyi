@@ -900,7 +900,7 @@ class GetClusterRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Cluster(_message.Message):
-    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters", "pause", "spare_agents", "holds", "hold_count", "others", "reserved", "no_notification_channel")
+    __slots__ = ("version", "now", "leader", "connected", "trouble", "master", "framework_id", "agents", "total", "used", "jobs", "jobs_by_activity", "runs_by_phase", "inventory_closed", "not_imported", "suppressed", "revive_requested", "next_revive_allowed", "counters", "pause", "spare_agents", "holds", "hold_count", "others", "reserved", "no_notification_channel", "low_disk")
     class JobsByActivityEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -955,6 +955,7 @@ class Cluster(_message.Message):
     OTHERS_FIELD_NUMBER: _ClassVar[int]
     RESERVED_FIELD_NUMBER: _ClassVar[int]
     NO_NOTIFICATION_CHANNEL_FIELD_NUMBER: _ClassVar[int]
+    LOW_DISK_FIELD_NUMBER: _ClassVar[int]
     version: str
     now: str
     leader: str
@@ -981,7 +982,8 @@ class Cluster(_message.Message):
     others: Resources
     reserved: Resources
     no_notification_channel: bool
-    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ..., pause: _Optional[_Union[Pause, _Mapping]] = ..., spare_agents: _Optional[_Iterable[str]] = ..., holds: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., hold_count: _Optional[int] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ..., no_notification_channel: _Optional[bool] = ...) -> None: ...
+    low_disk: str
+    def __init__(self, version: _Optional[str] = ..., now: _Optional[str] = ..., leader: _Optional[str] = ..., connected: _Optional[bool] = ..., trouble: _Optional[str] = ..., master: _Optional[str] = ..., framework_id: _Optional[str] = ..., agents: _Optional[_Union[AgentCounts, _Mapping]] = ..., total: _Optional[_Union[Resources, _Mapping]] = ..., used: _Optional[_Union[Resources, _Mapping]] = ..., jobs: _Optional[int] = ..., jobs_by_activity: _Optional[_Mapping[str, int]] = ..., runs_by_phase: _Optional[_Mapping[str, int]] = ..., inventory_closed: _Optional[str] = ..., not_imported: _Optional[_Mapping[str, str]] = ..., suppressed: _Optional[bool] = ..., revive_requested: _Optional[bool] = ..., next_revive_allowed: _Optional[str] = ..., counters: _Optional[_Mapping[str, int]] = ..., pause: _Optional[_Union[Pause, _Mapping]] = ..., spare_agents: _Optional[_Iterable[str]] = ..., holds: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., hold_count: _Optional[int] = ..., others: _Optional[_Union[Resources, _Mapping]] = ..., reserved: _Optional[_Union[Resources, _Mapping]] = ..., no_notification_channel: _Optional[bool] = ..., low_disk: _Optional[str] = ...) -> None: ...
 
 class AgentCounts(_message.Message):
     __slots__ = ("registered", "available", "occupied", "assigned", "disabled")

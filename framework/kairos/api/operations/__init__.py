@@ -12,6 +12,7 @@ from typing import Any
 from kairos.api import rights
 from kairos.api.messages import METHODS
 from kairos.core.teams.callers import Caller
+from kairos.report.disk import Disk
 from kairos.runtime.runtime import Runtime
 
 from .agents import Agents
@@ -34,7 +35,7 @@ from .users import UserOperations
 
 
 class Operations:
-    def __init__(self, runtime: Runtime, hostname: str) -> None:
+    def __init__(self, runtime: Runtime, hostname: str, disk: Disk | None = None) -> None:
         self.runtime = runtime
         self.feed = Feed(runtime)
         catalog, timeline = Catalog(runtime), Timeline(runtime)
@@ -43,7 +44,7 @@ class Operations:
             timeline,
             Agents(runtime),
             Checks(),
-            Cluster(runtime, catalog, timeline, hostname),
+            Cluster(runtime, catalog, timeline, hostname, disk or Disk()),
             Exports(runtime, catalog),
             Graphs(runtime, catalog),
             Jobs(runtime, catalog),

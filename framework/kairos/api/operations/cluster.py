@@ -23,6 +23,7 @@ from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Phase
 from kairos.model.time.schedule import read_schedule
 from kairos.model.time.times import parse_time
+from kairos.report.disk import Disk
 from kairos.report.turns import in_slices
 from kairos.runtime.runtime import Runtime
 from kairos.v1 import job_pb2
@@ -34,9 +35,9 @@ from .timeline import Timeline
 
 class Cluster:
     def __init__(
-        self, runtime: Runtime, catalog: Catalog, timeline: Timeline, hostname: str
+        self, runtime: Runtime, catalog: Catalog, timeline: Timeline, hostname: str, disk: Disk
     ) -> None:
-        self._hostname = hostname
+        self._hostname, self._disk = hostname, disk
         self._runtime, self._catalog, self._timeline = runtime, catalog, timeline
 
     async def get_cluster(self, _: api.GetClusterRequest, caller: Caller) -> api.Cluster:
@@ -80,6 +81,7 @@ class Cluster:
                 s.of(Revives).allowed if s.of(Revives).allowed > s.now else 0
             ),
             pause=pools.pause(s),
+            low_disk=self._disk.warning,
             no_notification_channel=not s.settings.notifies,
             spare_agents=[
                 kept.offers[0].hostname for kept in s.of(Spares).kept.values() if teams is None
