@@ -39,7 +39,8 @@ def test_a_back_off_is_called_a_crash_loop_from_the_third_failure():
     for failures, code in enumerate(["backoff", "backoff", "crash_looping", "crash_looping"], 1):
         bench.finish("j", "FAILED", message=f"Oops {failures}")
         message = said(bench, code).message
-        assert f"1 instance is in back-off after {failures} failures in a row." in message
+        count = f"{failures} failures in a row" if failures > 1 else "a failure"
+        assert f"1 instance is in back-off after {count}." in message
         assert message.endswith(f"Last error: Oops {failures}")
         assert message.startswith("It is crash-looping. ") == (failures >= 3)
         assert word(bench) == ("crash-looping" if failures >= 3 else "retrying")

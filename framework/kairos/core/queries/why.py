@@ -107,9 +107,10 @@ def _delayed(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Rea
         yield Reason(Why.RETRY, message, run.timer_at)
         return
     looping = max(each.attempt for each in runs) >= backoff.CRASH_LOOP
+    failures = "a failure" if run.attempt == 1 else f"{run.attempt} failures in a row"
     message = (
         f"{'It is crash-looping. ' if looping else ''}{_count(runs, 'instance')} in back-off "
-        f"after {run.attempt} failures in a row. The next attempt is at {when}. "
+        f"after {failures}. The next attempt is at {when}. "
         f"Last error: {run.message or error}"
     )
     yield Reason(Why.CRASH_LOOPING if looping else Why.BACKOFF, message, run.timer_at)
