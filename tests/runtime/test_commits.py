@@ -75,7 +75,7 @@ async def test_a_stall_as_a_task_ends_shows_and_the_redelivered_end_counts_once(
 
     waiting = asyncio.create_task(rig.submit("caught"))
     await asyncio.sleep(0)
-    monkeypatch.setattr(term, "GIVE_WAY_AFTER", 0.05)
+    monkeypatch.setattr(term, "LEAVE_AFTER", 0.05)
     with pytest.raises(Unavailable, match="may yet be stored"):
         await waiting
     with pytest.raises(Unavailable, match="has not answered"):

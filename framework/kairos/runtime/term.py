@@ -45,7 +45,7 @@ log = logging.getLogger(__name__)
 TICK = 1.0  # Seconds. The longest that a clock jump or a stalled store goes unnoticed.
 PROBE_AFTER = 15.0  # Without a write, before one is made only to show that it can be.
 STALLED_AFTER = 5.0
-GIVE_WAY_AFTER = 20.0
+LEAVE_AFTER = 20.0
 BULK = 10  # Changes in a commit that no request asked for.
 
 
@@ -91,7 +91,7 @@ class Term:
         return self.core.view(self._now())
 
     async def reply(self, command: Command[Answer], show: Callable[[View, Answer], Shown]) -> Shown:
-        if self.stalled_for >= GIVE_WAY_AFTER:
+        if self.stalled_for >= LEAVE_AFTER:
             raise Unavailable(f"The store has not answered for {self.stalled_for:.0f} s.")
         try:
             now = self._now()
@@ -211,7 +211,7 @@ class Term:
 
     def _mind_link(self) -> None:
         """We cannot answer offers while the store is stalled. Leaving hands them back."""
-        if self.stalled_for >= GIVE_WAY_AFTER:
+        if self.stalled_for >= LEAVE_AFTER:
             if self._link and not self._link.cancelling():
                 log.error("The store is stalled. Leaving Mesos until it answers; tasks go on")
                 self._link.cancel()

@@ -12,12 +12,10 @@ class Findings(msgspec.Struct, gc=False):
     forgives_slips: bool  # A misspelt field is ignored like any unknown one.
     problems: list[Problem] = msgspec.field(default_factory=list)
     warnings: list[str] = msgspec.field(default_factory=list)
-    unknown: list[Problem] = msgspec.field(
-        default_factory=list
-    )  # Ignored, each with the end of a message.
-    unread: set[str] = msgspec.field(
-        default_factory=set
-    )  # The job's own fields whose values were refused.
+    # Ignored fields, each with the end of a message.
+    unknown: list[Problem] = msgspec.field(default_factory=list)
+    # The job's own fields whose values were refused.
+    unread: set[str] = msgspec.field(default_factory=set)
 
     def refuse(self, message: str, field: str) -> None:
         self.problems.append(Problem(field, message))

@@ -107,9 +107,8 @@ def _sensitive(message: Any) -> Iterator[tuple[Any, str, Credential]]:
 
 
 def _masked(text: str) -> str:
-    if any(
-        mark in text for mark in ":=?-_/'"
-    ):  # Most messages have none, and each pattern has one.
+    # Most messages have none of these, and each pattern has one.
+    if any(mark in text for mark in ":=?-_/'"):
         for pattern in _compiled():
             text = pattern.sub(rf"\1{HIDDEN}", text)
     return text
