@@ -1,3 +1,4 @@
+import fcntl
 import os
 import signal
 
@@ -26,6 +27,17 @@ def _no_skips_in_ci(report):
         report.outcome = "failed"
         report.longrepr = f"Skipped, which CI does not allow: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def offered_ports(tmp_path_factory):
+    """For tasks that listen. Every agent of every worker offers the same ports of this machine.
+
+    Name it first, so that it is released only once the other fixtures have ended their tasks.
+    """
+    with (tmp_path_factory.getbasetemp().parent / "offered-ports").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def pytest_collection_modifyitems(items):

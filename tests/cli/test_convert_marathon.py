@@ -82,7 +82,7 @@ def test_what_is_left_out_is_named(cli, sample):
         ("group.json", {"product.data.cache": "cache", "product.front.web": "web"}),
     ],
 )
-def test_an_app_with_no_container_runs_and_is_healthy(cli, sample, outputs):
+def test_an_app_with_no_container_runs_and_is_healthy(offered_ports, cli, sample, outputs):
     cli("job", "submit", "-", input=cli("job", "convert", SAMPLES / sample).stdout)
     for job in converted(sample):
         name = job["name"]

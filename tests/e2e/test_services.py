@@ -111,7 +111,7 @@ def test_a_restart_across_agents_keeps_each_task_on_its_own_and_outlasts_kairos(
 
 
 @pytest.mark.parametrize("protocol", ["HTTP", "TCP"])
-def test_a_health_check_finds_its_assigned_port_and_stops_an_update(it, protocol):
+def test_a_health_check_finds_its_assigned_port_and_stops_an_update(offered_ports, it, protocol):
     check = {"protocol": protocol, "portIndex": 1, "interval": "200ms", "maxFailures": 2}
     web = {"name": "web", "type": "service", **SLEEP, "ports": [0, 0], "healthCheck": check}
     web["constraints"] = [["hostname", "EQUALS", "A"]]  # B has the same ports, on the same machine.

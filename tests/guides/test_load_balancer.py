@@ -5,7 +5,7 @@ from tests.support.guides import follow
 from tests.support.kairos import Kairos
 
 
-def test_nginx_in_front_of_a_service(tmp_path):
+def test_nginx_in_front_of_a_service(offered_ports, tmp_path):
     with Kairos(tmp_path / "state", "--hostname", "127.0.0.1") as kairos:
         follow("load-balancer.md", tmp_path / "home", kairos.wait_ready().url)
         with balanced(kairos, tmp_path / "nginx") as traffic:

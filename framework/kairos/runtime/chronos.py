@@ -5,8 +5,10 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NoReturn
+
+from msgspec.structs import replace
 
 from kairos.drivers.base import Driver
 from kairos.model.errors import Invalid, Unavailable
