@@ -108,7 +108,9 @@ def test_a_sample_runs_as_it_did_under_cron(cli, home, sample):
     notes = result.stderr.splitlines()[:-1]
     assert all(phrase in note for phrase, note in zip(phrases, notes, strict=True))
     if sample not in ("system", "cron.d/shop"):  # The embedded agent may lack their accounts.
-        assert "Warning" not in cli("job", "submit", "-", "--dry-run", input=result.stdout).stderr
+        said = cli("job", "submit", "-", "--dry-run", input=result.stdout).stderr
+        # The one warning is about the server: MAILTO needs it to have a mail server.
+        assert said.count("Warning") == said.count("--mail_server") == ("owner:" in result.stdout)
 
     jobs = convert(SAMPLES / sample, "--zone", "Europe/Paris")
     for job, (name, schedule, output) in zip(jobs, expected, strict=True):

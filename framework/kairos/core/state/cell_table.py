@@ -159,14 +159,12 @@ class CellTable(RunIndex):
             del self.under_way[key]
 
     def _make_room(self, cells: Cells, share: _Share) -> None:
-        if len(members := cells.shares[share]) < _KEPT_AT_LEAST:
-            return
         most = {
             _Share.LIVE: min(_KEPT, max(_KEPT_AT_LEAST, _KEPT_IN_ALL // len(self.kept))),
             _Share.RERUN: MAX_SLOTS,
             _Share.CUSTOM: _KEPT_CUSTOM,
         }[share]
-        if len(members) < most:
+        if len(members := cells.shares[share]) < most:
             return
         # A slot that some run still works on may yet be joined, however far this job is ahead.
         doomed, in_use = [], 0
