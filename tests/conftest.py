@@ -42,5 +42,5 @@ def offered_ports(tmp_path_factory):
 
 def pytest_collection_modifyitems(items):
     """Files that mostly wait go first, or the run would end with idle cores and one of those."""
-    slow = ("tests/e2e/", "tests/scripts/", "tests/test_packaging", "tests/guides/", "tests/ui/")
-    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+    slow = ("e2e/", "scripts/", "test_packaging", "guides/", "ui/", "store/", "server/")
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(slow))
