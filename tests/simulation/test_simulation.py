@@ -44,3 +44,14 @@ def test_a_rare_history_of_a_service_settles(seed):
 
 def test_a_resume_lets_runs_go_though_the_commit_after_it_fails():
     assert not simulate("queue", 7795).unended
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(8082, id="a run and its job's deletion share a commit"),
+        pytest.param(8376, id="the clock goes back to before a job was created"),
+    ],
+)
+def test_a_rare_history_of_edits_is_judged_rightly(seed):
+    assert simulate("churn", seed).mesos.executed

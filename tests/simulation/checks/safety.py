@@ -6,6 +6,7 @@ from kairos.core.ports import calls
 from kairos.core.ports.events import TaskState
 from kairos.model.errors import Refused
 from kairos.model.run import Outcome, Phase, Trigger
+from kairos.model.time.times import parse_time
 
 FINAL = {Outcome.SUCCEEDED, Outcome.KILLED, Outcome.CANCELLED, Outcome.UNSATISFIABLE}
 
@@ -15,6 +16,11 @@ class StoredFirst:
 
     def __init__(self, world):
         self.world = world
+        self.deleted = set()  # Jobs whose deletion has been asked for, and not yet answered.
+
+    def on_request(self, method, fields):
+        if method == "DeleteJob":
+            self.deleted.add(fields["name"])
 
     def on_sent(self, call):
         world = self.world
@@ -29,8 +35,11 @@ class StoredFirst:
             assert run.stop, f"{run.id} was killed, and no reason was stored"
 
     def on_reply(self, method, fields, reply):
+        if method == "DeleteJob":
+            self.deleted.discard(fields["name"])
         if method == "RunJob" and not isinstance(reply, Refused) and reply.phase != "ended":
-            forgetful = self.world.settings.history_per_job < 100
+            # A deletion that shares the request's commit leaves nothing of the run to store.
+            forgetful = self.world.settings.history_per_job < 100 or reply.job in self.deleted
             # A sysbatch request that is let through gives way to one run for each agent.
             origins = (run.origin for run in self.world.runs.values())
             stored = forgetful or reply.id in self.world.runs or reply.origin in origins
@@ -92,5 +101,7 @@ def every_slot_has_one_outcome(world, name, first, period, last):
         assert not any(run.outcome in FINAL for run in chain[:-1]), f"{chain[0].id} ended twice"
         slots += [chain[0].due + period * index for index in range(chain[0].slots)]
     # A job that was created late, after a crash or a jump of the clock, begins with a later slot.
+    created = parse_time(world.call("GetJob", name=name).submitted)
+    first = max(first, created + (first - created) % period)
     due = range(min(slots, default=first), max([last, *slots]) + 1, period)
     assert sorted(slots) == list(due), f"{name} lost or doubled a slot"
