@@ -114,7 +114,15 @@ class Kairos:
         return self
 
     def wait_ready(self, seconds: float = PATIENCE) -> Self:
-        self._wait(lambda: self.request("GET", "/health").status == 200, "/health", seconds)
+        """Until it takes requests. A candidate passes /health before anyone has been elected."""
+
+        def ready() -> bool:
+            health = self.request("GET", "/health")
+            if health.status == 200 and health.json().get("role") == "standby":
+                return self.request("GET", "/scheduler/job/none").status != 503
+            return health.status == 200
+
+        self._wait(ready, "/health", seconds)
         return self
 
     def stop(self, signal_number: int = signal.SIGTERM) -> int | None:
