@@ -49,3 +49,15 @@ def test_a_step_of_three_hours_repeats_no_slot(step_back):
     step_back(bench, -3 * HOUR)
     assert format_time(bench.s.jobs.slots.times["j"]) == "2026-06-01T13:00:00.000Z"
     assert not bench.notices
+
+
+def test_a_step_back_gives_no_slot_to_a_job_that_has_none_to_come():
+    bench = Bench()
+    jump(bench, DAY)
+    bench.submit({"name": "once", "schedule": "R1//PT5M"}, {"name": "child", "parents": ["once"]})
+    bench.submit({"name": "asked", "schedule": "R0"})
+    bench.finish("once")
+    bench.finish("child")
+    jump(bench, -DAY)
+    assert not bench.s.jobs.slots.times
+    assert "clock-stepped" not in dict(bench.news())
