@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from mesos_lab import wait_for
 from tests.cli.test_convert_marathon import converted
 from tests.drivers.mesos.test_docker import DOCKER
 from tests.support.cli import Cli
@@ -110,8 +111,13 @@ def test_an_app_for_the_mesos_containerizer_gets_as_far_as_its_image(submit, sit
     """The master takes the task, with its gpu, network and volume. The lab can unpack no image."""
     submit("mesos-container.json")
     assert "Unsupported container image type" in site.ended("trainer", "failed")[0]["message"]
-    tasks = site.mesos.operator("GET_TASKS")["completed_tasks"]
-    task = next(each for each in tasks if each["name"].endswith(":trainer"))
+
+    def completed():  # Only once Kairos has acknowledged its end.
+        tasks = site.mesos.operator("GET_TASKS").get("completed_tasks", [])
+        return next((each for each in tasks if each["name"].endswith(":trainer")), None)
+
+    wait_for(completed, "the master to complete the task")
+    task = completed()
     held = {each["name"]: each.get("scalar") for each in task["resources"]}
     assert (held["gpus"], task["user"]) == ({"value": 1}, "ml")
     assert task["container"]["mesos"]["image"]["docker"]["name"] == "trainer:2"
