@@ -29,13 +29,13 @@ async def leave(folder, *task_ids, failover_timeout=120, **fields):
 
 
 async def test_an_adopted_task_keeps_its_room_and_health_and_reports_its_end(tmp_path):
-    pids = await leave(tmp_path, "t", held_ports=(31000,), health_check={"command": "true"})
+    pids = await leave(tmp_path, "t", held_ports=(32000,), health_check={"command": "true"})
     for _ in range(2):
         async with embedded(tmp_path, stop_tasks=False) as between:
             await until(lambda: any(update.healthy for update in between.updates("t")))
     async with embedded(tmp_path) as after:
         [offer] = await after.take_offers()
-        assert (offer.size, offer.ports) == (TOTAL.minus(ONE), ((31001, 32000),))
+        assert (offer.size, offer.ports) == (TOTAL.minus(ONE), ((31000, 31999),))
         after.driver.send([Accept([offer], [launch_of("new")], 0), Reconcile([])])
         await until(lambda: Reason.RECONCILIATION in {each.reason for each in after.updates("t")})
         assert (await after.end("new")).state is TaskState.FINISHED

@@ -51,9 +51,10 @@ async def test_nothing_is_offered_while_suppressed_but_a_new_subscription_lifts_
 
 
 async def test_a_running_task_holds_its_size_and_ports(agent):
-    await agent.launch("t", "sleep 60", held_ports=(31000, 31005))
+    await agent.launch("t", "sleep 60", held_ports=(31900, 31905))
     (offer,) = await agent.take_offers()
-    assert (offer.size, offer.ports) == (TOTAL.minus(ONE), ((31001, 31004), (31006, 32000)))
+    assert offer.size == TOTAL.minus(ONE)
+    assert offer.ports == ((31000, 31899), (31901, 31904), (31906, 32000))
 
 
 async def test_a_stale_offer_drops_the_launch_and_frees_the_valid_ones(agent):

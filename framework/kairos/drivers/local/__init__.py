@@ -1,6 +1,6 @@
 """The embedded agent: this machine, offered and used as if it were a Mesos cluster of one.
 
-    Kairos            driver, allocator, runnable, link
+    Kairos            driver, allocator, ports, runnable, link
       supervisor      one small process, started with the first task; it forks...
         keeper        ...one of these for each task (with fetch and health), which starts...
           the task

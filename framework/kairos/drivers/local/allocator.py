@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from kairos.model.resources import PortRanges, Size
 
-FIRST_PORT, LAST_PORT = 31000, 32000
+FIRST_PORT, LAST_PORT = 31000, 32000  # Mesos's. Outgoing connections get ports from 32768 up.
 MAX_FILTERS = 16  # Forgetting one costs at most an unwanted offer.
 _MB = 1 << 20
 
@@ -44,6 +44,9 @@ class Room(NamedTuple):
             edges.append(FIRST_PORT + (changes & -changes).bit_length() - 1)
             changes &= changes - 1
         return tuple((low, end - 1) for low, end in zip(edges[::2], edges[1::2], strict=True))
+
+    def numbers(self) -> list[int]:
+        return [port for low, high in self.ranges() for port in range(low, high + 1)]
 
 
 class Allocator:

@@ -32,6 +32,7 @@ from kairos.model.jobs.spec import Spec
 from kairos.model.resources import Size
 from kairos.model.run import Run
 
+from . import ports
 from .allocator import Allocator, Room, machine_size
 from .collector import Collector
 from .link import Link
@@ -44,6 +45,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MIN_REFUSAL_MS = 50  # Or declining without a filter would spin.
+RECHECK_SECONDS = 5.0  # Between looks at the ports that other programs were using.
 _PART = 200  # Events told or records read in one go.
 _LIVE = frozenset({TaskState.STAGING, TaskState.RUNNING, TaskState.KILLING})
 _RECONCILIATION = Reason.RECONCILIATION
@@ -82,6 +84,7 @@ class LocalDriver:
         self._agent: events.AgentFacts | None = None
         self._agent_id = self._framework_id = ""
         self._allocator = Allocator(Room())
+        self._withheld: set[int] = set()  # Ports that other programs are using.
         self._tasks: dict[str, _Task] = {}
         self._collector = Collector(self._sandboxes, self._tasks)
         self._closed = False
@@ -223,8 +226,12 @@ class LocalDriver:
             for launch in launches:
                 self._tell(self._update(Report(launch.run.id, TaskState.DROPPED, *stale)))
             return
-        before = room
+        before = room = self._withhold_ports(room, launches)
         for launch in launches:
+            if taken_ports := self._withheld.intersection(launch.run.ports):
+                why = f"Another program on this machine is using port {min(taken_ports)}"
+                self._tell(self._update(Report(launch.run.id, TaskState.DROPPED, why)))
+                continue
             try:
                 room = room.minus(self._launch(launch, room))
             except Invalid as error:
@@ -233,6 +240,24 @@ class LocalDriver:
         if room == before:
             refuse_ms = max(refuse_ms, MIN_REFUSAL_MS)
         self._allocator.refuse(room, asyncio.get_running_loop().time() + refuse_ms / 1000)
+
+    def _withhold_ports(self, room: Room, launches: list[Launch]) -> Room:
+        """Returns the rest of the room. One port in use has all tried, or each would cost a run."""
+        if not ports.in_use(port for launch in launches for port in launch.run.ports):
+            return room
+        busy = ports.in_use(room.numbers())
+        if busy and not self._withheld:
+            asyncio.get_running_loop().call_later(RECHECK_SECONDS, self._recheck_ports)
+        self._withheld.update(busy)
+        return room.minus(Room.of(Size(), busy))
+
+    def _recheck_ports(self) -> None:
+        if freed := self._withheld.difference(ports.in_use(self._withheld)):
+            self._withheld -= freed
+            self._allocator.release(Room.of(Size(), freed))
+            self._stirred.set()
+        if self._withheld and not self._closed:
+            asyncio.get_running_loop().call_later(RECHECK_SECONDS, self._recheck_ports)
 
     def _launch(self, launch: Launch, room: Room) -> Room:
         """Returns the room that the task takes."""
@@ -250,9 +275,9 @@ class LocalDriver:
 
     def on_adopted(self, link: Link, roll: Roll) -> None:
         """It counts as staging until its keeper, which has been asked to, says more."""
-        size, ports = roll.room
+        size, held = roll.room
         staging = Report(roll.task_id, TaskState.STAGING)
-        self._tasks[roll.task_id] = _Task(link, Room(Size(*size), ports), staging, {})
+        self._tasks[roll.task_id] = _Task(link, Room(Size(*size), held), staging, {})
 
     def on_report(self, report: Report) -> None:
         task = self._tasks.get(report.task_id)
