@@ -4,10 +4,12 @@ import json
 import os
 import pwd
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from kairos.model.convert.crontab import convert_crontab
 from tests.support.cli import Cli
 
 SAMPLES = Path(__file__).with_name("samples") / "crontabs"
@@ -138,20 +140,47 @@ def notes(text):
 @pytest.mark.parametrize(
     ("command", "culprit"),
     [
-        ("bin/server &", "&"),
-        ("pgrep server || nohup bin/server >log 2>&1 &", "&"),
         ("(bin/server &) ; echo started", "&"),
-        ("wget -q http://localhost/?a=1&b=2", "&"),
+        ("bin/server & exec bin/client", "&"),
+        ("setsid bin/server &", "setsid"),
         ("/usr/bin/setsid bin/server", "setsid"),
         ("pgrep bot || screen -S bot -dm bin/bot", "screen"),
         ("tmux new-session -d bin/bot", "tmux"),
         ("bin/server --daemon", "--daemon"),
-        ("bin/backup &>/dev/null", "&>"),
+        ("{ bin/server & } | logger", "&"),
     ],
 )
 def test_a_line_that_leaves_a_process_behind_is_warned_of(command, culprit):
-    (note,) = notes(f"@daily {command}")
+    note = notes(f"@daily {command}")[-1]
     assert f"'{culprit}' puts" in note and "is killed as soon as the command ends" in note
+
+
+@pytest.mark.parametrize(
+    ("command", "written", "status"),
+    [
+        ("./work >log &", "./work >log", 3),
+        ("false || nohup ./work >log 2>&1 & # a & b", "false || nohup ./work >log 2>&1 # a & b", 3),
+        ("./work >log & exit 4", "trap wait EXIT; ./work >log & exit 4", 4),
+        ("./work >log & echo '&' &", "trap wait EXIT; ./work >log & echo '&'", 0),
+        ("./work &>log", "./work >log 2>&1", 3),
+        ('./work &>> "l"$(echo og)&', './work >> "l"$(echo og) 2>&1', 3),
+    ],
+)
+def test_the_run_lasts_as_long_as_the_work_in_the_background(tmp_path, command, written, status):
+    (tmp_path / "work").write_text("#!/bin/sh\nsleep 0.05; echo done; exit 3\n")
+    (tmp_path / "work").chmod(0o755)
+    result = convert_crontab(f"@daily {command}", "-", lambda: "UTC", user_column=False)
+    (job,) = result.jobs
+    assert job["command"] == f'cd "$HOME" || exit; {written}'
+    assert result.notes and not any("killed" in note for note in result.notes)
+    environment = {"HOME": str(tmp_path), "PATH": os.defpath}
+    assert subprocess.call(job["command"], shell=True, env=environment) == status
+    assert (tmp_path / "log").read_text() == "done\n"
+
+
+def test_a_file_name_whose_end_is_unclear_is_left_whole():
+    command = 'bin/backup &>"$(echo "a b")"'
+    assert convert(f"@daily {command}", TZ="UTC")[0]["command"].endswith(f"wait EXIT; {command}")
 
 
 def test_a_line_that_stays_in_the_foreground_is_not():

@@ -46,6 +46,22 @@ async def test_what_a_task_forked_ends_with_it_and_its_neighbours_go_on(agent):
     assert alive(neighbours) == neighbours
 
 
+async def test_a_run_says_what_was_killed_when_its_command_ended(agent):
+    begun = "until grep -q sleep /proc/$!/comm; do :; done"
+    end = await agent.complete("t", f"sleep 100 & {begun}; sleep 100 & {begun}; exit 3")
+    killed = "what it left in the background (sleep) was killed"
+    assert (end.message, end.exit_code) == (f"Command exited with status 3, and {killed}", 3)
+    assert killed in (await agent.log("t", "stderr")).data.decode()
+
+
+async def test_neither_a_health_check_nor_what_has_ended_counts_as_left_behind(agent):
+    check = {"command": ": >checking; sleep 100", "timeout": "100s", "grace": "0s"}
+    command = "true & wait; until [ -e checking ]; do :; done"
+    end = await agent.complete("t", command, health_check=check)
+    assert end.message == "Command exited with status 0"
+    assert not (await agent.log("t", "stderr")).data
+
+
 async def test_a_stop_with_the_tasks_ends_everything_and_is_not_the_jobs_fault(tmp_path):
     async with embedded(tmp_path) as before:
         await before.launch("t", FAMILY)

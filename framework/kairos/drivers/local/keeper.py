@@ -9,6 +9,7 @@ import pwd
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from math import inf
 
 from . import processes
@@ -24,6 +25,8 @@ _DRAINS = {
     processes.DRAIN_SIGNAL: "Kairos was stopped with its tasks, or the machine was shut down",
     processes.EXPIRY_SIGNAL: "Kairos was away for longer than --failover_timeout",
 }
+_MAX_NAMES = 5
+_STAY = "Run it in the foreground, or `wait` for it."
 _FILLED_THE_DISK = (
     "It was filling the disk that holds Kairos's state, so it was stopped, the files in its "
     "sandbox were removed and its output was cut short"
@@ -124,8 +127,24 @@ class Keeper:
         if order.check:
             self._health = Health(order.check, self._spawn_check)
         code = self._follow(pid)
-        result = self._ending or self._report("TASK_FAILED" if code else "TASK_FINISHED")
-        return result._replace(message=result.message or _exit_message(code))
+        message = _exit_message(code)
+        if self._ending:
+            return self._ending._replace(message=self._ending.message or message)
+        if left := self._kill_leftovers():
+            message += f", and what it left in the background ({left}) was killed"
+            with suppress(OSError):
+                os.write(self._streams[1], f"[Kairos: {message}. {_STAY}]\n".encode())
+        return self._report("TASK_FAILED" if code else "TASK_FINISHED", message)
+
+    def _kill_leftovers(self) -> str:
+        """Names what outlived the command. A health check that is under way is not among it."""
+        if not processes.LINUX:
+            return "its process group" * processes.signal_group(self._pid, signal.SIGKILL)
+        if not self._reap():  # The usual case, which must not pay for a look at every process.
+            return ""
+        killed = processes.signal_descendants(signal.SIGKILL, but_trees=self._children)
+        names = sorted({each.name.decode(errors="replace") for each in killed if not each.ended})
+        return ", ".join(names[:_MAX_NAMES] + ["..."] * (len(names) > _MAX_NAMES))
 
     def _spawn(self, program: str, argv: list[str], output: int) -> int:
         child = subprocess.Popen(

@@ -29,6 +29,8 @@ class Process(NamedTuple):
     pid: int
     group: int
     resident: int  # Bytes.
+    name: bytes
+    ended: bool  # It only waits to be reaped.
 
 
 class Watch:
@@ -119,9 +121,12 @@ def tie_to_us(group: int) -> None:
             fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def signal_group(group: int, number: int) -> None:
+def signal_group(group: int, number: int) -> bool:
+    """Returns whether it reached any process."""
     with suppress(OSError):
         os.killpg(group, number)
+        return True
+    return False
 
 
 def children_by_parent() -> dict[int, list[Process]]:
@@ -129,8 +134,10 @@ def children_by_parent() -> dict[int, list[Process]]:
     children = defaultdict(list)
     for name in filter(str.isdigit, os.listdir("/proc") if LINUX else ()):
         with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb", 0) as file:
-            fields = file.read().rpartition(b")")[2].split()
-            process = Process(int(name), int(fields[2]), int(fields[21]) * mmap.PAGESIZE)
+            head, _, tail = file.read().rpartition(b")")
+            fields, program = tail.split(), head.partition(b"(")[2]
+            resident = int(fields[21]) * mmap.PAGESIZE
+            process = Process(int(name), int(fields[2]), resident, program, fields[0] == b"Z")
             children[int(fields[1])].append(process)
     return children
 
@@ -145,12 +152,14 @@ def descendants(
     return found
 
 
-def signal_descendants(number: int, *, but_group: int = 0, but_trees: Collection[int] = ()) -> int:
-    """Returns how many it reached."""
-    reached = 0
-    for pid, group, _ in descendants(children_by_parent(), os.getpid(), but_trees):
-        if group != but_group:
+def signal_descendants(
+    number: int, *, but_group: int = 0, but_trees: Collection[int] = ()
+) -> list[Process]:
+    """Returns those that it reached."""
+    reached = []
+    for process in descendants(children_by_parent(), os.getpid(), but_trees):
+        if process.group != but_group:
             with suppress(OSError):
-                os.kill(pid, number)
-                reached += 1
+                os.kill(process.pid, number)
+                reached.append(process)
     return reached

@@ -1,4 +1,4 @@
-"""What follows the schedule in a crontab's line: its user, input and daemons, and a name for it."""
+"""What follows the schedule in a crontab's line: its user and input, and a name for it."""
 
 import pwd
 import re
@@ -18,13 +18,6 @@ _WRAPPERS = re.compile(
     r"|flock|timeout|chronic|cronic|time|setsid|bundle|run-parts|run-one|if|then|do"
 )
 _PREPARATIONS = frozenset({"cd", "test", "[", "[[", ".", "source", "export", "sleep", "command"})
-_INERT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*""")  # Escaped, quoted or a comment.
-# `nohup` is not among these: without an & it stays in the foreground.
-_DETACHES = re.compile(
-    r"(?<![&<>|])&(?![&>])(?!.*\bwait\b)"
-    r"|(?<![^\s;&|(/])(?:setsid(?!\s+(?:-f?w|--wait))|daemonize|start-stop-daemon|--daemon(?:ize)?"
-    r"|screen(?=\s[^;&|]*-d)|tmux(?=\s+new[^;&|]*\s-d))(?=\s|$)"
-)
 
 
 def has_user_column(commands: Sequence[str], path: str) -> bool:
@@ -68,23 +61,6 @@ def script(command: str, text: str | None) -> str:
         end += "_"
     lines = f"{text}\n" if text and not text.endswith("\n") else text
     return f"{start}\nexec <<'{end}'\n{lines}{end}\n{command}"
-
-
-def left_running(command: str, plain_shell: bool) -> str | None:
-    """A warning, if it plainly leaves a process behind. Cron lets one live, and no agent does."""
-    code = _INERT.sub("_", command)
-    fate = "is killed as soon as the command ends, which cron did not do"
-    if found := _DETACHES.search(code):
-        return (
-            f"what {quoted(found[0])} puts in the background {fate}; "
-            "run it in the foreground, as a service if it should keep running"
-        )
-    if plain_shell and re.search("(?<!&)&>", code):
-        return (
-            f"where sh is dash, as on Debian, '&>' puts a program in the background, "
-            f"and it {fate}; write '>FILE 2>&1'"
-        )
-    return None
 
 
 def purpose(command: str) -> str:

@@ -8,7 +8,8 @@ from kairos.model.errors import Invalid
 from kairos.model.time.cron_text import shorten_steps
 
 from .conversion import Conversion, Document, variables_field
-from .cron_commands import has_user_column, left_running, purpose, script, split_input
+from .cron_background import in_foreground
+from .cron_commands import has_user_column, purpose, script, split_input
 from .recognition import CRON_ENTRY, lines_of
 
 _VARIABLE = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1\s*=\s*(.*)""")
@@ -17,8 +18,8 @@ _COLUMN_NAMES = re.compile(r"m(in|inute)?\s+h(our)?\s|[.|*]\s*[-|*.]|Example of 
 _FOR_MAIL = ("MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
 _FOR_CRON = (*_FOR_MAIL, "MAILTO", "CRON_TZ", "RANDOM_DELAY")
 _PLAIN_SHELLS = ("", "/bin/sh", "/usr/bin/sh")
-# Cron's own two folders, then those that some systems add. Kairos's PATH may begin with its
-# virtual environment, whose `python3` is not the one that the line ran.
+# Cron's own two folders, then those that some systems add. Kairos's PATH is that of whoever
+# started it, and may lead to another `python3` than the one that the line ran.
 _PATH = "/usr/bin:/bin:/usr/local/bin:/usr/sbin:/sbin"
 
 
@@ -117,8 +118,9 @@ def _what(written: str, variables: dict[str, str], where: str, result: Conversio
             r"if you meant a percent sign, write \% and convert again",
         )
     shell = variables.get("SHELL", "")
-    if warning := left_running(command, shell in _PLAIN_SHELLS):
-        result.note(where, warning)
+    command, notes = in_foreground(command, shell in _PLAIN_SHELLS)
+    for note in notes:
+        result.note(where, note)
     what: Document = {"command": script(command, text)}
     if shell not in _PLAIN_SHELLS:
         what = {"command": shell, "shell": False, "arguments": [shell, "-c", what["command"]]}
