@@ -1,9 +1,10 @@
 """Long work on the event loop, cut into turns so that scheduling never waits for it."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
 from time import monotonic
 from typing import TypeVar
+
+from kairos.drivers.giving_way import give_way
 
 Item = TypeVar("Item")
 
@@ -23,7 +24,7 @@ async def in_turns(work: Iterable[Item | None]) -> AsyncIterator[list[Item]]:
         if monotonic() > until:
             if made:
                 yield made
-            await asyncio.sleep(0)
+            await give_way()
             made, until = [], monotonic() + TURN
     if made:
         yield made
@@ -37,5 +38,5 @@ async def in_slices(items: Sequence[Item], size: int = 500) -> AsyncIterator[Seq
     """For work that the caller does. The state may change between two, so view it anew for each."""
     for start in range(0, len(items), size):
         if start:
-            await asyncio.sleep(0)
+            await give_way()
         yield items[start : start + size]

@@ -15,6 +15,9 @@ REPEAT_SECONDS = 60.0
 
 def start_logging(level: str) -> None:
     logging.Formatter.converter = time.gmtime
+    # Each run may get a line. As the logging HOWTO advises, collect nothing that it does not show.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None
     logging.basicConfig(
         format="%(asctime)s.%(msecs)03dZ %(levelname)-7s %(message)s",
         datefmt="%Y-%m-%dT%H:%M:%S",

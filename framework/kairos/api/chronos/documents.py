@@ -16,8 +16,8 @@ _AT_ONCE = 50
 # Everything that `document` reads. While these are equal, so is the document.
 _inputs = attrgetter(
     *("spec.encoded", "status.success_count", "status.error_count", "status.last_success"),
-    *("status.errors_since_last_success", "status.last_error", "shown_disabled"),
-    *("status.fired", "status.next_slot", "status.anchor"),
+    *("status.errors_since_last_success", "status.last_error", "status.disabled"),
+    *("status.halt", "status.fired", "status.next_slot", "status.anchor"),
 )
 
 

@@ -87,30 +87,30 @@ class Homes(Part):
     def _shortlist(self, shape: Shape) -> Iterator[Agent]:
         """Every holder, and as few other agents as the indexes allow."""
         agents = self._s.agents
-        groups: Iterable[dict[str, Agent]] = (
-            alike
+        groups: Iterable[Iterable[Agent]] = (
+            alike.values()
             for total, alike in agents.by_total.items()
             if total is None or total.holds(shape.size)
         )
         exact = next((each for each in shape.constraints if each.exact), None)
         like = next((each for each in shape.constraints if each.operator is Operator.LIKE), None)
         if exact and any(groups):
-            groups = [agents.by_attribute.get((exact.attribute, exact.value), {})]
+            groups = [agents.having(exact.attribute, exact.value)]
         elif like and any(groups):  # Many agents share a value, which need be matched only once.
             if self.remembered(_is_unmet, like):
                 return
             matching = self.remembered(_values, like.attribute).matching(like)
-            groups = (agents.by_attribute[like.attribute, text] for text in matching)
+            groups = (agents.having(like.attribute, text) for text in matching)
         seen: set[str] = set()  # An agent may have several values, or spellings of one.
         for group in groups:
-            for agent in group.values():
+            for agent in group:
                 if agent.id not in seen:
                     seen.add(agent.id)
                     yield agent
 
 
 def _values(s: View, attribute: str) -> Values:
-    return Values([text for name, text in s.agents.by_attribute if name == attribute])
+    return Values(s.agents.attribute_values(attribute))
 
 
 def _is_unmet(s: View, like: Constraint) -> bool:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 SMALL_CLUSTER = 10  # Agents.
 _NOTHING = Size()
+_HOSTNAME = "hostname"
 
 
 class Cordon(Record):
@@ -80,7 +81,8 @@ class Agents(Part, Mapping[str, Agent], abstract=True):
         self.cordons: dict[str, Cordon] = {}  # By hostname, which outlives an agent's id.
         self.by_hostname: dict[str, dict[str, Agent]] = {}
         self.by_total: dict[Size | None, dict[str, Agent]] = {}
-        self.by_attribute: dict[tuple[str, str], dict[str, Agent]] = {}
+        # Without the attribute that only repeats an agent's hostname, which is most of the size.
+        self._by_attribute: dict[tuple[str, str], dict[str, Agent]] = {}
         self.vacating: set[str] = set()  # Ids of those whose maintenance window is near.
         self.listed = False  # The master lists its agents for us.
         self.closed = ""  # Why it will not.
@@ -106,6 +108,17 @@ class Agents(Part, Mapping[str, Agent], abstract=True):
     def changed_since(self, revision: int) -> Iterator[Agent]:
         """Those that were added or changed, the latest first."""
         raise NotImplementedError
+
+    def attribute_values(self, attribute: str) -> list[str]:
+        """Every value that some agent has, and perhaps a few more."""
+        values = [text for name, text in self._by_attribute if name == attribute]
+        return [*self.by_hostname, *values] if attribute == _HOSTNAME else values
+
+    def having(self, attribute: str, value: str) -> Iterator[Agent]:
+        """Every agent that has the value, and perhaps a few more."""
+        if attribute == _HOSTNAME:
+            yield from self.by_hostname.get(value, {}).values()
+        yield from self._by_attribute.get((attribute, value), {}).values()
 
     def barred(self, agent: Agent) -> Bar:
         if cordon := self.cordons.get(agent.hostname):
@@ -195,5 +208,6 @@ class AgentTable(dict[str, Agent], Agents):
         yield self.by_hostname, agent.hostname
         yield self.by_total, agent.total
         for name, value in agent.attributes.items():
-            for text in spellings(value):
-                yield self.by_attribute, (name, text)
+            if (name, value) != (_HOSTNAME, agent.hostname):
+                for text in spellings(value):
+                    yield self._by_attribute, (name, text)

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from kairos.core.ports.events import Window
 from kairos.drivers import mesos_pb2 as pb
+from kairos.drivers.giving_way import give_way
 from kairos.model.resources import Size
 
 from .address import Address
@@ -82,7 +83,7 @@ class Usage:
         for count, encoded in enumerate(answer.get_agents.agents, 1):
             yield pb.AgentUse.FromString(encoded)
             if count % _AGENTS_AT_ONCE == 0:
-                await asyncio.sleep(0)
+                await give_way()
 
     async def _call(self, kind: pb.OperatorCall.Type) -> pb.OperatorResponse:
         call = pb.OperatorCall(type=kind)

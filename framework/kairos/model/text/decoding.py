@@ -19,11 +19,6 @@ _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 
 def decode_json(data: bytes) -> object:
-    if data.count(b"[") + data.count(b"{") <= MAX_NESTING:
-        try:
-            return msgspec.json.decode(data)
-        except (msgspec.DecodeError, UnicodeError):
-            pass  # It is in another encoding, or the slower way will say what is wrong.
     return _from_json(decode_text(data))
 
 
