@@ -10,7 +10,7 @@ from kairos.core.placement import filling, offers
 from kairos.core.placement.evenness import Evenness
 from kairos.core.placement.queue import Queue
 from kairos.core.ports import events as ev
-from kairos.core.ports.calls import Accept
+from kairos.core.ports.calls import Accept, Decline
 from kairos.model.resources import Size
 from tests.support.bench import AGENT, Bench, agent
 
@@ -105,6 +105,37 @@ def test_a_room_that_a_spent_step_left_unfinished_is_asked_for_again(monkeypatch
     bench.wait(6_000)
     assert 0 < len(bench.offer()) < 30
     assert [call.refuse_ms for call in bench.sent(Accept)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("operator", "after", "refusal"),
+    [("GROUP_BY", 1_499, 0), ("GROUP_BY", 1_500, HOUR), ("UNIQUE", 1, HOUR)],
+)
+def test_an_agent_that_is_ahead_is_asked_for_again_while_the_other_groups_catch_up(
+    operator, after, refusal
+):
+    bench = Bench(agents="abc", spare_offers=0)
+    bench.submit({**WEB, "instances": 9, "constraints": [["hostname", operator]]})
+    bench.wait(6_000)
+    assert len(bench.offer("a")) == 1
+    bench.wait(after)
+    bench.calls.clear()
+    assert not bench.offer("a")
+    assert [call.refuse_ms for call in bench.sent(Accept) + bench.sent(Decline)] == [refusal]
+
+
+def test_an_agent_is_not_asked_for_again_because_some_other_job_is_launching():
+    bench = Bench(agents="abc", spare_offers=0)
+    grouped = {**WEB, "constraints": [["hostname", "GROUP_BY"]]}
+    bench.submit({**grouped, "instances": 9})
+    bench.wait(6_000)
+    assert len(bench.offer("a")) == 1
+    bench.submit({**grouped, "name": "other", "instances": 1})
+    bench.wait(6_000)
+    assert [run.job for run in bench.offer("a")] == ["other"]
+    bench.calls.clear()
+    assert not bench.offer("a")
+    assert [call.refuse_ms for call in bench.sent(Decline)] == [HOUR]
 
 
 @pytest.mark.parametrize("jump", [False, True])

@@ -36,9 +36,22 @@ def test_an_agent_is_found_by_its_latest_facts_and_keeps_what_was_learnt_of_it(s
     assert {name: getattr(known, name) for name in facts} == facts
     assert s.agents.by_hostname == {"renamed": {"a": known}}
     assert s.agents.by_total == {small: {"a": known}}
-    assert s.agents.by_attribute == {("rack", "new"): {"a": known}}
+    assert s.agents.attribute_values("rack") == ["new"]
+    assert list(s.agents.having("rack", "new")) == [known]
     s.agents.remove(known)
-    assert not (s.agents or s.agents.by_hostname or s.agents.by_total or s.agents.by_attribute)
+    assert not (s.agents or s.agents.by_hostname or s.agents.by_total)
+    assert not s.agents.attribute_values("rack")
+
+
+def test_an_agent_is_found_by_its_hostname_or_by_the_attribute_that_overrides_it(s):
+    plain, named = (
+        s.agents.put(replace(agent(host), hostname=host, attributes={"hostname": attribute}))
+        for host, attribute in (("a", "a"), ("b", "alias"))
+    )
+    assert list(s.agents.having("hostname", "a")) == [plain]
+    assert list(s.agents.having("hostname", "alias")) == [named]
+    assert {"a", "alias"} <= set(s.agents.attribute_values("hostname"))
+    assert not list(s.agents.having("rack", "a"))
 
 
 def test_an_agent_known_only_from_an_offer_takes_tasks_and_has_no_known_size(s):

@@ -25,7 +25,7 @@ class Candidate(Offered):
     def __init__(self, filling: "Filling", offers: list[Offer], since: int) -> None:
         super().__init__(filling.s, offers, since)
         self.filling = filling
-        self.deferred = False  # It refused a run only because of where that job's tasks are.
+        self.deferred: set[str] = set()  # Jobs that it refused only for where their tasks are.
         self.held = False  # When it was last filled.
 
     def accepts(self, line: Line) -> bool:
@@ -34,7 +34,8 @@ class Candidate(Offered):
             return refused is None
         if refused is None and _spreads_evenly(line):
             refused = None if self.filling.evenness.allows(self, line) else SPREAD
-        self.deferred |= refused is SPREAD
+        if refused is SPREAD:
+            self.deferred.add(line.shape.job)
         return refused is None
 
 
@@ -77,11 +78,11 @@ class Filling:
                 patient = False
 
     def _may_take_more(self, room: Candidate) -> bool:
-        return room.deferred or (room.held and room.agent_id not in self.holds.by_agent)
+        return bool(room.deferred) or (room.held and room.agent_id not in self.holds.by_agent)
 
     def _fill(self, room: Candidate, patient: bool) -> int:
         """Returns the number of launches."""
-        before, room.effort, room.deferred = len(room.launches), 2, False
+        before, room.effort, room.deferred = len(room.launches), 2, set()
         if self.exhausted:
             room.unfinished = True
         elif self.queue and not room.barred:

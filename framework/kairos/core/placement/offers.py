@@ -8,6 +8,7 @@ from kairos.core.ports.events import Offered as OffersCame
 from kairos.core.ports.output import Count
 from kairos.core.state.parts import Part
 from kairos.core.state.tables import State, View
+from kairos.model.jobs.constraints import Operator
 from kairos.model.jobs.spec import Shape
 
 from . import revives, spares
@@ -36,9 +37,11 @@ class Offers(Part):
         self.behind_since: int | None = None  # Timers have been overdue since then.
         self.backlog_since = 0  # Some offer has been unanswered ever since.
         self.more_until = 0  # Until then, rooms that a spreading job could use are coming back.
+        self.grouping: dict[str, int] = {}  # Until when each job's groups may be catching up.
 
     def shift(self, by: int) -> None:
         self.behind_since, self.backlog_since, self.more_until = None, 0, 0
+        self.grouping = {}
         for agent_id, (offers, since) in self.unanswered.items():
             self.unanswered[agent_id] = Received(offers, since + by)
 
@@ -147,7 +150,7 @@ def _answer(s: State) -> None:
     while unanswered and not part.congested:
         room = Candidate(filling, *unanswered.popitem(last=False)[1])
         filling.add(room)
-        together |= room.deferred
+        together |= bool(room.deferred)
         if filling.effort >= (MOST_EFFORT // 3 if together else _USUAL_EFFORT):
             break
     for received in were_kept.values():  # Last, so that they stay in hand if others will do.
@@ -171,7 +174,7 @@ def _answer(s: State) -> None:
 def _reply(s: State, rooms: list[Candidate], were_kept: dict[str, Received]) -> None:
     part, kept, long = s.of(Offers), s.of(Spares).kept, s.settings.decline_duration
     soon = revives.due_too_soon(s) if s.settings.revive_for_new_jobs and not kept else None
-    declined = []
+    declined, ahead = [], _ahead_of_their_groups(s, rooms)
     for room in rooms:
         if room.agent:
             room.agent.offered, room.agent.spare, room.agent.window = s.now, room.size, room.window
@@ -179,11 +182,11 @@ def _reply(s: State, rooms: list[Candidate], were_kept: dict[str, Received]) -> 
             s.out.counts[Count.OFFERS_KEPT] += room.agent_id not in were_kept
             continue
         # Only a room that has just been used is asked for again, so this cannot go on for ever.
-        wanted = bool(room.launches and s.of(Queue)) and (room.unfinished or room.deferred)
+        wanted = bool(room.launches and s.of(Queue) and (room.unfinished or room.deferred))
         if wanted and part.unanswered:
             part.more_until = s.now + _ROUND
         wanted |= bool(room.launches and part.behind_since)  # More runs are about to be queued.
-        returning = wanted or room.agent_id in s.of(Spares).returning
+        returning = wanted or room.agent_id in ahead or room.agent_id in s.of(Spares).returning
         refuse = 0 if returning else _refuse_for(s, room, soon)
         count = Count.OFFERS_USED if room.launches else Count.OFFERS_DECLINED
         s.out.counts[count] += len(room.offers)
@@ -194,6 +197,23 @@ def _reply(s: State, rooms: list[Candidate], were_kept: dict[str, Received]) -> 
             declined.append(room.offers[0].id)
     if declined:
         s.out.calls.append(Decline(declined, long))
+
+
+def _ahead_of_their_groups(s: State, rooms: list[Candidate]) -> set[str]:
+    """The agents that a GROUP_BY job can use again once its other groups have caught up.
+
+    Leftovers come back over several rounds, so an agent that is ahead often comes back first.
+    It is asked for again only while the job goes on launching, so this too must end.
+    """
+    if not (deferred := [room for room in rooms if room.deferred]):
+        return set()
+    part = s.of(Offers)
+    shapes = {launch.spec.shape for room in rooms for launch in room.launches}
+    part.grouping = {job: until for job, until in part.grouping.items() if s.now < until}
+    for shape in shapes:
+        if any(each.operator is Operator.GROUP_BY for each in shape.constraints):
+            part.grouping[shape.job] = s.now + _ROUND
+    return {room.agent_id for room in deferred if not room.deferred.isdisjoint(part.grouping)}
 
 
 def _refuse_for(s: State, room: Offered, soon: tuple[int, Shape] | None) -> int:
