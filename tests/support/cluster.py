@@ -5,11 +5,14 @@ from collections import Counter
 from kairos.core.ports.calls import Kill
 from kairos.core.queries import services, status
 from kairos.core.services.desired import Rollouts
+from kairos.core.services.instances import Services
 from kairos.model.run import PLACED, Phase
 from tests.support.bench import Bench
 
 W = {"name": "w", "type": "service", "command": "good"}
 WEB = {**W, "ports": [0], "healthCheck": {"path": "/"}}
+FIRST = {"order": "start-first"}
+CHECKED = {"healthCheck": {"command": "true"}}
 TICK = 500
 
 
@@ -111,3 +114,22 @@ class Cluster(Bench):
     def _command(self, run):
         job = self.s.jobs.of(run)
         return job.spec_of(run).message.command if job else ""
+
+
+def serving(instances=1, agents="a", more=(), policy=(), **update):
+    """A job whose tasks are long since steady. `more` has its other fields."""
+    c = Cluster(agents=agents, **dict(policy))
+    c.file = {**W, "instances": instances, "update": update, **dict(more)}
+    c.edit()
+    for run in c.start():
+        c.update(run, "RUNNING", healthy=True)
+    c.wait(70_000)
+    return c
+
+
+def stopping(c):
+    return sorted(run.instance for run in c.live("w") if run.stop)
+
+
+def own(c):
+    return c.s.of(Services).by_name["w"]

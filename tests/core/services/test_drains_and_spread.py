@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from kairos.core.agents import eligibility
+from kairos.core.commands.agent_commands import Drain
 from kairos.core.commands.service_commands import Restart, Scale
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import AnswerInverseOffer
@@ -11,7 +12,7 @@ from kairos.core.services.instances import BUDGET
 from kairos.core.teams.callers import KAIROS
 from kairos.model.time.durations import parse_duration
 from tests.support.bench import agent
-from tests.support.cluster import WEB, Cluster, W
+from tests.support.cluster import WEB, Cluster, W, serving
 
 RACKS = [agent(name, rack=name[0]) for name in ("a1", "a2", "b1", "b2")]
 BY_RACK = {"constraints": [["rack", "GROUP_BY"]]}
@@ -292,3 +293,28 @@ def test_changing_only_the_count_does_not_push_out_the_version_before():
         c.edit(command="two", instances=count)
         c.finish_rollout()
     assert c.job.versions[0].number == 1
+
+
+def test_a_stalled_drain_asks_for_no_offers_while_the_master_lists_its_agents():
+    c = serving()
+    c.revives.clear()
+    c.do(Drain, "a")
+    c.wait(20_000)
+    assert not c.revives
+
+
+def test_groups_are_evened_out_after_a_service_grows_from_one_task():
+    c = serving(1, more={"constraints": [["hostname", "GROUP_BY"]]})
+    c.do(Scale, "w", 3)
+    c.start()
+    c.add(agent("b"))
+    c.run_for(20_000)
+    assert c.hosts() == {"a": 2, "b": 1}
+
+
+def test_an_agent_that_joins_a_settled_service_moves_nothing_and_nor_does_an_edit():
+    c = serving(3, more={"constraints": [["hostname", "GROUP_BY"]]})
+    c.add(agent("b"))
+    c.edit(description="new")
+    c.run_for(2_000)
+    assert c.hosts() == {"a": 3}

@@ -6,25 +6,9 @@ from kairos.core.commands.agent_commands import Drain
 from kairos.core.commands.service_commands import Restart
 from kairos.core.ports import events as ev
 from tests.support.bench import Bench
-from tests.support.cluster import Cluster, W
+from tests.support.cluster import CHECKED, FIRST, Cluster, W, serving, stopping
 
 HOUR = 3_600_000
-FIRST = {"order": "start-first"}
-CHECKED = {"healthCheck": {"command": "true"}}
-
-
-def serving(instances=1, agents="a", more=(), policy=(), **update):
-    c = Cluster(agents=agents, **dict(policy))
-    c.file = {**W, "instances": instances, "update": update, **dict(more)}
-    c.edit()
-    for run in c.start():
-        c.update(run, "RUNNING", healthy=True)
-    c.wait(70_000)
-    return c
-
-
-def stopping(c):
-    return [run.instance for run in c.live("w") if run.stop]
 
 
 def replace(c):
@@ -303,3 +287,15 @@ def test_a_stalled_drain_looks_for_room_every_5_s():
     c.wait(6_000)
     c.update(hog, "FINISHED")
     comes_after(c, 4_000, lambda: stopping(c))
+
+
+def test_the_timeout_of_a_batch_runs_from_its_first_move():
+    c = serving(2, timeout="20s", batchWait="3s")
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced == 1)
+    c.update(*(run for run in c.live("w") if run.version == 2), "RUNNING", healthy=False)
+    c.wait(9_000)
+    assert not stopping(c)
+    c.update(*(run for run in c.live("w") if run.version == 2), "RUNNING", healthy=True)
+    c.until(lambda: stopping(c), 7_000)
+    assert 19_500 <= c.rollout.deadline - c.now <= 20_000

@@ -10,24 +10,7 @@ from kairos.core.queries import services, status
 from kairos.model.errors import NotNow
 from kairos.model.resources import Size
 from tests.support.bench import ON_DEMAND, agent
-from tests.support.cluster import Cluster, W
-
-FIRST = {"order": "start-first"}
-CHECKED = {"healthCheck": {"command": "true"}}
-
-
-def serving(agents="a", **job):
-    c = Cluster(agents=agents)
-    c.file = {**W, **job}
-    c.edit()
-    for run in c.offer():
-        c.update(run, "RUNNING", healthy=True)
-    c.wait(10_000)
-    return c
-
-
-def stopping(c):
-    return sorted(run.instance for run in c.live("w") if run.stop)
+from tests.support.cluster import CHECKED, FIRST, Cluster, W, serving, stopping
 
 
 def replace(c):
@@ -53,7 +36,7 @@ def said(c):
     ],
 )
 def test_a_cancelled_update_counts_an_instance_only_if_it_stays_updated(update, steps, replaced):
-    c = serving(instances=2, update=update)
+    c = serving(2, **update)
     c.edit(command="two")
     for step in steps:
         c.wait(step) if isinstance(step, int) else getattr(c, step)()
@@ -93,7 +76,7 @@ def test_only_a_new_task_or_disabling_cancels_a_restart(change, ending):
 
 
 def test_trying_an_update_again_takes_over_from_a_restart_and_says_so():
-    c = serving(instances=2)
+    c = serving(2)
     c.edit(command="two")
     c.do(CancelRollout, "w")
     replace(c)
@@ -111,7 +94,7 @@ def test_trying_an_update_again_takes_over_from_a_restart_and_says_so():
     [("0", "FAILED", "failed"), ("0", "GONE", "running"), ("2", "FAILED", "running")],
 )
 def test_only_the_failure_of_a_new_task_fails_a_rollout(kind, instance, state, phase):
-    c = serving(instances=3)
+    c = serving(3)
     c.edit(command="two") if kind == "update" else c.do(Restart, "w")
     replace(c)
     c.update(c.instance("w", instance), state, message="Oops")
@@ -120,7 +103,7 @@ def test_only_the_failure_of_a_new_task_fails_a_rollout(kind, instance, state, p
 
 
 def test_a_restarted_batch_run_that_is_back_may_fail_or_finish_and_stays_counted():
-    c = serving(type="batch", instances=3, retries=0)
+    c = serving(3, more={"type": "batch", "retries": 0})
     c.do(Restart, "w")
     for state in ("FAILED", "FINISHED"):
         c.confirm_kills()
@@ -133,7 +116,7 @@ def test_a_restarted_batch_run_that_is_back_may_fail_or_finish_and_stays_counted
 
 @pytest.mark.parametrize(("sick", "first"), [("", "01"), ("3", "03"), ("123", "123")])
 def test_failing_instances_go_first_and_all_at_once(sick, first):
-    c = serving(instances=4, update={"batchSize": 2}, **CHECKED)
+    c = serving(4, more=CHECKED, batchSize=2)
     for instance in sick:
         c.update(c.instance("w", instance), "RUNNING", healthy=False)
     c.edit(command="two")
@@ -141,7 +124,7 @@ def test_failing_instances_go_first_and_all_at_once(sick, first):
 
 
 def test_instances_that_are_only_starting_go_first_but_a_batch_at_a_time():
-    c = serving(**CHECKED)
+    c = serving(more=CHECKED)
     c.do(Scale, "w", 4)
     c.start()
     c.edit(command="two")
@@ -176,7 +159,7 @@ def test_a_restart_skips_a_task_only_if_it_could_not_come_back(reschedule, other
 
 @pytest.mark.parametrize(("cpus", "stopped"), [(2, ["a"]), (2.1, [])])
 def test_a_system_task_is_replaced_only_if_its_own_room_and_the_free_room_suffice(cpus, stopped):
-    c = serving(type="system", cpus=1)
+    c = serving(more={"type": "system", "cpus": 1})
     c.submit({"name": "hog", "cpus": 2})
     c.start()
     c.edit(cpus=cpus)
@@ -187,7 +170,10 @@ def test_a_system_task_is_replaced_only_if_its_own_room_and_the_free_room_suffic
 
 
 def test_a_system_job_that_was_blocked_resumes_once_the_agent_has_grown():
-    c = serving(agents=[agent("a"), agent("b", Size.of(cpus=8, mem=4096, disk=999))], type="system")
+    c = serving(
+        agents=[agent("a"), agent("b", Size.of(cpus=8, mem=4096, disk=999))],
+        more={"type": "system"},
+    )
     c.edit(cpus=6)
     replace(c)
     blocked = c.rollout
@@ -228,7 +214,7 @@ def test_start_first_needs_the_consent_of_the_version_that_it_starts():
 
 
 def test_an_old_task_that_is_out_of_reach_does_not_hold_up_a_drain_of_the_others():
-    c = serving(instances=2, update=FIRST)
+    c = serving(2, **FIRST)
     c.add(agent("b"))
     c.update(c.instance("w", "0"), "UNREACHABLE", by_agent=False)
     c.do(Drain, "a")
@@ -256,7 +242,7 @@ def test_what_a_job_that_was_never_whole_falls_back_to(steady, version):
 
 @pytest.mark.parametrize("cancelled", [True, False])
 def test_the_stable_version_is_worked_out_from_the_tasks_where_none_is_stored(cancelled):
-    c = serving(instances=2)
+    c = serving(2)
     c.edit(command="two")
     c.confirm_kills()
     c.start()

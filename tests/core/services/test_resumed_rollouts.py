@@ -1,0 +1,85 @@
+"""What a rollout keeps when Kairos restarts, or Mesos comes back."""
+
+import pytest
+
+from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
+from kairos.core.ports import events as ev
+from kairos.core.services import reconciler
+from tests.support.cluster import CHECKED, own, serving, stopping
+
+
+@pytest.mark.parametrize("stage", range(4))
+@pytest.mark.parametrize("order", ["start-first", "stop-first"])
+def test_a_restart_of_kairos_finds_a_rollout_where_it_was(order, stage):
+    c = serving(4, "ab", order=order, batchSize=1)
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced == 1)
+    c.run_for(stage * 500)
+
+    def standing():
+        progress = own(c).progress
+        return [set(each) for each in (own(c).batch, progress.remaining, progress.replaced)]
+
+    before = standing(), c.ids(), stopping(c)
+    c.restart()
+    assert (standing(), c.ids(), stopping(c)) == before
+
+
+def test_an_instance_that_is_being_removed_hides_no_other_from_a_resumed_rollout():
+    c = serving(3, more=CHECKED, batchSize=1)
+    c.update(c.instance("w", "0"), "RUNNING", healthy=False)
+    c.do(Scale, "w", 2)
+    c.edit(command="two")
+    assert stopping(c) == ["0", "1"]
+    c.restart()
+    assert list(own(c).batch) == ["1"] and c.rollout.total == 2
+
+
+def test_nothing_is_stopped_for_an_update_while_mesos_is_away():
+    c = serving()
+    c.tell(ev.Disconnected("gone"))
+    c.edit(command="two")
+    assert not stopping(c)
+    c.restart()
+    assert stopping(c) == ["0"]
+
+
+@pytest.mark.parametrize("order", ["start-first", "stop-first"])
+def test_a_resumed_restart_takes_neither_an_added_instance_nor_an_old_retry_for_its_work(order):
+    c = serving(3, order=order, batchSize=1)
+    c.update(c.instance("w", "2"), "FAILED")
+    c.run_for(8_000)
+    c.do(Restart, "w")
+    c.do(Scale, "w", 4)
+    c.start()
+    before = set(own(c).batch), c.rollout.replaced, c.rollout.total
+    c.restart()
+    assert (set(own(c).batch), c.rollout.replaced, c.rollout.total) == before
+    assert before[1:] == (0, 3)
+
+
+@pytest.mark.parametrize("resting", [False, True])
+def test_a_new_subscription_gives_a_batch_its_time_afresh_but_not_a_pause(resting):
+    c = serving(2, timeout="20s", batchWait="9s" if resting else "0s")
+    c.edit(command="two")
+    if resting:
+        c.until(lambda: c.rollout.replaced == 1)
+    before = c.rollout.deadline
+    c.wait(1_000)
+    c.tell(ev.Disconnected("gone"), ev.Subscribed("framework", "master"))
+    assert c.rollout.deadline == (before if resting else c.now + 20_000)
+
+
+@pytest.mark.parametrize("outcome", ["done", "running", "restart"])
+def test_where_none_is_stored_a_job_is_degraded_only_by_a_rollout_that_left_it_mixed(outcome):
+    c = serving(2)
+    if outcome == "restart":
+        c.do(Restart, "w")
+        c.do(CancelRollout, "w")
+    else:
+        c.edit(command="two")
+    if outcome == "done":
+        c.finish_rollout()
+    del c.stored["desired/w"]
+    c.restart(after=5_000)
+    assert not reconciler.degraded(c.s, c.job)

@@ -1,0 +1,59 @@
+"""Which version counts as proven, and what going back to it leaves."""
+
+import pytest
+
+from kairos.core.services import reconciler
+from tests.support.bench import Bench
+from tests.support.cluster import Cluster, W, own, serving
+
+
+@pytest.mark.parametrize(
+    ("failed", "ran_for", "version"), [(0, 0, 1), (1, 4_999, 0), (1, 5_000, 1), (1, 9_000, 1)]
+)
+def test_a_version_that_has_failed_works_only_once_it_has_served_for_min_healthy(
+    failed, ran_for, version
+):
+    c = Bench()
+    c.submit({**W, "instances": 2})
+    one, _ = c.offer()
+    if failed:
+        c.update(one, "FAILED")
+        c.wait(1_000)
+        (one,) = c.offer()
+    c.update(one, "RUNNING")
+    c.wait(ran_for)
+    c.submit({**W, "instances": 2, "command": "two"})
+    assert reconciler.stable_version(c.s, c.s.jobs["w"]) == version
+
+
+def test_a_batch_job_has_no_stable_version_and_is_never_degraded():
+    c = Bench()
+    c.submit({"name": "j"})
+    job = c.s.jobs["j"]
+    assert (reconciler.stable_version(c.s, job), reconciler.degraded(c.s, job)) == (0, "")
+
+
+def test_a_stopped_service_comes_back_on_its_latest_version():
+    c = serving(2)
+    c.edit(command="two")
+    c.disable("w")
+    c.confirm_kills()
+    assert reconciler.stable_version(c.s, c.job) == 0
+    c.enable("w")
+    assert c.commands() == {"two": 2}
+
+
+def test_a_version_that_ends_a_crash_loop_is_told_of_once():
+    c = Cluster({**W, "command": "crash"})
+    assert c.status("w").failing
+    c.edit(command="good")
+    assert c.finish_rollout() == "done"
+    assert [kind for kind, _ in c.news()] == ["crash-looping", "recovered"]
+    assert not c.status("w").failing
+
+
+def test_reverting_is_over_once_every_instance_is_back():
+    c = serving(2)
+    c.edit(command="crash")
+    assert c.finish_rollout() == "failed"
+    assert c.commands() == {"good": 2} and not own(c).desired.reverting
