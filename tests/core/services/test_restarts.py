@@ -1,12 +1,15 @@
 import pytest
 
 from kairos.core.agents import eligibility
+from kairos.core.commands.agent_commands import Drain, SetEligibility
 from kairos.core.commands.service_commands import CancelRollout, Restart
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Kill
 from kairos.core.scheduler import Scheduler
 from kairos.model.errors import NotNow
-from tests.support.cluster import WEB, Cluster, W
+from kairos.model.run import Phase
+from kairos.model.time.durations import HOUR
+from tests.support.cluster import FIRST, WEB, Cluster, W, serving, stopping
 
 
 @pytest.mark.parametrize("kind", ["service", "batch", "system", "sysbatch"])
@@ -153,3 +156,81 @@ def test_a_system_task_whose_agent_drops_out_during_its_batch_is_not_called_repl
     c.confirm_kills()
     c.do(eligibility.make_ineligible, "a")
     assert (c.finish_rollout(), c.rollout.replaced, c.rollout.total) == ("done", 1, 1)
+
+
+def test_a_restart_in_place_does_not_count_on_room_elsewhere():
+    c = serving(agents="ab", more={"cpus": 3}, **FIRST)
+    (old,) = c.live("w")
+    c.do(Restart, "w")
+    assert old.stop and "fell back to stop-first" in old.message
+
+
+@pytest.mark.parametrize(("drained", "stopped"), [(False, ["0"]), (True, [])])
+def test_a_task_on_an_agent_never_seen_is_restarted_there_but_not_drained_to_nowhere(
+    drained, stopped
+):
+    c = serving()
+    c.core = Scheduler(c.policy)
+    c.core.load(dict(c.stored), c.now)
+    c.tell(ev.Subscribed("framework", "master"), ev.InventoryClosed("forbidden"))
+    c.update(*c.live("w"), "RUNNING", by_agent=False)
+    c.do(*((Drain, "a") if drained else (Restart, "w")))
+    assert stopping(c) == stopped
+
+
+def test_a_restart_that_is_over_leaves_the_waiting_run_free_to_go_anywhere():
+    c = serving(agents="ab")
+    (old,) = c.live("w")
+    c.do(Restart, "w")
+    c.confirm_kills()
+    assert [run.pin for run in c.live("w")] == [old.agent_id]
+    c.do(CancelRollout, "w")
+    assert [run.pin for run in c.live("w")] == [""]
+
+
+def test_a_rescheduling_that_has_to_skip_a_task_blames_no_version():
+    c = serving()
+    c.do(SetEligibility, "a", False)
+    c.do(Restart, "w", reschedule=True)
+    assert (c.rollout.phase, c.rollout.skipped) == ("done", 1)
+
+
+def test_a_rescheduling_starts_its_extra_task_wherever_there_is_room():
+    c = serving(agents="ab", more={"cpus": 3}, **FIRST)
+    c.do(Restart, "w", reschedule=True)
+    assert [run.pin for run in c.live("w")] == ["", ""] and not stopping(c)
+
+
+@pytest.mark.parametrize("kairos_restarts", [False, True])
+@pytest.mark.parametrize("kind", ["service", "batch", "system"])
+def test_a_restart_spares_a_task_that_was_launched_after_it_began(kind, kairos_restarts):
+    c = Cluster()
+    c.file = {**W, "type": kind, "cpus": 3} | ({} if kind == "system" else {"instances": 2})
+    c.refused = {"b"}
+    c.edit()
+    c.run_for(10_000)
+    (old,), (waiting,) = c.live("w", Phase.RUNNING), c.live("w", Phase.QUEUED)
+    c.do(Restart, "w")
+    assert c.start("b") == [waiting]
+    if kairos_restarts:
+        c.restart()
+    c.refused = set()
+    assert (c.finish_rollout(), c.rollout.replaced, c.rollout.total) == ("done", 1, 1)
+    assert waiting.id in c.ids() and old.id not in c.ids()
+
+
+@pytest.mark.parametrize("by", [-HOUR, HOUR])
+@pytest.mark.parametrize("when", ["while away", "before", "during"])
+def test_a_restart_takes_every_task_whatever_the_clock_does(when, by):
+    c = serving(2)
+    before = c.ids()
+    if when == "during":
+        c.do(Restart, "w")
+    if when == "while away":
+        c.restart(after=by)
+    else:
+        c.now += by
+        c.tell(ev.ClockJumped(by))
+    if when != "during":
+        c.do(Restart, "w", size="2")
+    c.until(lambda: not c.ids() & before, 60_000)

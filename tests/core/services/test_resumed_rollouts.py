@@ -1,6 +1,7 @@
 """What a rollout keeps when Kairos restarts, or Mesos comes back."""
 
 import pytest
+from msgspec import msgpack
 
 from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
 from kairos.core.ports import events as ev
@@ -83,3 +84,14 @@ def test_where_none_is_stored_a_job_is_degraded_only_by_a_rollout_that_left_it_m
     del c.stored["desired/w"]
     c.restart(after=5_000)
     assert not reconciler.degraded(c.s, c.job)
+
+
+def test_a_restart_that_was_stored_without_its_last_launch_takes_every_task():
+    c = serving(3)
+    before = c.ids()
+    c.do(Restart, "w")
+    stored = msgpack.decode(c.stored["rollout/w"])
+    del stored["last_launch"]
+    c.stored["rollout/w"] = msgpack.encode(stored)
+    c.restart()
+    assert (c.finish_rollout(), c.rollout.replaced, c.ids() & before) == ("done", 3, set())

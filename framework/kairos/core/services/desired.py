@@ -27,7 +27,7 @@ class Rollout(Record):
     prefix = "rollout"
 
     job: str
-    serial: int  # Its id. A restart replaces the runs with lower serials.
+    serial: int  # Its id. A restart replaces only runs with lower serials.
     kind: RolloutKind
     version: int
     began: int
@@ -43,6 +43,8 @@ class Rollout(Record):
     deadline: int = 0  # Of this batch, or of the wait before the next.
     ended: int = 0
     message: str = ""
+    # Of the tasks that it found. Not `began`, which is earlier if the clock has been set back.
+    last_launch: int | None = None
 
     @property
     def identity(self) -> str:

@@ -112,7 +112,10 @@ class Service:
             return False
         if progress.updating:
             return self.job.outdated(run)
-        return run.serial < progress.rollout.serial and run.phase in PLACED and not run.reported
+        rollout = progress.rollout
+        if rollout.last_launch is not None and run.launched > rollout.last_launch:
+            return False  # It was still waiting when the restart began.
+        return run.serial < rollout.serial and run.phase in PLACED and not run.reported
 
 
 def must_leave(s: View, job: Job, run: Run) -> bool:

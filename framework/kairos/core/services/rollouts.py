@@ -253,6 +253,7 @@ def _begin(
     job, services = service.job, s.of(Services)
     rollout = Rollout(job.name, s.next_serial(), kind, job.version, s.now, 0, size, wait, timeout)
     rollout.batch_from, rollout.deadline = rollout.serial, s.now + timeout
+    rollout.last_launch = max((run.launched for run in job.runs.values()), default=0)
     progress = Progress(s.of(Rollouts).put(rollout))
     service.batch, service.picked, service.rested, service.crowding = {}, [], 0, ""
     service.moving = False
