@@ -6,7 +6,15 @@ import pytest
 @pytest.fixture(scope="session")
 def pem(tmp_path_factory):
     """A self-signed certificate for loopback, and its key."""
-    folder = tmp_path_factory.mktemp("pem")
+    return _issue(tmp_path_factory.mktemp("pem"))
+
+
+@pytest.fixture(scope="session")
+def other_pem(tmp_path_factory):
+    return _issue(tmp_path_factory.mktemp("pem"))
+
+
+def _issue(folder):
     certificate, key = folder / "cert.pem", folder / "key.pem"
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
     names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]

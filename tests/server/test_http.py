@@ -16,6 +16,7 @@ from yarl import URL
 
 from kairos.api.access import directory
 from kairos.api.access.authenticator import Authenticator
+from kairos.api.access.certificate import Certificate
 from kairos.api.http import middleware
 from kairos.api.http.app import make_app
 from kairos.api.http.guards import Guard
@@ -324,6 +325,23 @@ async def test_a_standby_checks_the_leaders_certificate(start, pem):
     leader = await start(tls=tls)
     assert "not trusted" in await (await (await start(leader.url)).http.get("/")).text()
     assert (await (await start(leader.url, trusted=pem[:1])).http.get("/")).status == 418
+
+
+async def test_a_standby_follows_the_files_that_it_trusts(start, pem, other_pem, tmp_path):
+    async def status_with(leader):
+        standby.follows = leader.url
+        return (await standby.http.get("/")).status
+
+    old, new = [await start(tls=Certificate(*each).context()) for each in (pem, other_pem)]
+    trusted = tmp_path / "trusted.pem"
+    standby = await start(old.url, trusted=[trusted])
+    assert "cannot read" in await (await standby.http.get("/")).text()
+    trusted.write_text(pem[0].read_text())
+    assert (await status_with(old), await status_with(new)) == (418, 503)
+    trusted.write_text(other_pem[0].read_text()[:200])
+    assert (await status_with(old), await status_with(new)) == (418, 503)
+    trusted.write_text(other_pem[0].read_text())
+    assert (await status_with(old), await status_with(new)) == (503, 418)
 
 
 async def test_a_client_that_stops_reading_is_dropped(start, monkeypatch):

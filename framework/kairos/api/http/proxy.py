@@ -10,6 +10,7 @@ from aiohttp import web
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
+from kairos.api.access.certificate import Renewable, trusting
 from kairos.core.teams.callers import User
 from kairos.model.errors import Unavailable
 
@@ -31,7 +32,7 @@ class Proxy:
     def __init__(self, trusted: Sequence[Path] = ()) -> None:
         """The leader's certificate may come from `trusted` PEM files, or the system's."""
         self._trusted = trusted
-        self._tls: ssl.SSLContext | None = None
+        self._tls: Renewable[ssl.SSLContext] | None = None  # Slow to load, so only when needed.
         self._session: aiohttp.ClientSession | None = None
 
     async def forward(
@@ -110,12 +111,14 @@ class Proxy:
 
     def _context(self) -> ssl.SSLContext:
         if self._tls is None:
-            context = ssl.create_default_context()
-            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-            for file in self._trusted:
-                context.load_verify_locations(file)
-            self._tls = context
-        return self._tls
+            try:
+                self._tls = Renewable(self._trusted, trusting)
+            except OSError:
+                raise Unavailable(
+                    "This standby cannot read its --ssl_ca_file or --ssl_cert_file, by which it "
+                    "trusts the leader."
+                ) from None
+        return self._tls.current()
 
 
 async def _only_once(
