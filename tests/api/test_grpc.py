@@ -1,5 +1,6 @@
 """What only gRPC has: reflection, health, TLS, a port of its own, and the way through a standby."""
 
+import asyncio
 import base64
 import json
 import re
@@ -7,6 +8,7 @@ import shutil
 import ssl
 import subprocess
 import sys
+from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
 
 import grpc
@@ -95,6 +97,63 @@ async def test_a_port_is_never_shared(server, tmp_path):
             await grpc_server.start(
                 operations, address="127.0.0.1", port=port, authenticator=Authenticator(), tls=None
             )
+
+
+@asynccontextmanager
+async def limited(folder, monkeypatch, **limits):
+    """Gives the port of a server that has these limits."""
+    for name, value in limits.items():
+        monkeypatch.setattr(grpc_server, name, value)
+    async with in_process(folder) as operations:
+        server = await grpc_server.start(
+            operations, address="127.0.0.1", port=0, authenticator=Authenticator(), tls=None
+        )
+        try:
+            async with asyncio.timeout(20):
+                yield server.port
+        finally:
+            await server.stop()
+
+
+async def test_a_connection_too_many_is_closed(tmp_path, monkeypatch):
+    async def greeted():
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        held.enter_context(closing(writer))
+        return bool(await reader.read(1))
+
+    async with limited(tmp_path, monkeypatch, MAX_CONNECTIONS=2) as port:
+        with ExitStack() as held:
+            assert [await greeted() for _ in range(3)] == [True, True, False]
+
+
+async def test_a_silent_connection_gives_up_its_place(tmp_path, monkeypatch):
+    async with limited(tmp_path, monkeypatch, MAX_CONNECTIONS=1, HANDSHAKE_SECONDS=0.1) as port:
+        served = 0
+        while served < 2:
+            reader, writer = await asyncio.open_connection("127.0.0.1", port)
+            with closing(writer):
+                served += bool(await reader.read())
+
+
+async def test_an_idle_connection_is_closed_unnoticed_and_a_quiet_stream_is_not(
+    tmp_path, monkeypatch
+):
+    def connect():
+        own_connection = [("grpc.use_local_subchannel_pool", 1)]
+        return grpc.aio.insecure_channel(f"127.0.0.1:{port}", own_connection)
+
+    async with (
+        limited(tmp_path, monkeypatch, IDLE_SECONDS=0.1) as port,
+        connect() as watching,
+        connect() as idle,
+    ):
+        stream = HealthStub(watching).Watch(HealthCheckRequest())
+        await stream.read()
+        for _ in range(3):
+            await HealthStub(idle).Check(HealthCheckRequest())
+            await idle.wait_for_state_change(grpc.ChannelConnectivity.READY)
+        assert watching.get_state() is grpc.ChannelConnectivity.READY
+        assert not stream.done()
 
 
 def test_tls_and_its_renewal(tmp_path):

@@ -12,14 +12,13 @@ from aiohttp.abc import AbstractAccessLogger
 from aiohttp.http import HttpProcessingError
 
 from kairos.api.http.connection import Connection, turn_away
+from kairos.api.limits import HANDSHAKE_SECONDS, IDLE_SECONDS
 
 from .addresses import BACKLOG, Listener
 
 MAX_CONNECTIONS = 2048
 MAX_HEADERS = 64
 MAX_LINE_BYTES = 16 * 1024
-IDLE_SECONDS = 75.0  # For a request's headers. Proxies commonly keep connections for 60.
-HANDSHAKE_SECONDS = 10.0
 STOP_SECONDS = 0.1  # aiohttp waits twice this for a stream before it cancels it.
 
 

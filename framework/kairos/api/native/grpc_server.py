@@ -18,7 +18,13 @@ from kairos.api.access.authenticator import Authenticator
 from kairos.api.access.certificate import Certificate
 from kairos.api.access.peers import Peer
 from kairos.api.http.proxy import Signed
-from kairos.api.limits import BATCHES_AT_ONCE, MAX_BATCH_BODY, MAX_BODY
+from kairos.api.limits import (
+    BATCHES_AT_ONCE,
+    HANDSHAKE_SECONDS,
+    IDLE_SECONDS,
+    MAX_BATCH_BODY,
+    MAX_BODY,
+)
 from kairos.api.messages import METHODS, SERVICE, to_protobuf
 from kairos.api.operations import Operations, feed
 from kairos.core.teams.callers import Caller, Forbidden
@@ -30,10 +36,7 @@ from .statuses import field_of, status_of
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
-_OPTIONS = (
-    ("grpc.so_reuseport", 0),  # Or a second Kairos would silently take half of the calls.
-    ("grpc.max_receive_message_length", MAX_BATCH_BODY),
-)
+MAX_CONNECTIONS = 1024  # With those of HTTP, it fits Linux's default hard limit of 4,096 files.
 _HEALTH_INTERVAL = 1.0  # Seconds, for those who watch it. A check is always fresh.
 _LONGEST_DETAILS = 2_000  # Bytes. They travel in a header, which clients hold to 8 KiB.
 
@@ -45,7 +48,7 @@ class Server:
         self._address = ""
         self._authenticator, self._relay = authenticator, relay
         self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
-        self._server = grpc.aio.server(options=_OPTIONS)
+        self._server = grpc.aio.server(options=_options())
         self._health = _Health(lambda: operations.runtime.health().ready)
         self._following: asyncio.Task[None] | None = None
         handlers = {name: self._handler(method) for name, method in METHODS.items()}
@@ -156,6 +159,17 @@ async def start(
     server = Server(operations, authenticator, Relay([*trusted, *(tls or ())[:1]]))
     await server.listen(address, port, tls)
     return server
+
+
+def _options() -> list[tuple[str, int]]:
+    return [
+        ("grpc.so_reuseport", 0),  # Or a second Kairos would silently take half of the calls.
+        ("grpc.max_receive_message_length", MAX_BATCH_BODY),
+        ("grpc.max_allowed_incoming_connections", MAX_CONNECTIONS),
+        ("grpc.server_handshake_timeout_ms", int(HANDSHAKE_SECONDS * 1000)),
+        # Idle is without a call, so a quiet stream stays. A client connects again by itself.
+        ("grpc.max_connection_idle_ms", int(IDLE_SECONDS * 1000)),
+    ]
 
 
 def _secured(certificate: Certificate) -> grpc.ServerCredentials:
