@@ -1,12 +1,12 @@
 """Commands that create, change and delete jobs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kairos.core.jobs import submission, takeover, versions
 from kairos.core.jobs.submission import Plan
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State, View
+from kairos.core.state.tables import State
 from kairos.core.teams import ownership
 from kairos.model.jobs.spec import Submission
 
@@ -20,9 +20,6 @@ class Submit(Command[list[Plan]], frozen=True):
     dry_run: bool = False
     team: str = ""  # That of all the jobs.
     revert_to: int = 0  # The version that is submitted again, for the audit trail.
-
-    def jobs(self, s: View) -> Iterable[str]:
-        return (each.spec.name for each in self.submissions)
 
     def apply(self, s: State) -> list[Plan]:
         doomed = ownership.settle(s, self.caller, self.submissions, self.team, prune=self.prune)
