@@ -101,12 +101,18 @@ def test_variables_that_set_nothing():
         ("--master m:1 --failover_timeout 0", {}, "Mesos kills every task"),
         ("--master zk://a:hunter2@m:1/mesos", {}, "give --zk_hosts"),
         ("--master m:1 --local_cpus 2", {}, "--local_cpus is ignored"),
+        ("--zk_hosts zk:1", {}, "Anyone who can reach ZooKeeper"),
+        ("--master m:1 --zk_path /a", {}, "the same --zk_auth"),
     ],
 )
 def test_harmless_mistakes_get_a_warning(line, environment, warning):
     [said] = configuration.cautions(read(line, **environment))
     assert warning in said
     assert "hunter2" not in said
+
+
+def test_a_closed_zookeeper_gets_no_warning():
+    assert not configuration.cautions(read("--zk_hosts zk:1", KAIROS_ZK_AUTH="a:hunter2"))
 
 
 @pytest.mark.parametrize(

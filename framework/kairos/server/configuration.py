@@ -88,6 +88,12 @@ def cautions(flags: Flags) -> list[str]:
         found.append("--mesos_checkpoint cannot be turned off")
     if not flags.graphite_host_port and any(name.startswith("graphite_") for name in flags.given):
         found.append("Nothing is sent to Graphite without --graphite_host_port")
+    if uses_zookeeper(flags) and not flags.zk_auth:
+        found.append(
+            "Anyone who can reach ZooKeeper can read and change Kairos's state, and so run "
+            "commands. To close it, give every scheduler the same --zk_auth USER:PASSWORD, "
+            "or KAIROS_ZK_AUTH"
+        )
     if is_embedded(flags):
         return found
     if flags.failover_timeout < _SHORT_FAILOVER:
