@@ -106,6 +106,13 @@ def test_a_brief_submission_keeps_only_the_news(api, name):
     assert "9000 cpus" in reply["results"][1]["warnings"][0]
 
 
+def test_a_submission_says_once_that_owners_will_hear_nothing(api, name):
+    owned = [job(f"{name}{n}", owner="ann@example.com") for n in range(2)]
+    results = api.submit(job(name, "echo JOB"), *owned)["results"]
+    assert [len(each["warnings"]) for each in results] == [0, 1, 0]
+    assert "Owners will be told nothing" in results[1]["warnings"][0]
+
+
 def test_pruning_deletes_the_rest_but_never_everything(api, name):
     api.submit(job(f"{name}-old"))
     with refused("INVALID_ARGUMENT", "every job"):

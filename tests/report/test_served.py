@@ -54,6 +54,8 @@ async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
         with Kairos(tmp_path, *(f"--{name}={value}" for name, value in flags.items())) as kairos:
             owner = "a@example.com, b@example.com"
             failing = job("j", "exit 3 # é", owner=owner, retries=0, schedule="R//P1D")
+            [plan] = kairos.api("SubmitJobs", jobs=[{"job": failing}], dryRun=True)["results"]
+            assert plan["warnings"] == []
             call(kairos, "POST", "/iso8601", failing)
             await until(lambda: hooks.to("/http"))
             call(kairos, "PUT", "/job/success/j")

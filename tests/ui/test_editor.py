@@ -33,6 +33,14 @@ def save(page, name, verb="Save"):
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
 
 
+def test_saving_says_that_the_owner_will_hear_nothing(page, kairos):
+    submit(kairos, "unheard")
+    edit(page, "unheard")
+    field(page, "Owner").fill("ann@example.com")
+    save(page, "unheard")
+    expect(page.get_by_text("Owners will be told nothing")).to_be_visible()
+
+
 def test_faults_come_together_beside_their_fields_and_clear_when_mended(page, kairos):
     submit(kairos, "taken")
     page.goto("/#/new")

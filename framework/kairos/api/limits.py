@@ -1,4 +1,4 @@
-"""How large and slow clients may be, over HTTP and gRPC. docs/security.md lists these for users."""
+"""How large and slow clients may be, over HTTP and gRPC. docs/api.md and security.md list these."""
 
 MIB = 1024 * 1024
 MAX_BODY = MIB

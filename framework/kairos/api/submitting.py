@@ -9,6 +9,10 @@ from kairos.model.errors import Invalid
 from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.text.wording import quoted
 from kairos.runtime.runtime import Runtime
+from kairos.v1 import job_pb2
+
+UNHEARD = "Owners will be told nothing: the server has no channel, such as --mail_server."
+_OWNER_TAG = job_pb2.Job.OWNER_FIELD_NUMBER << 3 | 2  # Without this byte, a job need not be parsed.
 
 
 async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
@@ -38,6 +42,11 @@ async def submit(runtime: Runtime, command: Submit) -> list[Plan]:
         raise located(error, " and ".join(filter(None, origins[:12])), None) from None
     for each, plan in zip(submissions, plans, strict=False):
         each.warnings += plan.warnings
+    if not runtime.policy.notifies:
+        for each in submissions:
+            if _OWNER_TAG in each.spec.encoded and each.spec.message.owner:
+                each.warnings.append(UNHEARD)
+                break  # It is about the server, so once is enough.
     return plans
 
 

@@ -85,6 +85,12 @@ async def test_warnings_reach_the_log_and_one_safe_header(api, caplog):
     assert "Kairos-Warning" not in (await api.post(job("b"))).headers
 
 
+async def test_that_owners_hear_nothing_is_in_the_header_and_does_not_fill_the_log(api, caplog):
+    response = await api.post(job("a", owner="ann@example.com"))
+    assert "Owners will be told nothing" in unquote(response.headers["Kairos-Warning"])
+    assert "Owners" not in caplog.text
+
+
 async def test_posting_back_what_get_returned_changes_nothing(api):
     await api.post(
         job("hourly", schedule="R5//PT1H", environmentVariables=[{"name": "A", "value": "é"}]),

@@ -101,5 +101,6 @@ class Changes:
     async def _submit(self, request: web.Request, job: Submission) -> web.Response:
         await submitting.submit(self._runtime, Submit(request[CALLER], [job], as_chronos=True))
         for warning in job.warnings:
-            log.warning("Job %r: %s", job.spec.name, warning)
+            if warning != submitting.UNHEARD:  # The notifier logs that, and not for every job.
+                log.warning("Job %r: %s", job.spec.name, warning)
         return done(job.warnings)

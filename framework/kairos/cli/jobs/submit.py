@@ -64,9 +64,6 @@ def submit(
         submissions: list[Message] = [{"job": job, "origin": plain(origin)} for origin, job in jobs]
         if if_version is not None:
             submissions[0]["ifVersion"] = if_version
-        # Asked first, so that its failure cannot make a stored submission look refused.
-        owned = any(isinstance(job, dict) and job.get("owner") for _, job in jobs)
-        unheard = owned and client.call("GetCluster").get("noNotificationChannel")
         few = len(jobs) <= _FEW
         brief = not (few or dry_run or wait or wants_json())
         reply = client.call(
@@ -76,8 +73,6 @@ def submit(
     for result in reply["results"]:
         for warning in result["warnings"]:
             warn(f"{result['origin']}: {result['name']}: {warning}")
-    if unheard:
-        warn("Owners will be told nothing: the server has no channel, such as --mail_server.")
     if not wants_json():
         counted_only = () if few else ("unchanged",) if dry_run else ("unchanged", "created")
         for result in reply["results"]:
