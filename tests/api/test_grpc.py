@@ -26,6 +26,11 @@ from tests.support.transports import Grpc, over_grpc, until
 from tests.support.zookeeper import ZooKeeper
 
 CREDENTIALS = "ann:secret"
+# HTTP/2: a client's preface, its settings and its acknowledgement of ours; and the start of a ping.
+HANDSHAKE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes.fromhex(
+    "000000040000000000 000000040100000000"
+)
+PING = bytes.fromhex("0000080600")
 
 
 @pytest.fixture(scope="module")
@@ -135,24 +140,24 @@ async def test_a_silent_connection_gives_up_its_place(tmp_path, monkeypatch):
                 served += bool(await reader.read())
 
 
-async def test_an_idle_connection_is_closed_unnoticed_and_a_quiet_stream_is_not(
-    tmp_path, monkeypatch
-):
+async def test_a_client_that_has_vanished_is_dropped_and_quiet_ones_are_not(tmp_path, monkeypatch):
     def connect():
         own_connection = [("grpc.use_local_subchannel_pool", 1)]
         return grpc.aio.insecure_channel(f"127.0.0.1:{port}", own_connection)
 
     async with (
-        limited(tmp_path, monkeypatch, IDLE_SECONDS=0.1) as port,
+        limited(tmp_path, monkeypatch, IDLE_SECONDS=0.5) as port,
         connect() as watching,
         connect() as idle,
     ):
         stream = HealthStub(watching).Watch(HealthCheckRequest())
         await stream.read()
-        for _ in range(3):
-            await HealthStub(idle).Check(HealthCheckRequest())
-            await idle.wait_for_state_change(grpc.ChannelConnectivity.READY)
-        assert watching.get_state() is grpc.ChannelConnectivity.READY
+        await HealthStub(idle).Check(HealthCheckRequest())
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        with closing(writer):
+            writer.write(HANDSHAKE)
+            assert PING in await reader.read()
+        assert watching.get_state() is idle.get_state() is grpc.ChannelConnectivity.READY
         assert not stream.done()
 
 

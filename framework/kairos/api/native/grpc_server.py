@@ -167,8 +167,12 @@ def _options() -> list[tuple[str, int]]:
         ("grpc.max_receive_message_length", MAX_BATCH_BODY),
         ("grpc.max_allowed_incoming_connections", MAX_CONNECTIONS),
         ("grpc.server_handshake_timeout_ms", int(HANDSHAKE_SECONDS * 1000)),
-        # Idle is without a call, so a quiet stream stays. A client connects again by itself.
-        ("grpc.max_connection_idle_ms", int(IDLE_SECONDS * 1000)),
+        # Pings free the places of clients that have vanished. Not `max_connection_idle_ms`: it
+        # makes a healthy client log an error, and fails a call that crosses the closing.
+        ("grpc.keepalive_time_ms", int(IDLE_SECONDS * 1000)),
+        ("grpc.keepalive_timeout_ms", int(IDLE_SECONDS * 1000)),
+        ("grpc.http2.ping_timeout_ms", int(IDLE_SECONDS * 1000)),
+        ("grpc.keepalive_permit_without_calls", 1),
     ]
 
 
