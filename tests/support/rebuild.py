@@ -49,7 +49,7 @@ def snapshot(s):
         },
         "jobs": set(jobs),
         "cells": {
-            name: (each.by_key, each.slots) for name, each in cells.kept.items() if each.by_key
+            name: (list(each), each.by_slot) for name, each in cells.kept.items() if any(each)
         },
         "slots under way": (cells.under_way, cells.backfill_runs),
         "runs": {run.id: storage.encode(run) for run in (*runs.values(), *s.history.values())},

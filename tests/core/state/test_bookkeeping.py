@@ -18,6 +18,10 @@ from tests.support.bench import ON_DEMAND, Bench
 NOW = 1_000_000
 
 
+def slots_of(cells):
+    return [cell.slot for cell in cells.by_slot]
+
+
 def state(**settings):
     s = State(Settings(**settings))
     s.now, s.journal.writable = NOW, True
@@ -232,7 +236,7 @@ def test_cells_are_walked_from_a_slot_in_either_direction_without_variants():
     assert [[cell.slot for cell in cells.since(at)] for at in (20, 21)] == [[20, 30], [30]]
     assert [[cell.slot for cell in cells.until(at)] for at in (20, 19)] == [[20, 10], [10]]
     cells.remove(cells.at(20, 7))
-    assert cells.slots == [10, 20, 30]
+    assert slots_of(cells) == [10, 20, 30]
 
 
 def test_opening_a_cell_again_forgets_its_result_but_not_what_it_descends_from():
@@ -256,7 +260,7 @@ def test_trimming_passes_over_twenty_slots_in_use_and_no_more(monkeypatch, busy,
         s.runs.enter(make(s, job, Context(slot)))
     monkeypatch.setattr(cell_table, "_KEPT", 3)
     table.open(job, Context(30))
-    assert table.of(job).slots == ([*range(busy), 28, 29, 30] if trimmed else list(range(31)))
+    assert slots_of(table.of(job)) == ([*range(busy), 28, 29, 30] if trimmed else list(range(31)))
 
 
 def test_cells_that_are_read_off_a_history_keep_their_order_and_each_slots_result():
@@ -278,7 +282,7 @@ def test_a_dependent_jobs_run_that_names_no_slot_makes_no_cell():
     job = s.jobs.create(spec(parents=["up"]))
     record(s, job, "succeeded")
     record(s, job, "succeeded", context=Context(7))
-    assert s.of(CellTable).of(job).slots == [7]
+    assert slots_of(s.of(CellTable).of(job)) == [7]
 
 
 def graph_of(**above):

@@ -17,7 +17,7 @@ def close(bench, contexts, outcome=Outcome.SUCCEEDED, name="j"):
 
 
 def keys(bench):
-    return sorted(bench.s.of(CellTable).of(bench.s.jobs["j"]).by_key)
+    return sorted(cell.key for cell in bench.s.of(CellTable).of(bench.s.jobs["j"]))
 
 
 @pytest.fixture

@@ -209,7 +209,7 @@ def test_a_backfill_is_refused_for_forgotten_slots_up_to_the_oldest_live_one_rem
 def test_a_slot_stores_one_bit_for_each_shard(count, bits):
     bench = lone(ON_DEMAND, instances=count)
     bench.run("j")
-    (cell,) = bench.s.of(CellTable).of(bench.s.jobs["j"]).by_key.values()
+    (cell,) = bench.s.of(CellTable).of(bench.s.jobs["j"])
     assert cell.unfinished == bits
 
 

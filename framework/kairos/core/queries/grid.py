@@ -82,7 +82,7 @@ class Grid:
         states: dict[str, Outcome | Pending] = {}
         squares = []
         for column in self._columns:
-            cell = column.cells.by_key.get(key)
+            cell = column.cells.at(*key)
             if runs := column.live.get(key):
                 square = _live(runs, shards.progress(cell))
             elif cell and cell.outcome:
@@ -124,7 +124,7 @@ def _column(s: View, job: Job) -> _Column:
     live: dict[Key, list[Run]] = {}
     for run in job.runs.values():
         live.setdefault(context_of(run, job.spec).key, []).append(run)
-    since = cells.slots[0] if cells.slots else job.versions[0].submitted
+    since = cells.by_slot[0].slot if cells.by_slot else job.versions[0].submitted
     due = range(0)
     if (schedule := job.spec.schedule) and schedule.repeats is None:
         same = takewhile(
@@ -132,7 +132,7 @@ def _column(s: View, job: Job) -> _Column:
         )
         began = min(version.submitted for version in same)
         # Before its oldest cell, a slot may have had one that has since been trimmed.
-        oldest = min((c.slot for c in cells.by_key.values() if not c.rerun), default=began)
+        oldest = min((c.slot for c in cells if not c.rerun), default=began)
         upcoming = job.status.next_slot if job.enabled else None
         due = range(max(began, oldest), min(s.now + 1, upcoming or END_OF_TIME))
     return _Column(job, cells, live, since, due)
@@ -144,7 +144,7 @@ def _timing(spec: Spec) -> tuple[str, str]:
 
 def _slots_of(column: _Column, last: int) -> Iterator[Iterable[Context | Cell]]:
     yield column.cells.until(last)
-    yield sorted((c for c in column.cells.by_key.values() if c.variant), key=_KEY, reverse=True)
+    yield sorted(column.cells.custom, key=_KEY, reverse=True)
     yield _due_slots(column, last)
 
 

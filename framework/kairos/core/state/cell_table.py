@@ -5,11 +5,11 @@ cells are read off its history.
 """
 
 from bisect import bisect_left, bisect_right, insort
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from enum import IntEnum, auto
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
+from sys import intern
 from typing import TYPE_CHECKING
 
 from kairos.model.context import Context, Key
@@ -31,55 +31,63 @@ _KEPT_CUSTOM = 100
 _MOST_PASSED_OVER = 20  # In trimming, or each new request would walk over all that wait.
 # These say nothing of the work itself, so they do not take the place of a success.
 _NO_RESULT = frozenset({Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED, Outcome.KILLED})
-
-
-class _Share(IntEnum):  # A plain Enum is hashed in Python, which is slow.
-    """Each is trimmed alone, so that a long backfill cannot push out this year's slots."""
-
-    LIVE = auto()
-    RERUN = auto()
-    CUSTOM = auto()
-
-    @classmethod
-    def of(cls, cell: Cell) -> "_Share":
-        return cls.CUSTOM if cell.variant else cls.RERUN if cell.rerun else cls.LIVE
+_SLOT = attrgetter("slot")
 
 
 class Cells:
-    """Of one job."""
+    """Of one job. There may be millions in all, so the usual ones are only in lists."""
 
-    __slots__ = ("by_key", "serial", "shares", "slots")
+    __slots__ = ("by_slot", "by_variant", "custom", "live", "reruns", "serial")
 
     def __init__(self) -> None:
-        self.by_key: dict[Key, Cell] = {}
-        self.slots: list[int] = []  # Of the cells with no variant, in order.
-        # Each in the order of making.
-        self.shares: dict[_Share, OrderedDict[Key, Cell]] = defaultdict(OrderedDict)
+        self.by_slot: list[Cell] = []  # Those with no variant.
+        self.by_variant: dict[Key, Cell] = {}  # The others.
+        # Each is in the order of making, and is trimmed alone, so that a long backfill cannot
+        # push out this year's slots.
+        self.live: list[Cell] = []
+        self.reruns: list[Cell] = []
+        self.custom: list[Cell] = []
         self.serial = 0  # Of the cell that was made last.
 
+    def __iter__(self) -> Iterator[Cell]:
+        return chain(self.live, self.reruns, self.custom)
+
     def at(self, slot: int, variant: int = 0) -> Cell | None:
-        return self.by_key.get((slot, variant))
+        if variant:
+            return self.by_variant.get((slot, variant))
+        cells = self.by_slot
+        if not cells or slot > cells[-1].slot:
+            return None
+        cell = cells[bisect_left(cells, slot, key=_SLOT)]
+        return cell if cell.slot == slot else None
 
     def since(self, slot: int) -> Iterator[Cell]:
         """Oldest first, without variants."""
-        slots = self.slots
-        return (self.by_key[slots[at], 0] for at in range(bisect_left(slots, slot), len(slots)))
+        cells = self.by_slot
+        return (cells[at] for at in range(bisect_left(cells, slot, key=_SLOT), len(cells)))
 
     def until(self, slot: int) -> Iterator[Cell]:
         """Newest first, without variants."""
-        slots = self.slots
-        return (self.by_key[slots[at], 0] for at in reversed(range(bisect_right(slots, slot))))
+        cells = self.by_slot
+        return (cells[at] for at in reversed(range(bisect_right(cells, slot, key=_SLOT))))
+
+    def share_of(self, cell: Cell) -> list[Cell]:
+        return self.custom if cell.variant else self.reruns if cell.rerun else self.live
 
     def add(self, cell: Cell) -> None:
-        key, self.serial = cell.key, cell.serial
-        self.by_key[key] = self.shares[_Share.of(cell)][key] = cell
-        if not cell.variant:
-            insort(self.slots, cell.slot)
+        self.serial = cell.serial
+        self.share_of(cell).append(cell)
+        if cell.variant:
+            self.by_variant[cell.key] = cell
+        else:
+            insort(self.by_slot, cell, key=_SLOT)
 
     def remove(self, cell: Cell) -> None:
-        del self.by_key[cell.key], self.shares[_Share.of(cell)][cell.key]
-        if not cell.variant:
-            del self.slots[bisect_left(self.slots, cell.slot)]
+        self.share_of(cell).remove(cell)
+        if cell.variant:
+            del self.by_variant[cell.key]
+        else:
+            del self.by_slot[bisect_left(self.by_slot, cell.slot, key=_SLOT)]
 
 
 class CellTable(RunIndex):
@@ -95,6 +103,7 @@ class CellTable(RunIndex):
 
     def restore(self, stored: Stored) -> None:
         for cell in sorted(stored[Cell], key=attrgetter("serial")):
+            cell.job = intern(cell.job)
             if cell.job not in self.kept:
                 self.kept[cell.job] = Cells()
             self.kept[cell.job].add(cell)
@@ -111,7 +120,7 @@ class CellTable(RunIndex):
         for run in job.runs.values():  # An index hears no more of runs that outlive their job.
             self.left(job, run)
         if cells := self.kept.pop(job.name, None):
-            for cell in cells.by_key.values():
+            for cell in cells:
                 self._s.journal.erase(cell)
 
     def of(self, job: Job) -> Cells:
@@ -122,7 +131,7 @@ class CellTable(RunIndex):
         """From now on its cells are stored."""
         if (cells := self.kept.get(job.name)) is None:
             cells = self.kept[job.name] = _from_history(job)
-            for each in cells.by_key.values():
+            for each in cells:
                 self.edit(each)
         return cells
 
@@ -145,9 +154,9 @@ class CellTable(RunIndex):
 
     def get_or_add(self, job: Job, context: Context) -> Cell:
         cells = self.keep(job)
-        if (cell := cells.by_key.get(context.key)) is None:
+        if (cell := cells.at(context.slot, context.variant)) is None:
             cell = _new(job, context, cells.serial + 1)
-            self._make_room(cells, _Share.of(cell))
+            self._make_room(cells, cell)
             cells.add(self.edit(cell))
         return cell
 
@@ -158,17 +167,14 @@ class CellTable(RunIndex):
         if not self.under_way[key]:
             del self.under_way[key]
 
-    def _make_room(self, cells: Cells, share: _Share) -> None:
-        most = {
-            _Share.LIVE: min(_KEPT, max(_KEPT_AT_LEAST, _KEPT_IN_ALL // len(self.kept))),
-            _Share.RERUN: MAX_SLOTS,
-            _Share.CUSTOM: _KEPT_CUSTOM,
-        }[share]
-        if len(members := cells.shares[share]) < most:
+    def _make_room(self, cells: Cells, new: Cell) -> None:
+        usual = min(_KEPT, max(_KEPT_AT_LEAST, _KEPT_IN_ALL // len(self.kept)))
+        most = _KEPT_CUSTOM if new.variant else MAX_SLOTS if new.rerun else usual
+        if len(members := cells.share_of(new)) < most:
             return
         # A slot that some run still works on may yet be joined, however far this job is ahead.
         doomed, in_use = [], 0
-        for cell in islice(members.values(), len(members) + 1 - most):
+        for cell in islice(members, len(members) + 1 - most):
             if (cell.slot, 0) not in self.under_way:
                 doomed.append(cell)
             elif (in_use := in_use + 1) > _MOST_PASSED_OVER:
@@ -188,8 +194,8 @@ def _from_history(job: Job) -> Cells:
     runs: Iterable[Run] = (*job.history, *job.runs.values())
     for run in (run for run in runs if run.context or not job.spec.parents):
         context = context_of(run, job.spec)
-        if (cell := cells.by_key.get(context.key)) is None:
-            cells.add(cell := _new(job, context, len(cells.by_key) + 1))
+        if (cell := cells.at(context.slot, context.variant)) is None:
+            cells.add(cell := _new(job, context, cells.serial + 1))
         if not (run.outcome in _NO_RESULT and cell.outcome is Outcome.SUCCEEDED):
             cell.outcome, cell.run_id = run.outcome, run.id
     return cells

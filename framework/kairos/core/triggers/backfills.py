@@ -267,7 +267,7 @@ def _calendar(s: View, job: Job) -> Job:
 def _require_remembered(s: View, job: Job, wanted: list[int]) -> None:
     """A slot whose success has been forgotten would be run again, to everyone's surprise."""
     cells = s.of(CellTable).of(job)
-    known = sum(cell.outcome is Outcome.SUCCEEDED for cell in cells.by_key.values())
+    known = sum(cell.outcome is Outcome.SUCCEEDED for cell in cells)
     if job.status.success_count <= known:
         return
     live = (cell.slot for cell in cells.since(0) if not cell.rerun)
