@@ -178,6 +178,12 @@ def test_the_run_lasts_as_long_as_the_work_in_the_background(tmp_path, command, 
     assert (tmp_path / "log").read_text() == "done\n"
 
 
+def test_a_success_that_left_work_behind_says_so(cli, name):
+    cli.submit({"name": name, "command": "sleep 100 &", "schedule": "R0"})
+    for words in (("run", name, "--wait"), ("history", name), ("show", name)):
+        assert "what it left in the background" in cli("job", *words).stdout
+
+
 def test_a_file_name_whose_end_is_unclear_is_left_whole():
     command = 'bin/backup &>"$(echo "a b")"'
     assert convert(f"@daily {command}", TZ="UTC")[0]["command"].endswith(f"wait EXIT; {command}")

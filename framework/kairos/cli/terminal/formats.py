@@ -64,11 +64,16 @@ def run_state(run: Message) -> str:
     return "unhealthy" if state == "running" and run.get("healthy") is False else state
 
 
+def _is_plain_success(run: Message) -> bool:
+    """An agent that has more to say, such as what it killed, goes on after the exit status."""
+    return run["outcome"] == "succeeded" and "status 0, " not in run["message"]
+
+
 def run_line(run: Message) -> str:
     where = f" on {run['hostname']}" if run["hostname"] else ""
     took = f" after {span(run['durationMs'])}" if "durationMs" in run else ""
     until = f" until {when(run['deadline'])}" if run["phase"] == "delayed" else ""
-    why = f": {run['message']}" if run["message"] and run["outcome"] != "succeeded" else ""
+    why = f": {run['message']}" if run["message"] and not _is_plain_success(run) else ""
     return f"{run_state(run)}{where}{took}{until}{why}"
 
 
@@ -93,7 +98,7 @@ def print_runs(runs: Sequence[Message], *, of_many_jobs: bool = False) -> None:
         took = run.get("durationMs")
         if run["started"] and not run["ended"]:
             took = present - moment(run["started"])
-        message = "" if run["outcome"] == "succeeded" and run["launched"] else run["message"]
+        message = "" if _is_plain_success(run) and run["launched"] else run["message"]
         return (
             run["id"],
             run_state(run),
