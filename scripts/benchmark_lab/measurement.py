@@ -1,6 +1,5 @@
 """What a measurement is, and the little that all of them share."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -104,5 +103,5 @@ def memory(pid: int, kind: str = "VmRSS") -> float:
 
 
 def cpu_seconds(pid: int) -> float:
-    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, after_name[11:13])) / os.sysconf("SC_CLK_TCK")
+    """By the clock that `clock_getcpuclockid` gives on Linux. /proc counts only in hundredths."""
+    return time.clock_gettime(~pid << 3 | 2)
