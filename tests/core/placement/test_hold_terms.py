@@ -224,3 +224,25 @@ def test_room_comes_when_enough_tasks_have_ended_and_the_port_is_free(fields, ex
 
 def test_no_room_is_expected_for_plain_work_on_an_agent_with_gpus():
     assert opening(Bench(agents=[agent("a", AGENT._replace(gpus=1000)), "b"])) is None
+
+
+def test_a_run_is_defended_though_the_one_ahead_of_it_has_just_left_the_queue():
+    bench = occupied(*[600] * 8)
+    bench.submit({"name": "large", "cpus": 4, "schedule": "R0//P1D", "overlap": "allow"})
+    first, second = bench.run("large"), bench.run("large")
+    bench.wait(60_000)
+    assert not bench.offer("a")
+    bench.do(Kill, "large", run_id=first.id)
+    assert not passes(bench, "a")
+    assert list(bench.s.of(Holds).by_run) == [second.id]
+
+
+def test_a_run_that_has_waited_is_defended_though_a_like_one_has_only_just_come():
+    bench = occupied(*[600] * 8)
+    bench.submit({"name": "large", "cpus": 4, "schedule": "R0//P1D", "overlap": "allow"})
+    first = bench.run("large")
+    bench.wait(60_000)
+    bench.submit({"name": "lowly", "cpus": 4, "priority": -1})
+    bench.run("large")
+    assert not passes(bench, "a")
+    assert list(bench.s.of(Holds).by_run) == [first.id]

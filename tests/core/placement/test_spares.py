@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from kairos.core.commands.agent_commands import SetEligibility
+from kairos.core.placement import offers
 from kairos.core.placement.spares import Spares
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Accept, Decline, Suppress
@@ -161,3 +162,21 @@ def test_a_service_is_not_packed_onto_the_kept_agents():
     bench.wait(5_001)
     bench.offer()
     assert len({run.agent_id for run in bench.live("web")}) == 10
+
+
+@pytest.mark.parametrize(("waited", "released"), [(4_999, False), (5_000, True)])
+def test_a_burst_of_timers_does_not_lengthen_the_keeping(waited, released):
+    bench = busy()
+    bench.now += waited
+    before = kept(bench)
+    bench.core.handle(ev.Offered([bench.offer_of("a0")]), bench.now)
+    offers.step(bench.s, more_due=True)
+    assert (bool(bench.s.out.calls), before.isdisjoint(kept(bench))) == (released, released)
+
+
+def test_kairos_wakes_to_suppress_though_it_found_nothing_to_keep():
+    bench = busy(1)
+    assert not kept(bench) and not bench.sent(Suppress)
+    bench.now = bench.core.next_step()
+    bench.settle()
+    assert bench.now - bench.revives[-1] == 5_001 and bench.sent(Suppress)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kairos.core.commands.job_commands import Delete
 from kairos.core.ports import events as ev
 from kairos.core.ports.events import AgentFacts
 from kairos.core.services import moves
@@ -69,3 +70,37 @@ def test_stop_first_stops_nothing_for_a_port_that_the_agent_does_not_have():
     assert c.hosts() == {"a": 1}
     c.edit(ports=[80], update={"order": "stop-first"})
     assert not stopping(c)
+
+
+def test_instances_whose_old_tasks_serve_move_no_faster_for_having_sick_extra_tasks():
+    c = serving(3, more=CHECKED, batchSize=3, **FIRST)
+    c.edit(command="two")
+    for run in c.start():
+        c.update(run, "RUNNING", healthy=False)
+    c.edit(command="three", update=FIRST | {"batchSize": 1})
+    c.confirm_kills()
+    assert c.commands() == {"good": 3, "three": 1}
+
+
+def test_no_task_falls_back_while_mesos_is_away():
+    c = serving(**FIRST)
+    c.edit(command="two")
+    c.tell(ev.Disconnected("gone"))
+    c.wait(60_000)
+    assert c.phases("w") == ["running", "queued"] and not stopping(c)
+
+
+def test_a_service_that_is_deleted_while_its_extra_task_waits_leaves_nothing_behind():
+    c = serving(**FIRST)
+    c.edit(command="two")
+    c.do(Delete, "w")
+    c.confirm_kills()
+    c.wait(60_000)
+    assert not c.s.runs and not c.offer()
+
+
+def test_stopping_a_task_that_is_starting_leaves_the_allowance_to_one_that_serves():
+    c = serving(2, more=CHECKED, batchSize=2)
+    c.update(c.instance("w", "0"), "RUNNING", healthy=False)
+    c.edit(command="two")
+    assert stopping(c) == ["0", "1"]

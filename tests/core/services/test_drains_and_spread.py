@@ -4,7 +4,7 @@ import pytest
 
 from kairos.core.agents import eligibility
 from kairos.core.commands.agent_commands import Drain
-from kairos.core.commands.service_commands import Restart, Scale
+from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import AnswerInverseOffer
 from kairos.core.queries import services
@@ -12,7 +12,7 @@ from kairos.core.services.instances import BUDGET
 from kairos.core.teams.callers import KAIROS
 from kairos.model.time.durations import parse_duration
 from tests.support.bench import agent
-from tests.support.cluster import WEB, Cluster, W, serving
+from tests.support.cluster import FIRST, WEB, Cluster, W, serving, stopping
 
 RACKS = [agent(name, rack=name[0]) for name in ("a1", "a2", "b1", "b2")]
 BY_RACK = {"constraints": [["rack", "GROUP_BY"]]}
@@ -318,3 +318,25 @@ def test_an_agent_that_joins_a_settled_service_moves_nothing_and_nor_does_an_edi
     c.edit(description="new")
     c.run_for(2_000)
     assert c.hosts() == {"a": 3}
+
+
+def test_a_task_counts_in_its_group_again_once_its_replacement_is_called_off():
+    c = serving(1, "ab", more={"constraints": [["hostname", "GROUP_BY"]]}, **FIRST)
+    c.edit(command="two")
+    c.do(CancelRollout, "w")
+    c.do(Scale, "w", 2)
+    assert c.hosts()["a"] == 1 and not c.offer("a") and c.offer("b")
+
+
+def test_the_first_drain_of_a_service_does_not_sit_out_its_batch_wait():
+    c = serving(agents="ab", batchWait="1h")
+    (old,) = c.live("w")
+    c.do(Drain, old.hostname)
+    assert old.stop
+
+
+def test_a_drained_task_with_nowhere_to_go_does_not_delay_the_update_of_another():
+    c = serving(2, "ab", more={"cpus": 3}, batchSize=1)
+    c.do(Drain, c.instance("w", "0").hostname)
+    c.edit(command="two")
+    assert stopping(c) == ["1"]

@@ -95,3 +95,14 @@ def test_a_restart_that_was_stored_without_its_last_launch_takes_every_task():
     c.stored["rollout/w"] = msgpack.encode(stored)
     c.restart()
     assert (c.finish_rollout(), c.rollout.replaced, c.ids() & before) == ("done", 3, set())
+
+
+def test_what_is_left_out_of_a_stored_rollout_or_service_was_nothing():
+    c = serving()
+    c.do(Restart, "w")
+    c.finish_rollout()
+    assert "skipped" not in msgpack.decode(c.stored["rollout/w"])
+    assert msgpack.decode(c.stored["desired/w"]) == {"job": "w", "stable": 1}
+    c.restart()
+    assert (c.rollout.replaced, c.rollout.skipped, c.rollout.deadline) == (1, 0, 0)
+    assert c.condition == "healthy"

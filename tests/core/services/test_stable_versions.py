@@ -2,6 +2,7 @@
 
 import pytest
 
+from kairos.core.commands.service_commands import Restart
 from kairos.core.services import reconciler
 from tests.support.bench import Bench
 from tests.support.cluster import Cluster, W, own, serving
@@ -57,3 +58,15 @@ def test_reverting_is_over_once_every_instance_is_back():
     c.edit(command="crash")
     assert c.finish_rollout() == "failed"
     assert c.commands() == {"good": 2} and not own(c).desired.reverting
+
+
+def test_a_service_stops_failing_once_it_is_stable_though_a_restart_goes_on():
+    c = serving(2)
+    while not c.status("w").failing:
+        c.update(c.instance("w", "0"), "FAILED")
+        c.until(lambda: len(c.serving()) == 2)
+    c.do(Restart, "w", wait=3_600_000)
+    c.until(lambda: c.rollout.replaced)
+    c.wait(1_000_000)
+    assert [kind for kind, _ in c.news()] == ["crash-looping", "recovered"]
+    assert c.rollout.phase == "running" and not c.status("w").failing

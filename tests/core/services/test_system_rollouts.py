@@ -92,3 +92,14 @@ def test_a_system_task_on_an_ineligible_agent_is_not_reverted_until_it_could_com
     c.update(*c.offer(), "FAILED")
     c.run_for(5_000)
     assert c.rollout.phase == "failed" and updated.phase is Phase.RUNNING and not updated.stop
+
+
+def test_a_restart_is_not_done_while_a_task_that_it_stopped_has_not_come_back():
+    c = serving(more={"type": "system"})
+    c.do(Restart, "w")
+    c.confirm_kills()
+    c.wait(60_000)
+    c.edit(description="new")
+    assert c.rollout.phase == "running"
+    c.wait(300_000)
+    assert c.rollout.phase == "blocked"

@@ -238,3 +238,22 @@ def test_several_late_slots_are_blamed_on_what_kept_the_first():
     bench.restart(after=DAY + 2 * HOUR)
     ((_, detail),) = bench.told("late")
     assert detail.endswith("nor for 1 later ones. 'a' failed: Oops.")
+
+
+@pytest.mark.parametrize("hour", [1, 5])
+def test_a_slot_that_has_yet_to_come_follows_an_edit_of_the_schedule(hour):
+    bench = Pipeline({"a": ""}, a=WITHIN_1H)
+    bench.submit(bench.documents["a"] | {"schedule": f"0 {hour} * * *"})
+    assert_told_after(bench, "late", (hour + 1) * HOUR)
+    assert late(bench) == [f"06-01T0{hour}:00"]
+
+
+def test_with_several_sources_a_later_success_within_the_time_meets_the_slot():
+    bench = Pipeline({"a": "", "b": "", "end": "a b"}, end=WITHIN_1H)
+    bench.wait(2 * HOUR)
+    bench.work(fails=step("b"))
+    bench.wait(10 * MINUTE)
+    bench.run("b")
+    assert [job for job, _ in bench.work()] == ["b", "end"]
+    bench.wait(2 * HOUR)
+    assert not late(bench)

@@ -1,6 +1,7 @@
 import pytest
 
 from kairos.core.ports.events import ClockJumped
+from kairos.core.ports.output import Result
 from kairos.model.time.times import format_time
 from tests.support.bench import Bench
 
@@ -61,3 +62,23 @@ def test_a_step_back_gives_no_slot_to_a_job_that_has_none_to_come():
     jump(bench, -DAY)
     assert not bench.s.jobs.slots.times
     assert "clock-stepped" not in dict(bench.news())
+
+
+def test_a_run_across_a_step_back_takes_no_negative_time():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    bench.start()
+    jump(bench, -HOUR)
+    bench.finish("j")
+    assert bench.results == [Result("j", True, 0)]
+
+
+def test_a_step_back_leaves_alone_what_happened_before_the_time_that_it_goes_back_to():
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": "@weekly"})
+    bench.wait(6 * DAY)
+    bench.finish("j")
+    ran = bench.now
+    bench.wait(DAY)
+    jump(bench, -4 * HOUR)
+    assert (bench.status("j").last_slot, bench.status("j").last_success) == (ran, ran)

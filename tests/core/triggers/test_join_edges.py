@@ -253,8 +253,39 @@ def test_a_job_whose_sources_differ_in_schedule_cannot_be_backfilled(other):
         bench.do(StartBackfill, "end", "2026-05-30", "2026-05-30")
 
 
-def test_a_backfill_resumes_a_step_from_its_related_parent_and_not_from_another():
-    bench = Pipeline({"a": "", "b": "", "end": "b a"})
+@pytest.mark.parametrize("other", ["0 1 * * *", "0 2 * * *"])
+def test_a_backfill_resumes_a_step_from_its_related_parent_and_not_from_another(other):
+    bench = Pipeline({"a": "", "b": "", "end": "b a"}, b={"schedule": other})
     bench.days(1, fails=step("end"))
     bench.do(StartBackfill, "a", "2026-06-01", "2026-06-01")
     assert bench.work() == [("end", "06-01")]
+
+
+def test_a_join_does_not_run_without_a_deleted_parent_that_its_other_parent_follows():
+    bench = Pipeline({"root": "", "a": "root", "end": "root a"})
+    bench.days(1, holds=step("a"))
+    bench.do(Delete, "root")
+    assert bench.work() == [("a", "06-01")] and awaited(bench) == ["root"]
+
+
+def test_a_rerun_reopens_every_descendant_even_one_with_an_unrelated_parent():
+    bench = Pipeline({"a": "", "b": "", "mid": "a", "end": "mid b"})
+    bench.days(1)
+    bench.run("a", slot="2026-06-01")
+    assert list(bench.grid("end").values()) == ["queued succeeded waiting waiting"]
+    assert bench.work() == [("a", "06-01"), ("mid", "06-01"), ("end", "06-01")]
+
+
+def test_a_rerun_builds_on_the_last_success_of_a_parent_whose_schedule_is_over():
+    bench = Pipeline(UNRELATED, b={"schedule": "R1/2026-06-01T02:00:00Z/P1D"})
+    bench.days(3)
+    bench.enable("b")
+    bench.run("a", slot="2026-06-03")
+    assert bench.work() == [("a", "06-03"), ("end", "06-03")]
+
+
+def test_a_success_from_before_the_childs_last_slot_is_awaited_anew():
+    bench = Pipeline(DIAMOND, ON_DEMAND)
+    put(bench, "a", 10)
+    put(bench, "end", 20)
+    assert awaited(bench) == ["a", "b"]

@@ -218,3 +218,31 @@ def test_a_job_is_spent_once_its_last_run_has_reported_though_its_task_goes_on()
     (run,) = bench.start()
     bench.do(Report, run.id, 0)
     assert bench.status("j").halt == "spent"
+
+
+def test_a_longer_history_is_nine_tenths_full_no_sooner():
+    bench, stores = lone("10 * * * *", {"history_per_job": 20}), []
+    for _ in range(19):
+        bench.wait(HOUR)
+        stores.append(stores_cells(bench))
+        bench.finish("j")
+    assert stores == [False] * 18 + [True]
+
+
+def test_a_slot_that_fits_nowhere_uses_up_one_of_a_counted_schedule():
+    bench = lone("R2/2026-06-01T01:00:00Z/PT1H", cpus=99)
+    bench.wait(5 * HOUR)
+    assert bench.outcomes("j") == ["unsatisfiable"] * 2 and not bench.s.jobs.slots.times
+
+
+def test_a_backfill_is_not_refused_while_every_success_is_remembered():
+    bench = lone(instances=2)
+    bench.disable("j")
+    bench.wait(DAY)
+    bench.enable("j")
+    bench.wait(3 * HOUR)
+    for run in bench.start():
+        bench.update(run, "FINISHED")
+    assert bench.status("j").success_count == 1
+    bench.do(StartBackfill, "j", "2026-06-01", "2026-06-01")
+    assert bench.phases("j") == ["queued"] * 2

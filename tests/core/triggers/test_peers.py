@@ -59,8 +59,9 @@ def test_peers_may_share_only_some_of_their_sources(broken, third):
     assert days_of("end", done) == ["06-02", "06-03"]
 
 
-def test_a_slow_peer_takes_the_pair_that_the_quick_one_took():
-    bench = Pipeline(BRANCHES, a={"schedule": "0 * * * *"}, b={"schedule": "30 2 * * *"})
+@pytest.mark.parametrize("more", [{}, {"c": "", "y": "p q c"}])
+def test_a_slow_peer_takes_the_pair_that_the_quick_one_took(more):
+    bench = Pipeline(BRANCHES | more, a={"schedule": "0 * * * *"}, b={"schedule": "30 2 * * *"})
     bench.wait(40 * MINUTE)
     done = hours(bench, 4, holds=step("q")) + bench.work()
     assert days_of("end", done) == ["06-01"]

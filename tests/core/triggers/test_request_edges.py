@@ -221,3 +221,21 @@ def test_a_service_takes_no_report_and_no_mark():
     assert not (run.reported or bench.status("web").error_count)
     with pytest.raises(NotNow, match="never finishes"):
         bench.do(MarkSuccess, "web")
+
+
+@pytest.mark.parametrize("ended", [False, True])
+def test_a_repeated_key_tells_how_its_run_stands(ended):
+    bench = Pipeline(LONE)
+    first = bench.run("a", key="k")
+    bench.work(holds=lambda *_: not ended)
+    again = bench.run("a", key="k")
+    assert (again.id, again.hostname) == (first.id, "a")
+    assert (again.phase, again.outcome) == (("ended", "succeeded") if ended else ("running", ""))
+
+
+def test_a_request_that_joins_a_waiting_one_leaves_no_row_of_its_own():
+    bench = Pipeline({"a": "", "b": "a"}, ON_DEMAND)
+    bench.run("a")
+    bench.start()
+    assert bench.run("a", arguments="x") is bench.run("a", arguments="x")
+    assert [row.split()[0] for row in bench.grid("b").values()] == ["queued", "running"]

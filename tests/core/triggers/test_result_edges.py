@@ -206,3 +206,16 @@ def test_an_edited_schedule_with_no_start_counts_from_the_last_slot_unless_it_ru
     bench.work()
     (plan,) = bench.submit(bench.documents["a"] | {"schedule": schedule})
     assert plan.next_slot == bench.now + next_in
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_of_two_rounds_at_once_each_is_told_of_with_its_own_failure(failing):
+    bench = Pipeline(LONE, ON_DEMAND, a={"instances": 2, "overlap": "allow"})
+    origins = [bench.run("a").origin for _ in range(2)]
+    bench.work(holds=lambda *_: True)
+    tasks = {(origins.index(run.origin), run.shard): run for run in bench.live("a")}
+    for number in (failing, 1 - failing):
+        bench.update(tasks[number, 0], "FAILED", message=f"round {number}")
+    for number in (0, 1):
+        bench.update(tasks[number, 1], "FINISHED")
+    assert [detail[-7:] for _, detail in bench.told("failed")] == ["round 0", "round 1"]

@@ -65,10 +65,10 @@ class IdempotencyKeys(Part):
 class Request(NamedTuple):
     """What a run by request may have of its own."""
 
-    arguments: str | None = None
-    slot: str = ""  # A date or a time.
-    params: Mapping[str, str] = {}
-    alone: bool = False  # It triggers no children.
+    arguments: str | None
+    slot: str  # A date or a time.
+    params: Mapping[str, str]
+    alone: bool  # It triggers no children.
 
 
 def run_now(s: State, name: str, request: Request, key: str = "") -> Run:
