@@ -232,7 +232,7 @@ def test_a_run_is_defended_though_the_one_ahead_of_it_has_just_left_the_queue():
     first, second = bench.run("large"), bench.run("large")
     bench.wait(60_000)
     assert not bench.offer("a")
-    bench.do(Kill, "large", run_id=first.id)
+    assert bench.do(Kill, "large", waiting_too=True, run_id=first.id) == [first]
     assert not passes(bench, "a")
     assert list(bench.s.of(Holds).by_run) == [second.id]
 
