@@ -296,6 +296,15 @@ async def test_the_log_says_once_that_owners_are_told_nothing_without_a_channel(
     assert "The owner of job 'first' was not told" in caplog.text
 
 
+async def test_the_log_says_once_of_each_owner_that_mail_cannot_reach(caplog):
+    async with smtp_listener() as box, telling(mail_server=box.address, mail_from=SENDER) as tell:
+        tell(notice(name="a", owner="data team"), notice(name="b", owner="data team"))
+        tell(notice(name="c", owner="web team"), notice(name="d", owner="x, ops@example.com"))
+    warned = [line for line in caplog.messages if "has no mail address" in line]
+    assert [line.split("'")[1] for line in warned] == ["a", "c"]
+    assert len(box.mails) == 1
+
+
 async def test_a_webhook_with_an_unknown_certificate_is_sent_nothing(tls, caplog):
     async with http_listener(tls[0]) as hooks, telling(slack_url=f"{hooks.url}/SECRET") as tell:
         tell(notice(age=25 * 3600))  # Too old for a second attempt.

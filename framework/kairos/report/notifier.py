@@ -45,7 +45,7 @@ class Notifier:
         self._outboxes: list[Outbox] = []
         self._tasks: set[asyncio.Task[object]] = set()
         self._closed = asyncio.Event()
-        self._owes_warning = not channels
+        self._unreached: set[str] = set()  # The owners that the log has warned of.
         runtime.listeners.append(self._listen)
 
     async def run(self) -> None:
@@ -86,16 +86,25 @@ class Notifier:
     def _listen(self, output: Output) -> None:
         if output.notices:
             _record(output.notices)
-            if self._owes_warning and (unheard := next(filter(owners, output.notices), None)):
-                self._owes_warning = False
-                log.warning(
-                    "The owner of job %r was not told, and nor will any other be: "
-                    "no notification channel is set, such as --mail_server or --slack_url",
-                    unheard.spec.name,
-                )
+            self._warn_of_unreached(output.notices)
             self._follow_term()
             for outbox in self._outboxes:
                 outbox.post(output.notices)
+
+    def _warn_of_unreached(self, notices: list[Notice]) -> None:
+        """With no channel, one warning says it all. With only mail, each owner is a mistake."""
+        if self._channels:
+            most, why = MAX_LOGGED, "it has no mail address, and mail is the only channel"
+        else:
+            most, why = 1, "no notification channel is set, such as --mail_server or --slack_url"
+        for notice in notices[:MAX_LOGGED]:
+            if len(self._unreached) >= most:
+                return
+            owner = ",".join(owners(notice))
+            reached = any(channel.recipients(notice) for channel in self._channels)
+            if owner and not reached and owner not in self._unreached:
+                self._unreached.add(owner)
+                log.warning("The owner of job %r was not told: %s", notice.spec.name, why)
 
     def _settle(self, channel: str, notices: list[Notice]) -> None:
         if serials := [notice.serial for notice in notices if notice.serial]:
