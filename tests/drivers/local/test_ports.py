@@ -9,7 +9,7 @@ from kairos.core.ports.calls import Accept, Decline
 from kairos.core.ports.events import TaskState
 from kairos.drivers.local import driver
 from kairos.model.resources import pick_ports
-from tests.support.embedded import launch_of
+from tests.support.embedded import launch_of, until
 
 HOUR = 3_600_000
 
@@ -45,4 +45,5 @@ async def test_a_port_in_use_is_withheld_until_it_is_free(agent, monkeypatch, ki
         assert not pick_ports((unasked,), offer.ports)
     agent.driver.send([Accept([offer], [launch_of("again", held_ports=(port,))], 0)])
     assert (await agent.end("again")).state is TaskState.FINISHED
+    await until(lambda: agent.updates("other"))
     assert {update.state for update in agent.updates("other")} == {TaskState.RUNNING}
