@@ -85,5 +85,7 @@ def test_the_end_of_stderr_is_there_when_the_agent_has_gone(tmp_path):
         wait_for(lambda: any(b"kcul" in f.read_bytes() for f in files("state.db*")), "the tail")
         site.nodes["node"].kill()
         result = site.kairos.cli("job", "logs", "j", "--stderr")
-        assert "5000\nkcul fo tuO\n" in result.stdout and len(result.stdout) == 4096
+        # The executor logs to the same file, so a line of its own may come between these.
+        assert "\n5000\n" in result.stdout and "kcul fo tuO\n" in result.stdout
+        assert len(result.stdout) == 4096
         assert result.returncode == 0 and "which Kairos kept" in result.stderr
