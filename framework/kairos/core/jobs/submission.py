@@ -45,9 +45,9 @@ def submit(
     s: State,
     submissions: Sequence[Submission],
     *,
-    as_chronos: bool = False,
-    doomed: Sequence[str] = (),
-    dry_run: bool = False,
+    as_chronos: bool,
+    doomed: Sequence[str],
+    dry_run: bool,
 ) -> list[Plan]:
     """Chronos's routes treat a post as an order, and the native API treats a file as a wish.
 

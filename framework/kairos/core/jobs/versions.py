@@ -24,7 +24,7 @@ def create(s: State, submission: Submission) -> Job:
     set_counters(job.status, submission.counters)
     schedules.begin(s.settings, s.now, job.spec, job.status)
     dependencies.on_changed(s, job, None)
-    _activate(s, job)
+    _activate(s, job, new_task=False, retry=False)
     return job
 
 
@@ -39,7 +39,7 @@ def replace(s: State, job: Job, spec: Spec, status: JobStatus, retry: bool = Fal
         dependencies.on_changed(s, job, old)
     new_task = status.task_version != task_version
     _refresh_runs(s, job, old, new_task)
-    _activate(s, job, new_task, retry)
+    _activate(s, job, new_task=new_task, retry=retry)
 
 
 def set_disabled(s: State, job: Job, disabled: bool) -> None:
@@ -109,7 +109,7 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
                 admission.admit(s, job, run)
 
 
-def _activate(s: State, job: Job, new_task: bool = False, retry: bool = False) -> None:
+def _activate(s: State, job: Job, *, new_task: bool, retry: bool) -> None:
     schedules.prepare(s, job)
     reconciler.on_edited(s, job, new_task=new_task, retry=retry)
     admission.release(s, job)
