@@ -8,6 +8,7 @@ from kairos.core.commands.service_commands import Scale
 from kairos.core.ports import events as ev
 from kairos.core.scheduler import BUDGET
 from kairos.core.services import reconciler
+from kairos.core.state.notice_table import NoticeTable
 from kairos.core.teams.callers import KAIROS
 from kairos.model.jobs.intake import JobDefaults, read_job
 from tests.support.bench import ON_DEMAND, Bench
@@ -127,3 +128,20 @@ def test_emptying_the_queue_spares_tasks_and_retries_that_are_not_yet_due():
     bench.run("j")
     bench.do(ClearQueue)
     assert sorted(bench.phases("j")) == ["delayed", "running"]
+
+
+def test_an_offer_waits_for_the_rest_of_a_burst_so_that_priority_decides():
+    bench, large = Bench(), {"cpus": 4, "schedule": "R/2026-06-01T00:00:01Z/P1D"}
+    bench.submit(*({**large, "name": f"j{n}"} for n in range(BUDGET)))
+    bench.submit(
+        large | {"name": "urgent", "priority": 1, "schedule": "R/2026-06-01T00:00:02Z/P1D"}
+    )
+    bench.now += 2_000
+    assert [run.job for run in bench.offer()] == ["urgent"]
+
+
+def test_a_notice_is_not_stored_unless_a_channel_is_set_up():
+    bench = Bench()
+    bench.submit({"name": "j", "retries": 0})
+    bench.finish("j", "FAILED")
+    assert bench.notices and not bench.s.of(NoticeTable).rows

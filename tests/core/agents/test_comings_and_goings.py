@@ -232,3 +232,34 @@ def test_a_run_waits_one_launch_timeout_for_an_unlisted_agent_that_has_no_task_o
     for left, wait in (["a"], 59_999), ([], 1):
         bench.wait(wait)
         assert pins(bench) == left
+
+
+def test_a_run_waits_for_its_agent_for_as_long_as_the_master_does():
+    bench = Bench("ab", launch_timeout=60_000)
+    bench.submit(SYSBATCH)
+    bench.tell(ev.Inventory([agent("a")], [], whole=True, filling=True))
+    bench.wait(120_000)
+    assert pins(bench) == ["a", "b"]
+
+
+def test_a_parked_run_asks_for_offers_once_the_master_stops_listing_agents():
+    bench = Bench()
+    bench.submit({**BATCH, "cpus": 9})
+    bench.tell(ev.InventoryClosed("403"))
+    assert bench.phases("batch") == ["queued"]
+
+
+def test_a_parked_run_gives_the_reason_that_holds_now():
+    bench = Bench()
+    for cpus in (9, 8, 9):
+        bench.submit({**BATCH, "cpus": cpus})
+        assert f"asks for {cpus} " in bench.live("batch")[0].message
+
+
+def test_a_run_that_is_freed_from_its_agent_asks_for_the_others():
+    bench = running(BATCH, agents="ab")
+    bench.do(Restart, "batch")
+    bench.confirm_kills()
+    before = bench.counts["revive_requests"]
+    bench.do(SetEligibility, "a", False)
+    assert bench.counts["revive_requests"] > before

@@ -3,6 +3,7 @@
 import pytest
 
 from kairos.core.commands.agent_commands import SetEligibility
+from kairos.core.commands.run_commands import Kill
 from tests.support.bench import ON_DEMAND, Bench
 
 MINUTE = 60_000
@@ -40,7 +41,9 @@ def test_the_fifth_failure_begins_a_rest_of_5_min_which_ends_with_a_revive():
     assert not resting(bench) and bench.offer()
 
 
-@pytest.mark.parametrize(("pause", "rests"), [(10 * MINUTE - 1, ["a"]), (10 * MINUTE, [])])
+@pytest.mark.parametrize(
+    ("pause", "rests"), [(10 * MINUTE - 1, ["a"]), (10 * MINUTE, []), (11 * MINUTE, [])]
+)
 def test_a_failure_is_remembered_for_10_min(pause, rests):
     bench = Bench(agents="abcd")
     fail(bench, "a", 4)
@@ -88,3 +91,12 @@ def test_making_it_eligible_ends_the_rest():
     fail(bench, "a", 2)
     bench.do(SetEligibility, "a", True)
     assert not resting(bench)
+
+
+def test_tasks_that_a_user_kills_do_not_count():
+    bench = Bench(agents="abcd", rest_after_failures=2)
+    bench.submit({"name": "x"}, {"name": "y"})
+    bench.start("a")
+    for name in "xy":
+        bench.do(Kill, name)
+    assert len(bench.confirm_kills()) == 2 and not resting(bench)

@@ -2,11 +2,15 @@
 
 import pytest
 
-from kairos.core.commands.job_commands import Delete
+from kairos.core.commands.job_commands import Delete, Submit
 from kairos.core.commands.service_commands import Scale
+from kairos.core.ports import events as ev
+from kairos.core.teams.callers import KAIROS
 from kairos.model.errors import Conflict, Invalid, NotNow
+from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.time.times import format_time
 from tests.support.bench import ON_DEMAND, Bench
+from tests.support.cluster import serving
 
 HOUR, DAY = 3_600_000, 86_400_000
 DAILY = {"name": "j", "schedule": "0 9 * * *"}
@@ -75,7 +79,10 @@ def test_an_old_export_does_not_rewind_the_counters():
 
 
 @pytest.mark.parametrize("as_chronos", [False, True])
-@pytest.mark.parametrize("trigger", [{"schedule": "@monthly"}, {"parents": ["root"]}])
+@pytest.mark.parametrize(
+    "trigger",
+    [{"schedule": "@monthly"}, {"schedule": "R5/2027-01-01T00:00:00Z/P1D"}, {"parents": ["root"]}],
+)
 def test_an_edit_that_drops_the_trigger_is_refused(trigger, as_chronos):
     bench = Bench(at="2026-06-05T00:00:00Z")
     bench.submit({"name": "root", "schedule": ON_DEMAND}, {"name": "j", **trigger})
@@ -133,3 +140,103 @@ def test_a_delete_is_refused_if_the_job_is_another_of_that_name():
     bench.submit(DAILY)
     with pytest.raises(Conflict, match="another of that name"):
         bench.do(Delete, "j", if_version=1, if_incarnation=born)
+
+
+@pytest.mark.parametrize(
+    ("fields", "change", "instances", "overridden"),
+    [
+        ({"instances": 5, "successCount": 0}, "unchanged", 5, True),
+        ({"instances": 3, "successCount": 0}, "updated", 3, False),
+        ({"instances": 5}, "updated", 5, False),
+    ],
+)
+def test_only_an_export_can_echo_a_scaled_count(fields, change, instances, overridden):
+    bench = Bench()
+    bench.submit(WEB)
+    bench.do(Scale, "web", 5)
+    (plan,) = bench.submit(WEB | fields)
+    assert (plan.change, len(bench.live("web"))) == (change, instances)
+    assert any("It stays at" in warning for warning in plan.warnings) == overridden
+
+
+@pytest.mark.parametrize(("fields", "as_chronos"), [({}, True), ({"successCount": 0}, False)])
+def test_a_job_that_is_read_and_sent_back_as_disabled_is_disabled(fields, as_chronos):
+    bench = Bench()
+    bench.submit(DAILY)
+    bench.submit(DAILY | fields | {"disabled": True}, as_chronos=as_chronos)
+    bench.wait(DAY)
+    assert not bench.s.jobs["j"].enabled and not bench.live("j")
+
+
+def test_submitting_the_same_file_again_writes_nothing():
+    bench = Bench()
+    bench.submit(DAILY)
+    same = read_job(DAILY | {"command": "true"}, JobDefaults())
+    bench.core.execute(Submit(KAIROS, [same]), bench.now)
+    assert not bench.core.take().changes
+
+
+@pytest.mark.parametrize("again", ["submit", "enable"])
+def test_repeating_what_is_already_so_does_not_move_the_next_slot(again):
+    bench, edited = Bench(), DAILY | {"schedule": "R//P1D"}
+    bench.submit(DAILY)
+    (plan,) = bench.submit(edited)
+    bench.wait(HOUR)
+    if again == "submit":
+        bench.submit(edited)
+    else:
+        bench.enable("j")
+    assert not bench.live("j") and bench.status("j").next_slot == plan.next_slot
+
+
+def test_enabling_a_spent_job_leaves_it_spent():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    bench.finish("j")
+    bench.enable("j")
+    assert bench.status("j").halt == "spent" and not bench.live("j")
+
+
+def test_scaling_does_not_try_a_failed_rollout_again():
+    c = serving(2, "ab")
+    c.edit(command="crash")
+    phase = c.finish_rollout()
+    assert phase not in ("running", "succeeded")
+    c.do(Scale, "w", 3)
+    assert c.rollout.phase == phase
+
+
+def test_a_task_that_already_runs_counts_for_a_new_constraint():
+    bench, job = Bench("ab"), {"name": "j", "schedule": ON_DEMAND, "overlap": "allow"}
+    bench.submit(job)
+    bench.run("j")
+    bench.start("a")
+    bench.submit(job | {"constraints": [["hostname", "UNIQUE"]]})
+    bench.run("j")
+    assert not bench.offer("a") and bench.offer("b")
+
+
+def test_a_queued_run_obeys_a_new_constraint():
+    bench = Bench("ab")
+    bench.submit({"name": "j"})
+    bench.submit({"name": "j", "constraints": [["hostname", "EQUALS", "b"]]})
+    assert not bench.offer("a") and bench.offer("b")
+
+
+def test_a_queued_run_launches_with_the_new_command():
+    bench = Bench()
+    bench.submit({"name": "j"}, {"name": "other"})
+    bench.submit({"name": "j", "command": "mended"})
+    assert [(run.job, run.version) for run in bench.offer()] == [("other", 1), ("j", 2)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "closed", "asks"), [("sysbatch", True, 1), ("sysbatch", False, 0), ("batch", True, 0)]
+)
+def test_only_a_job_for_every_agent_asks_for_offers_to_learn_of_agents(kind, closed, asks):
+    bench = Bench()
+    if closed:
+        bench.tell(ev.InventoryClosed("403"))
+    before = bench.counts["revive_requests"]
+    bench.submit(DAILY | {"type": kind})
+    assert bench.counts["revive_requests"] - before == asks

@@ -211,3 +211,10 @@ def test_a_cycle_is_named_in_order_and_a_long_one_by_its_ends(length, shown):
     names = str(refusal.value).partition("cycle: ")[2].split(" -> ")
     assert len(names) == shown and names[0] == names[-1]
     assert names.count("...") == (length > 11) == (names[6:7] == ["..."])
+
+
+def test_a_service_with_runs_cannot_become_a_batch_job():
+    bench = Bench()
+    bench.submit({"name": "j", "type": "service"})
+    with pytest.raises(NotNow, match="cannot change its type"):
+        bench.submit(job())

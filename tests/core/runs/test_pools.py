@@ -10,7 +10,8 @@ from kairos.core.ports import events as ev
 from kairos.core.ports.reasons import Why
 from kairos.core.teams.callers import KAIROS
 from kairos.model.errors import Invalid, NotFound, NotNow
-from tests.support.bench import ON_DEMAND, Bench
+from kairos.model.resources import Size
+from tests.support.bench import ON_DEMAND, Bench, agent
 
 
 def with_pools(**sizes):
@@ -196,3 +197,45 @@ def test_a_paused_schedule_gathers_two_runs():
     bench.submit({"name": "tick", "schedule": "R//PT1S"})
     bench.wait(10_000)
     assert phases(bench, ["tick"]) == ["gated", "blocked"]
+
+
+def test_a_pause_ends_though_no_step_falls_on_its_last_moment():
+    bench = Bench()
+    bench.do(PauseCluster, 60_000)
+    bench.submit({"name": "a"})
+    bench.now += 120_000
+    bench.core.step(bench.now)
+    assert phases(bench, "a") == ["queued"]
+
+
+def test_the_end_of_a_pause_does_not_wait_for_a_later_revive():
+    bench = Bench()
+    bench.do(PauseCluster, 1_000)
+    for name in "vw":
+        bench.submit({"name": name, "type": "service"})
+    assert bench.core.next_step() == bench.now + 1_000
+
+
+def test_a_long_line_is_let_go_with_no_wait_between_steps(monkeypatch):
+    monkeypatch.setattr("kairos.core.runs.pools._MOVES", 1)
+    bench = with_pools(db=0)
+    bench.submit(*users(*"abcde"))
+    bench.do(SetPool, "db", 5)
+    assert phases(bench, "abcde") == ["queued"] * 5
+
+
+def test_a_parked_run_has_no_place_in_its_pool_when_its_agent_comes():
+    bench = with_pools(db=1)
+    bench.submit(*users("large", cpus=9))
+    bench.submit(*users("small"))
+    bench.start()
+    bench.add(agent("big", Size.of(cpus=16, mem=4096, disk=10_000)))
+    assert phases(bench, ["large", "small"]) == ["gated", "running"]
+
+
+def test_a_parked_run_is_not_given_up_during_a_pause():
+    bench = Bench(unsatisfiable_grace=60_000)
+    bench.submit({"name": "large", "cpus": 9})
+    bench.do(PauseCluster)
+    bench.wait(120_000)
+    assert (bench.phases("large"), bench.outcomes("large")) == (["gated"], [])

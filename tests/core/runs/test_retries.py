@@ -208,3 +208,49 @@ def test_runs_that_are_already_queued_obey_a_new_overlap():
     for _ in range(3):
         bench.finish("j")
     assert bench.outcomes("j") == ["succeeded"] * 3
+
+
+def test_a_failure_that_is_not_retried_since_the_job_is_disabled_still_counts():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    (run,) = bench.start()
+    bench.disable("j")
+    bench.update(run, "FAILED")
+    assert (bench.status("j").error_count, bench.news()) == (1, [("failed", "j")])
+
+
+def test_a_sysbatch_run_that_fails_on_an_agent_out_of_use_fails_its_round_at_once():
+    bench = Bench()
+    bench.submit({"name": "j", "type": "sysbatch"})
+    (run,) = bench.start()
+    bench.do(eligibility.make_ineligible, "a")
+    bench.update(run, "FAILED")
+    assert (bench.live("j"), bench.status("j").error_count) == ([], 1)
+
+
+def test_a_run_that_is_beyond_a_lowered_number_of_retries_gets_no_more():
+    bench = Bench()
+    bench.submit({"name": "j", "retries": 5})
+    bench.finish("j", "FAILED")
+    bench.submit({"name": "j", "retries": 0})
+    bench.wait(MINUTE)
+    bench.finish("j", "FAILED")
+    assert (bench.live("j"), bench.status("j").error_count) == ([], 1)
+
+
+def test_a_run_that_got_stuck_on_one_agent_may_try_another():
+    bench = Bench("ab", launch_timeout=MINUTE)
+    bench.submit({"name": "j"})
+    bench.offer("a")
+    bench.wait(MINUTE)
+    assert bench.confirm_kills()
+    bench.wait(MINUTE)
+    assert bench.offer("b")
+
+
+def test_a_run_is_queued_at_once_however_often_it_is_interrupted():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    for _ in range(4):
+        bench.finish("j", "KILLED", reason="REASON_AGENT_DRAINING")
+        assert bench.phases("j") == ["queued"]

@@ -180,3 +180,26 @@ def test_a_task_stuck_launching_and_then_stuck_dying_is_closed_but_still_killed(
     bench.calls.clear()
     bench.wait(30_000)
     assert bench.sent(Kill)
+
+
+def test_a_task_that_starts_after_its_job_was_deleted_is_still_killed():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    (run,) = bench.offer()
+    bench.do(versions.delete, ["j"])
+    bench.update(run, "RUNNING")
+    assert bench.sent(Kill)[-1].task_id == run.id
+    assert bench.confirm_kills() == [run] and not bench.s.runs
+
+
+def test_hearing_again_that_a_child_runs_does_not_use_up_a_parents_later_success():
+    bench = Bench()
+    bench.submit({"name": "a"}, {"name": "b"}, {"name": "child", "parents": ["a", "b"]})
+    for name in "ab":
+        bench.finish(name)
+    (child,) = bench.start()
+    for name in "ab":
+        bench.run(name)
+        bench.finish(name)
+        bench.update(child, "RUNNING", **RECONCILED)
+    assert bench.phases("child") == ["running", "blocked"]

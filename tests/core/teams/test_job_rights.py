@@ -162,3 +162,15 @@ def test_a_change_and_its_entry_are_one_output(bench):
     bench.core.execute(Delete(caller, "j"), bench.now)
     changes = bench.core.take().changes
     assert changes["version/j/1"] is None and b'"10.0.0.1","delete"' in changes["audit/1"]
+
+
+@pytest.mark.parametrize("priority", [0, 9])
+def test_a_user_may_stay_below_its_highest_priority(bench, priority):
+    (plan,) = submit(bench, writer(bench, max_priority=10), priority=priority)
+    assert plan.change == "created"
+
+
+def test_the_default_account_is_nobodys_unless_it_is_known_to_be_without_power():
+    bench = Bench(default_account="tasks")
+    with pytest.raises(Forbidden, match="runs as 'tasks'"):
+        submit(bench, writer(bench), runAsUser=None)

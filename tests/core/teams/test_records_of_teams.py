@@ -170,3 +170,31 @@ def test_a_new_key_does_not_undo_a_secret_that_was_set_meanwhile():
     bench.do(SetSecret, "", "y", b"newer", "k2")
     bench.do(RekeySecrets, [(each, b"resealed", "k2") for each in read])
     assert [bench.s.of(Secrets).get("", name).sealed for name in "xy"] == [b"resealed", b"newer"]
+
+
+def test_a_team_has_a_thousand_secrets_whatever_other_teams_have():
+    bench = Bench()
+    for number in range(1_000):
+        bench.core.execute(SetSecret(ADMIN, "b", f"s{number}", b"sealed", "k1"), bench.now)
+    with pytest.raises(NotNow, match="at most 1,000"):
+        bench.do(SetSecret, "b", "more", b"sealed", "k1")
+    assert bench.do(SetSecret, "a", "first", b"sealed", "k1")
+
+
+def test_the_use_of_a_secret_with_no_team_is_found_among_the_jobs_of_teams():
+    bench = Bench()
+    bench.do(SetSecret, "", "key", b"sealed", "k1")
+    bench.submit(job("first", team="a"))
+    bench.submit(job("second", environmentVariables={"KEY": {"secret": "key"}}))
+    with pytest.raises(NotNow, match="'second' uses"):
+        bench.do(DeleteSecret, "", "key")
+
+
+@pytest.mark.parametrize(("old", "new"), ["ab", "ba"])
+def test_a_move_is_in_the_trail_of_both_teams(old, new):
+    bench = Bench()
+    bench.submit(job(team=old))
+    moved = read_job(job(team=new), JobDefaults())
+    moved.if_version = 1
+    entries = audited(bench, Submit, [moved])
+    assert [entry[:2] for entry in entries] == [("update", new), ("move-out", old)]
