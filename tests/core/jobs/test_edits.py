@@ -111,6 +111,21 @@ def test_editing_a_schedule_starts_no_run(before, after, first_slot):
     assert format_time(planned.next_slot) == format_time(done.next_slot) == first_slot
 
 
+@pytest.mark.parametrize("after", ["R//P1D", "R5/2020-01-01T00:00:00Z/P1D", "@daily"])
+@pytest.mark.parametrize(
+    "before", [{"schedule": ON_DEMAND}, {"schedule": "R1//P1D"}, {"parents": ["root"]}]
+)
+def test_a_job_that_had_no_slots_to_come_also_waits_for_its_new_schedule(before, after):
+    bench = Bench()
+    bench.submit({"name": "root", "schedule": ON_DEMAND}, {"name": "j", **before})
+    for run in bench.start():
+        bench.update(run, "FINISHED")
+    (plan,) = bench.submit({"name": "j", "schedule": after})
+    assert not bench.live("j") and plan.next_slot == bench.now + DAY
+    bench.wait(DAY)
+    assert bench.phases("j") == ["queued"]
+
+
 def test_an_edit_to_once_now_does_run():
     bench = Bench()
     bench.submit(DAILY)

@@ -170,8 +170,7 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
         versions.set_counters(status, submission.counters)
     if rescheduled:
         status.fired = submission.counters.fired or 0
-    has_slots_left = job.status.next_slot is not None and not job.status.used_up
-    if rescheduled and has_slots_left and not as_chronos:
+    if rescheduled and not as_chronos:
         schedules.carry_on(s.settings, s.now, spec, status)
     elif rescheduled or (Job(spec, [], status).enabled and not job.enabled):
         schedules.begin(s.settings, s.now, spec, status)
