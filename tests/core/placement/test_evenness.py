@@ -205,3 +205,68 @@ def test_a_rack_of_gpus_is_a_group_only_for_work_that_may_go_there(gpus, plain, 
     bench.submit({**WEB, "instances": 2, "gpus": gpus, "constraints": [["rack", "GROUP_BY"]]})
     bench.wait(6_000)
     assert len(bench.offer("a")) == taken
+
+
+@pytest.mark.parametrize("gpus", [0, 1])
+def test_racks_that_all_have_gpus_are_filled_evenly(gpus):
+    rich = AGENT._replace(gpus=4_000)
+    bench = Bench(agents=[agent(name, rich, rack=name) for name in "ab"])
+    bench.submit({**WEB, "instances": 4, "gpus": gpus, "constraints": [["rack", "GROUP_BY"]]})
+    assert sorted(run.agent_id for run in bench.offer()) == list("aabb")
+
+
+def stick(bench):
+    """Queues a run ahead of all others that no agent will ever take."""
+    unique = {"priority": 9, "cpus": 0.01, "constraints": [["hostname", "UNIQUE"]]}
+    bench.submit({**WEB, "name": "stuck", "instances": len(bench.agents) + 1, **unique})
+    assert len(bench.start()) == len(bench.agents)
+
+
+def crowd(bench):
+    bench.submit({"name": "later", "instances": 9, "cpus": 0.9, "priority": -1})
+    bench.wait(6_000)
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_service_that_cannot_be_placed_does_not_make_the_next_uneven(order):
+    bench = having([1, 0])
+    stick(bench)
+    grow(bench, 1)
+    assert [run.agent_id for run in bench.offer(*order)] == ["b"]
+
+
+@pytest.mark.parametrize("stuck", [False, True])
+@pytest.mark.parametrize("rules", [[], [["hostname", "GROUP_BY"]], [["hostname", "MAX_PER", "3"]]])
+def test_later_runs_get_only_what_a_service_leaves_once_it_has_spread(rules, stuck):
+    bench = having([0, 0], cpus=1, constraints=rules)
+    if stuck:
+        stick(bench)
+    grow(bench, 5)
+    crowd(bench)
+    assert Counter(run.job for run in bench.offer()) == {"w": 5, "later": 3}
+
+
+def test_a_service_that_is_done_does_not_cost_the_next_its_place():
+    bench = having([1, 0], cpus=1, priority=1)
+    bench.submit({**WEB, "name": "x", "instances": 2, "cpus": 1})
+    bench.start()
+    grow(bench, 1)
+    grow(bench, 1, "x")
+    crowd(bench)
+    assert Counter(run.job for run in bench.offer()) == {"w": 1, "x": 1, "later": 3}
+
+
+def test_an_offer_that_a_spent_step_had_put_off_for_a_service_is_used_by_the_next(monkeypatch):
+    bench = having([1, 0])
+    grow(bench, 2)
+    bench.wait(6_000)
+    monkeypatch.setattr(filling, "MOST_EFFORT", 30)
+    assert [run.agent_id for run in bench.offer()] == ["b", "a"]
+
+
+def test_offers_that_were_of_no_use_give_no_reason_to_wait_for_another_round(monkeypatch):
+    monkeypatch.setattr(offers, "_USUAL_EFFORT", 1)
+    bench = having([2, 0], ["a", "b", agent("tiny", Size.of(0.5, 99, 99))], cpus=1)
+    grow(bench, 1)
+    bench.wait(6_000)
+    assert [run.agent_id for run in bench.offer("tiny", "a")] == ["a"]

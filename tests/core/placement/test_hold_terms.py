@@ -45,7 +45,13 @@ def test_a_run_is_defended_from_exactly_hold_after(waited, passed):
 @pytest.mark.parametrize("jump", [0, -HOUR])
 @pytest.mark.parametrize(
     ("hold_after", "waited", "where"),
-    [(60_000, 59_999, "a"), (60_000, 60_000, "b"), (0, 9_999, "a"), (0, 10_000, "b")],
+    [
+        (60_000, 59_999, "a"),
+        (60_000, 60_000, "b"),
+        (60_000, 75_000, "b"),
+        (0, 9_999, "a"),
+        (0, 10_000, "b"),
+    ],
 )
 def test_the_agent_is_chosen_again_after_hold_after_or_at_least_10_s(
     hold_after, waited, where, jump
@@ -246,3 +252,31 @@ def test_a_run_that_has_waited_is_defended_though_a_like_one_has_only_just_come(
     bench.run("large")
     assert not passes(bench, "a")
     assert list(bench.s.of(Holds).by_run) == [first.id]
+
+
+def test_a_new_hold_outlasts_one_offer_that_casts_doubt_on_it():
+    bench = occupied(600, 6000)
+    bench.submit(LARGE)
+    assert passes(bench, "b")
+    bench.offer("a", size=Size.of(2, 1000, 1000))
+    assert held(bench) == {"a": "large"}
+
+
+def test_a_run_does_not_take_the_agent_that_is_held_for_a_higher_priority():
+    bench = occupied(600, 700, 800, agents="abcdefgh")
+    bench.submit({**LARGE, "priority": 2})
+    assert passes(bench, "c")
+    bench.submit({**LARGE, "name": "lower"})
+    assert passes(bench, "c", "later")
+    assert held(bench) == {"a": "large", "b": "lower"}
+
+
+def test_a_service_of_higher_priority_goes_before_the_holder_though_it_must_double_up():
+    bench = occupied(600)
+    web = {"name": "web", "type": "service", "cpus": 1, "priority": 2}
+    assert passes(bench, "a", **web)
+    bench.submit({**LARGE, "cpus": 3})
+    assert not passes(bench, "a")
+    bench.submit({**web, "instances": 2})
+    bench.update(*bench.live("on-a"), "FINISHED")
+    assert [run.job for run in bench.offer()][:1] == ["web"]

@@ -8,6 +8,7 @@ from kairos.core.placement import filters, fit, spread
 from kairos.core.placement.homes import Homes
 from kairos.core.placement.queue import Queue
 from kairos.core.ports import events as ev
+from kairos.core.queries.funnel import funnel
 from kairos.model.jobs.intake import JobDefaults, read_job
 from kairos.model.resources import NodeSize, Size
 from kairos.model.run import Outcome, Run
@@ -252,3 +253,44 @@ def test_a_group_is_overfull_from_two_tasks_more_than_the_emptiest():
         bench.update(run, "FINISHED")
         found.append(spread.overfull(bench.s, bench.s.jobs["j"].spec.shape))
     assert found == [None, ("rack", "2")]
+
+
+@pytest.mark.parametrize(
+    ("rule", "limit"),
+    [
+        (["arch", "LIKE", "x86.*"], "autoscaler"),
+        (["arch", "LIKE", "arm.*"], "size"),
+        (["zone", "UNIQUE"], "size"),
+        (["hostname", "LIKE", "new-.*"], "autoscaler"),
+        (["hostname", "EQUALS", "new-1"], "size"),
+    ],
+)
+def test_a_node_that_could_be_bought_must_meet_all_constraints_but_hostname_patterns(rule, limit):
+    bench = Bench(node_sizes=(LARGE._replace(attributes={"arch": "x86_64"}),))
+    assert fit.judge(bench.s, spec(constraints=[rule]), 1).limit == limit
+
+
+def test_a_new_cluster_need_not_form_where_a_task_of_the_old_one_is():
+    bench = Bench(agents=[agent(name, rack=name, zone=name) for name in "ab"])
+    web = {"name": "web", "type": "service"}
+    bench.submit({**web, "constraints": [["rack", "CLUSTER"], ["zone", "MAX_PER", "9"]]})
+    bench.start("a")
+    bench.submit({**web, "instances": 2, "constraints": [["zone", "CLUSTER"]]})
+    bench.wait(6_000)
+    assert {run.hostname for run in bench.offer("b")} == {"b"}
+
+
+def stages(bench, **fields):
+    bench.submit({"name": "j", **fields})
+    return funnel(bench.s, bench.s.jobs["j"], *bench.live("j"))
+
+
+def test_an_agent_of_unknown_size_is_not_said_to_be_kept_for_gpu_jobs():
+    found = stages(Bench(agents=["a", agent("b", None)]))
+    assert "not kept for GPU jobs" not in [stage.test for stage in found]
+
+
+def test_why_shows_each_constraint_once_though_it_turns_no_agent_away():
+    found = stages(racks(), constraints=[["rack", "UNIQUE"], ["rack", "LIKE", ".*"]])
+    shown = [stage.test for stage in found if stage.test.startswith("rack")]
+    assert shown == ["rack LIKE .*", "rack UNIQUE"]

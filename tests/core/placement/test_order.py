@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import count
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -73,6 +74,15 @@ def test_teams_take_turns_and_so_do_the_jobs_in_each():
     queue_runs(bench, "b1", 3, team="b")
     assert bench.explain("b1").reasons[0].message.endswith("queue, of a job of team 'a'.")
     assert one_at_a_time(bench, 8) == ["a1", "b1", "a2", "b1", "a3", "b1", "a1", "a2"]
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+@pytest.mark.parametrize("mems", [(100, 101, 100), (100, 101, 100, 10), (100, 100, 101, 101)])
+def test_jobs_of_the_same_size_and_of_nearly_the_same_take_strict_turns(mems, runs):
+    bench, names = Bench(), [f"j{n}" for n in range(len(mems))]
+    for name, mem in zip(names, mems, strict=True):
+        queue_runs(bench, name, runs, mem=mem)
+    assert [run.job for run in bench.offer()] == names * runs
 
 
 def test_why_names_what_is_ahead():

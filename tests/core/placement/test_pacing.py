@@ -109,7 +109,14 @@ def test_each_burst_is_waited_for_afresh():
 
 @pytest.mark.parametrize(
     ("runs", "agents", "waits"),
-    [(299, 0, True), (300, 0, False), (300, 1, True), (300, 299, True), (300, 300, False)],
+    [
+        (299, 0, True),
+        (300, 0, False),
+        (301, 0, False),
+        (300, 1, True),
+        (300, 299, True),
+        (300, 300, False),
+    ],
 )
 def test_hundreds_of_runs_do_not_wait_for_a_burst_unless_few_agents_are_in_hand(
     runs, agents, waits
@@ -217,6 +224,13 @@ def test_the_agent_that_comes_back_for_a_slot_can_take_its_run_and_stays_the_sam
     bench.wait(1_000)
     bench.offer("next", "good")
     assert refusals(bench) == {"good": 2_000}
+
+
+def test_an_agent_with_gpus_does_not_come_back_for_a_slot_of_plain_work():
+    bench = quiet(agents=[agent("gpu", AGENT._replace(gpus=1000)), "plain"], spare_offers=0)
+    slot_in(bench, 3_000)
+    bench.offer()
+    assert refusals(bench) == {"plain": 3_000}
 
 
 def test_no_decline_is_cut_short_for_a_slot_while_an_offer_is_kept():

@@ -164,3 +164,36 @@ def test_a_clock_set_back_or_forward_neither_loses_nor_hurries_the_trailing_revi
         assert len(bench.revives) == 1
         bench.wait(200)
         assert len(bench.revives) == 2
+
+
+def test_no_revive_is_sent_while_there_is_no_subscription():
+    bench = quiet()
+    bench.submit({"name": "j"})
+    bench.tell(ev.Disconnected("gone"))
+    bench.revives.clear()
+    bench.wait(60_000)
+    assert not bench.revives
+
+
+def test_a_new_subscription_is_suppressed_at_once_though_its_revive_must_wait():
+    bench = Bench()
+    bench.tell(ev.Disconnected("gone"), ev.Subscribed("framework", "master"))
+    assert bench.sent(Revive | Suppress) == [Suppress()]
+
+
+def test_the_revive_of_a_new_subscription_waits_for_the_offers_in_hand():
+    bench = quiet()
+    bench.tell(ev.Disconnected("gone"))
+    bench.tell(ev.Subscribed("framework", "master"), ev.Offered([], more=True))
+    assert not bench.revives
+    bench.tell(ev.Offered([]))
+    assert bench.revives == [bench.now]
+
+
+def test_a_revive_does_not_wait_for_offers_that_have_been_unanswered_for_long():
+    bench = quiet()
+    bench.tell(ev.Congested(True))
+    bench.offer()
+    bench.wait(15_000)
+    bench.submit({"name": "j"})
+    assert bench.revives == [bench.now]

@@ -180,3 +180,21 @@ def test_kairos_wakes_to_suppress_though_it_found_nothing_to_keep():
     bench.now = bench.core.next_step()
     bench.settle()
     assert bench.now - bench.revives[-1] == 5_001 and bench.sent(Suppress)
+
+
+def test_an_idle_kairos_keeps_nothing_while_a_restart_puts_off_its_first_revive():
+    bench = Bench(agents="abc")
+    bench.restart(after=1_000)
+    bench.tell(ev.Inventory([], [], frameworks=1))
+    bench.offer()
+    assert kept(bench) == set() and len(declined(bench)) == 3
+
+
+def test_with_no_interval_leftovers_are_not_asked_for_though_the_revive_is_unanswered():
+    bench = Bench(min_revive_interval=0)
+    bench.tell(ev.Inventory([], [], frameworks=1))
+    bench.answers_revives = False
+    bench.submit({"name": "j"})
+    bench.offer()
+    assert [call.refuse_ms for call in bench.sent(Accept)] == [3_600_000]
+    assert bench.calls[-1] == Suppress()

@@ -36,12 +36,15 @@ class Evenness:
             self._least_refused[line] = min(here, self._least_refused.get(line, here))
         return here <= allowed
 
-    def relax(self, more_offers: bool) -> bool:
-        """Once no room in hand will take a task. Says whether some now may."""
+    def relax(self, more_offers: bool, ready: Collection[str]) -> bool:
+        """Once no room in hand will take a task. Says whether some now may.
+
+        The `ready` jobs already have a room, which is only waiting for an earlier run.
+        """
         refused, self._least_refused, relaxed = self._least_refused, {}, False
         pace = self._s.of(Revives)
         for line, here in refused.items():
-            if not line.runs or here <= self._allowed[line]:
+            if not line.runs or line.shape.job in ready or here <= self._allowed[line]:
                 continue
             # Only a run's first revive is waited for. Mesos may never offer the better agent.
             awaited = more_offers or (pace.requested and line.first.queued >= pace.sent)

@@ -43,6 +43,7 @@ class Filling:
     """A launch on one agent can let a spreading job use another, so rooms are gone over again.
 
     Until then a room that has deferred a run takes no later one, which could use up its place.
+    Jobs that get no further are given up first, so that those behind them keep their places.
     """
 
     def __init__(self, s: State) -> None:
@@ -51,6 +52,8 @@ class Filling:
         self.evenness = Evenness(s, self.rooms)
         self.effort = holds.survey(s)
         self.launches = 0
+        self._given_up: set[str] = set()  # Jobs that no room waits for any more.
+        self._ready: set[str] = set()  # Jobs that a room would take, if it were not waiting.
 
     @property
     def exhausted(self) -> bool:
@@ -60,45 +63,50 @@ class Filling:
     def add(self, room: Candidate) -> None:
         self.rooms[room.agent_id] = room
         self.effort += room.effort
-        self._fill(room, patient=True)
+        self._fill(room)
 
     def finish(self, more_offers: bool) -> None:
         """`more_offers` says that other agents' offers are waiting, or on their way."""
-        patient = True
-        while deferred := [room for room in self.rooms.values() if self._may_take_more(room)]:
+        while deferred := [
+            room for room in self.rooms.values() if room.deferred or self._is_freed(room)
+        ]:
             if self.exhausted:
                 for room in deferred:
                     room.unfinished = True
                 return
-            if sum(self._fill(room, patient) for room in deferred):
-                patient = True
-            elif not self.evenness.relax(more_offers):
-                if not patient:
-                    return
-                patient = False
+            self._ready.clear()
+            if sum(map(self._fill, deferred)) or self.evenness.relax(more_offers, self._ready):
+                continue
+            awaited = {job for room in deferred for job in room.deferred} - self._given_up
+            if not (awaited or any(map(self._is_freed, self.rooms.values()))):
+                return
+            self._given_up |= (awaited - self._ready) or awaited
 
-    def _may_take_more(self, room: Candidate) -> bool:
-        return bool(room.deferred) or (room.held and room.agent_id not in self.holds.by_agent)
+    def _is_freed(self, room: Candidate) -> bool:
+        return room.held and room.agent_id not in self.holds.by_agent
 
-    def _fill(self, room: Candidate, patient: bool) -> int:
+    def _waits(self, room: Candidate) -> bool:
+        return not room.deferred <= self._given_up
+
+    def _fill(self, room: Candidate) -> int:
         """Returns the number of launches."""
         before, room.effort, room.deferred = len(room.launches), 2, set()
         if self.exhausted:
             room.unfinished = True
         elif self.queue and not room.barred:
-            while not self._try_to_fill(room, patient):
+            while not self._try_to_fill(room):
                 pass
         room.held = room.agent_id in self.holds.by_agent
         self.effort += room.effort
         self.launches += len(room.launches) - before
         return len(room.launches) - before
 
-    def _try_to_fill(self, room: Candidate, patient: bool) -> bool:
+    def _try_to_fill(self, room: Candidate) -> bool:
         """False if the agent's hold began or ended meanwhile, so that other rules now apply."""
         hold = self.holds.by_agent.get(room.agent_id)
-        if not self._take_in_order(room, patient, hold.level if hold else None):
+        if not self._take_in_order(room, hold.level if hold else None):
             return False
-        if hold is None or room.unfinished or (patient and room.deferred):
+        if hold is None or room.unfinished or self._waits(room):
             return True
         line = self.queue.line_of[hold.run.id]
         if not refusal(self.s, room, line.shape, bool(line.pin)):
@@ -109,10 +117,11 @@ class Filling:
         self._fill_in(room, hold, opening)
         return True
 
-    def _take_in_order(self, room: Candidate, patient: bool, before: Level | None) -> bool:
+    def _take_in_order(self, room: Candidate, before: Level | None) -> bool:
         hold, allowance = self.holds.by_agent.get(room.agent_id), MOST_EFFORT - self.effort
         for line in self.queue.fitting(room, before):
-            if patient and room.deferred:
+            if room.deferred and self._waits(room):
+                self._ready.add(line.shape.job)
                 break
             if room.effort >= allowance and self._spent(room):
                 break
