@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from kairos.core.commands.agent_commands import SetEligibility
-from kairos.core.commands.service_commands import Scale
+from kairos.core.commands.service_commands import Restart, Scale
 from kairos.core.placement import filling, offers
 from kairos.core.placement.evenness import Evenness
 from kairos.core.placement.queue import Queue
@@ -270,3 +270,10 @@ def test_offers_that_were_of_no_use_give_no_reason_to_wait_for_another_round(mon
     grow(bench, 1)
     bench.wait(6_000)
     assert [run.agent_id for run in bench.offer("tiny", "a")] == ["a"]
+
+
+def test_a_task_that_is_restarted_in_place_does_not_wait_for_an_emptier_agent():
+    bench = having([3, 0])
+    bench.do(Restart, "w")
+    bench.confirm_kills()
+    assert bench.offer("a")

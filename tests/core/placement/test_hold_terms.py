@@ -280,3 +280,41 @@ def test_a_service_of_higher_priority_goes_before_the_holder_though_it_must_doub
     bench.submit({**web, "instances": 2})
     bench.update(*bench.live("on-a"), "FINISHED")
     assert [run.job for run in bench.offer()][:1] == ["web"]
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_service_that_is_let_in_on_a_held_agent_still_spreads(order):
+    bench = occupied(600, agents="ab")
+    bench.submit({**LARGE, "cpus": 3.5, "constraints": [["hostname", "EQUALS", "a"]]})
+    bench.submit({"name": "web", "type": "service", "instances": 4})
+    assert sorted(run.agent_id for run in bench.offer(*order)) == list("aabb")
+    assert held(bench) == {"a": "large"}
+
+
+def test_short_runs_on_a_held_agent_do_not_take_the_place_of_a_service_that_spreads():
+    bench = occupied(600)
+    bench.submit({**LARGE, "priority": 2})
+    rule = [["hostname", "MAX_PER", "3"]]
+    bench.submit({"name": "web", "type": "service", "instances": 3, "cpus": 1, "constraints": rule})
+    bench.submit({"name": "short", "cpus": 2, "maxCompletionTime": 60, "priority": -1})
+    assert [run.job for run in bench.offer()] == ["web"] * 3
+
+
+def test_short_runs_fill_a_held_agent_by_priority():
+    bench = occupied(600)
+    bench.submit(LARGE)
+    for name, priority in (("low", -1), ("usual", 0)):
+        short = {"instances": 2, "cpus": 1, "maxCompletionTime": 60}
+        bench.submit({"name": name, "priority": priority, **short})
+    bench.wait(10)
+    assert [run.job for run in bench.offer()] == ["usual", "usual", "low"]
+
+
+def test_a_service_that_is_put_off_on_a_held_agent_does_not_make_one_offer_count_twice():
+    bench = occupied(600)
+    assert passes(bench, "a", "web", type="service")
+    bench.submit({**LARGE, "cpus": 3.5})
+    assert not passes(bench, "a")
+    bench.submit({"name": "web", "type": "service", "instances": 2})
+    assert [run.job for run in bench.offer(size=Size.of(2, 1000, 1000))] == ["web"]
+    assert held(bench) == {"a": "large"}

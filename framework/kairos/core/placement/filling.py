@@ -1,6 +1,6 @@
 """Decides which queued runs go on the offers that one step has in hand."""
 
-from itertools import islice
+from itertools import groupby, islice
 
 from kairos.core.ports.events import Offer
 from kairos.core.state.tables import State
@@ -134,26 +134,32 @@ class Filling:
 
     def _fill_in(self, room: Candidate, hold: Hold, opening: Opening) -> None:
         """Launches the later runs that will not be in the holder's way."""
-        lines = list(islice(self.queue.lines(), _FILLERS_TRIED))
-        room.effort += 2 * len(lines)
-        while lines:
-            served = []
-            for line in lines:
-                if (
-                    room.size.holds(line.shape.size)
-                    and line.runs
-                    and line.first is not hold.run
-                    and line.pin in ("", room.agent_id)
-                    and holds.lets_in(self.s, line, hold, opening)
-                    and line.shape.admits(room.attributes)
-                    and not refusal(self.s, room, line.shape, bool(line.pin))
-                ):
+        tried = list(islice(self.queue.lines(), _FILLERS_TRIED))
+        room.effort += 2 * len(tried)
+        for _, peers in groupby(tried, lambda line: line.team.level):
+            lines = list(peers)
+            while lines:
+                served = []
+                for line in lines:
+                    if not (
+                        room.size.holds(line.shape.size)
+                        and line.runs
+                        and line.first is not hold.run
+                        and line.pin in ("", room.agent_id)
+                        and holds.lets_in(self.s, line, hold, opening)
+                        and line.shape.admits(room.attributes)
+                        and room.accepts(line)
+                    ):
+                        continue
+                    if self._waits(room):
+                        self._ready.add(line.shape.job)
+                        return
                     if self._spent(room):
                         return
                     launch(self.s, room, line.job, line.first)
                     served.append(line)
                     opening = opening._replace(surplus=opening.surplus.minus(line.shape.size))
-            lines = sorted(served, key=lambda line: line.rank)
+                lines = sorted(served, key=lambda line: line.rank)
 
     def _spent(self, room: Candidate) -> bool:
         room.unfinished = bool(room.launches) and self.effort + room.effort >= MOST_EFFORT

@@ -38,7 +38,7 @@ class Hold:
     level: Level
     agent_id: str
     chosen: int  # When the agent was.
-    doubted: bool = False  # Its last offer suggested that the room will not come.
+    doubted_by: str = ""  # Its last offer, if that suggested that the room will not come.
 
 
 class Holds(RunIndex):
@@ -132,11 +132,12 @@ def confirm(s: State, room: Offered, hold: Hold) -> Opening | None:
     """When the room should come, judging by a new offer. None if the hold has been given up."""
     line = s.of(Queue).line_of[hold.run.id]
     opening = forecast.room_comes(s, room.agent, line) if room.agent else None
+    offer_id = room.offers[-1].id  # A round may go over one offer several times.
     # An offer that crossed the end of one of our tasks makes it look like another framework's.
-    if opening is None and hold.doubted:
+    if opening is None and hold.doubted_by not in ("", offer_id):
         s.of(Holds).release(hold)
         return None
-    hold.doubted = opening is None
+    hold.doubted_by = "" if opening else offer_id
     return opening or Opening(s.now, Size())
 
 
