@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from kairos.core.commands.agent_commands import SetEligibility
+from kairos.core.commands.run_commands import StartBackfill
 from kairos.core.ports import events as ev
 from kairos.core.ports.reasons import Why
 from kairos.core.queries.funnel import funnel
@@ -198,3 +199,27 @@ def test_the_holder_is_told_when_its_room_comes_until_it_has():
     bench.update(*bench.s.runs.on_agent["a0"].values(), "FINISHED")
     reason = bench.explain("large0").reasons[0]
     assert reason.message.endswith("cannot take the room there.") and not reason.until
+
+
+def test_a_large_cluster_shows_no_more_stages_than_a_small_one():
+    small, large = Bench(), Bench(agents=[f"h{n}" for n in range(300)])
+    for bench in (small, large):
+        bench.submit({"name": "j"})
+    assert list(stages(large)) == list(stages(small))
+
+
+def test_a_backfill_is_not_told_that_live_work_of_a_lower_priority_is_ahead_for_its_priority():
+    bench = Bench()
+    bench.submit({"name": "live"}, {"name": "j", "schedule": "0 2 * * *", "priority": 5})
+    bench.do(StartBackfill, "j", "2026-05-01", "2026-05-01")
+    assert said(bench, "j", Why.BEHIND) == "1 run comes before it in the queue, of job 'live'."
+
+
+def test_when_the_eligible_agents_are_full_why_adds_those_that_mesos_keeps_from_us():
+    bench = Bench(agents=["a", replace(agent("b"), excluded="far away")])
+    bench.submit({"name": "first", "cpus": 4})
+    bench.start("a")
+    bench.submit({"name": "j"})
+    message = said(bench, "j", Why.NO_OFFER)
+    assert "No agent passes the test 'cpus free'" in message
+    assert message.endswith("Mesos keeps some from us (1 that would suit: far away).")

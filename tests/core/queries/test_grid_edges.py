@@ -173,3 +173,14 @@ def test_a_grid_has_a_hundred_steps_and_holes_are_sought_among_as_many():
     table = grid.Grid(bench.s, bench.s.jobs["a"])
     assert table.truncated and table.steps[-1] == "s98"
     assert (holes(bench, "s98"), holes(bench, "s99")) == ([slot(1)], [])
+
+
+def test_why_names_the_last_three_missing_slots_whichever_steps_are_to_blame():
+    bench = Pipeline(CHAIN | {"c": "b"})
+    for name in "abab":
+        bench.days(1, fails=step(name))
+    missing = [each.message for each in bench.explain("c").reasons if each.code == "slot_missing"]
+    assert missing == [
+        f"It has not succeeded for the slot {slot(day)}. '{name}' failed: Oops."
+        for day, name in ((4, "b"), (3, "a"), (2, "b"))
+    ]

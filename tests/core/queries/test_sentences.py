@@ -8,6 +8,8 @@ from kairos.core.commands.run_commands import Kill
 from kairos.core.commands.service_commands import CancelRollout, Restart
 from kairos.core.ports import events as ev
 from kairos.core.queries import services, status
+from kairos.core.scheduler import Scheduler
+from kairos.core.services.moves import Stall
 from tests.support.bench import AGENT, ON_DEMAND, Bench, agent
 
 SERVICE = {"name": "j", "type": "service"}
@@ -262,3 +264,42 @@ def test_an_agent_that_is_held_is_not_said_to_be_one_that_mesos_has_not_offered(
     bench.wait(6_000)
     bench.offer()
     assert said(bench, "no_offer").message.endswith("has offered no other agent that suits.")
+
+
+def test_a_run_that_is_only_behind_others_waits_for_any_offer():
+    bench = Bench()
+    bench.submit({"name": "first"}, {"name": "j"})
+    bench.wait(6_000)
+    assert bench.why("j") == ["behind", "no_offer"]
+    assert said(bench, "no_offer").message.endswith("has yet to offer an agent that suits.")
+
+
+def test_a_drain_blames_a_lack_of_room_only_while_mesos_is_there_to_offer_some():
+    bench, _ = steady()
+    bench.do(Drain, "a")
+    assert said(bench, "draining").message.endswith(Stall.NO_ROOM)
+    bench.tell(ev.Disconnected("gone"))
+    bench.add(agent("a"))  # The list of agents may come before the subscription does.
+    assert said(bench, "draining").message.endswith("1 to go. It waits for Mesos.")
+
+
+def test_a_job_that_is_set_aside_says_so_once_though_a_run_waits():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    bench.restart(aside={"j": "A bug."})
+    assert bench.why("j") == ["set_aside"]
+
+
+def test_kairos_is_disconnected_until_it_has_first_subscribed():
+    bench = Bench()
+    bench.submit({"name": "j"})
+    bench.core = Scheduler(bench.policy, {})
+    bench.core.load(dict(bench.stored), bench.now, "")
+    assert said(bench, "disconnected").message.endswith("Mesos: not yet subscribed")
+
+
+def test_a_failed_instance_of_a_service_is_no_missing_slot():
+    bench, runs = steady(instances=2)
+    for run in runs:
+        bench.update(run, "FAILED")
+    assert bench.why("j") == ["backoff"]

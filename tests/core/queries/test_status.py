@@ -4,7 +4,7 @@ import pytest
 
 from kairos.core.commands.agent_commands import SetEligibility
 from kairos.core.commands.job_commands import Delete
-from kairos.core.commands.run_commands import Kill
+from kairos.core.commands.run_commands import Kill, StartBackfill
 from kairos.core.ports import events as ev
 from kairos.core.queries import status
 from tests.support.bench import ON_DEMAND, Bench
@@ -134,3 +134,19 @@ def test_a_job_that_failures_disabled_says_how_many():
         bench.run("j")
         bench.finish("j", "FAILED")
     assert said(bench, "disabled").message == "It was disabled after 2 failed runs in a row."
+
+
+def test_a_count_of_successes_that_was_imported_with_no_time_leaves_a_job_fresh():
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": ON_DEMAND, "successCount": 3})
+    assert (bench.status("j").success_count, verdict(bench)) == (3, "fresh")
+
+
+def test_a_job_that_was_only_backfilled_last_ran_at_the_latest_success():
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": "0 2 * * *", "retries": 0})
+    bench.do(StartBackfill, "j", "2026-05-01", "2026-05-02")
+    success = bench.finish("j")
+    bench.wait(1_000)
+    bench.finish("j", "FAILED")
+    assert (verdict(bench), status.last_run(bench.s.jobs["j"])) == ("success", success.ended)

@@ -46,3 +46,8 @@ def test_small_runs_fill_the_gaps_of_every_node_before_another_is_added():
 
 def test_of_two_sizes_that_cost_the_same_in_all_the_smaller_steps_are_bought():
     assert wished([node("big", 4, 2), node("small", 2, 1)], *[{"cpus": 2}] * 2)[0] == {"small": 2}
+
+
+def test_the_best_value_is_bought_though_it_leaves_a_remainder_for_a_smaller_size():
+    nodes = [node("big", 8, 5), node("middle", 3, 2.1), node("small", 1, 1)]
+    assert wished(nodes, *[{"cpus": 1}] * 9)[0] == {"big": 1, "small": 1}

@@ -257,3 +257,10 @@ def test_with_several_sources_a_later_success_within_the_time_meets_the_slot():
     assert [job for job, _ in bench.work()] == ["b", "end"]
     bench.wait(2 * HOUR)
     assert not late(bench)
+
+
+def test_a_disabled_source_that_was_to_run_once_makes_its_child_late_once():
+    bench = Pipeline({"a": "", "b": "a"}, "R1/2026-06-01T02:00:00Z/P1D", b=WITHIN_1H)
+    bench.disable("a")
+    bench.wait(3 * DAY)
+    assert late(bench) == ["06-01T02:00"]

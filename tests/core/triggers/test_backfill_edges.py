@@ -166,3 +166,22 @@ def test_deleting_the_job_removes_its_ended_backfill_from_the_store():
     assert "backfill/a" in bench.stored
     bench.do(Delete, "a")
     assert "backfill/a" not in bench.stored
+
+
+def test_a_backfill_that_is_cancelled_while_it_awaits_a_report_starts_nothing_more():
+    bench = Pipeline(LONE, a={"async": True})
+    backfill = start(bench, "05-01", "05-03")
+    bench.work()
+    bench.do(CancelBackfill, "a")
+    bench.wait(MINUTE)
+    assert not bench.live("a") and (backfill.phase, backfill.reached) == (
+        "cancelled",
+        backfill.first,
+    )
+
+
+def test_a_backfill_keeps_to_days_that_an_edit_takes_out_of_the_schedule():
+    bench = Pipeline(LONE)
+    start(bench, "05-04", "05-06")
+    bench.submit(bench.documents["a"] | {"schedule": "0 2 * * SUN"})
+    assert [day for _, day in bench.work()] == ["05-04", "05-05", "05-06"]

@@ -82,3 +82,12 @@ def test_a_step_back_leaves_alone_what_happened_before_the_time_that_it_goes_bac
     bench.wait(DAY)
     jump(bench, -4 * HOUR)
     assert (bench.status("j").last_slot, bench.status("j").last_success) == (ran, ran)
+
+
+def test_a_step_back_passes_over_a_schedule_whose_next_slot_is_beyond_the_calendar():
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": "R/2026-06-01T00:00:00Z/P9000Y", "jitter": "1s"})
+    bench.wait(5 * HOUR)
+    bench.finish("j")
+    jump(bench, -6 * HOUR)
+    assert bench.why("j") == ["finished"] and not bench.notices

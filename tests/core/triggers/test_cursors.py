@@ -85,3 +85,10 @@ def test_jitter_stays_within_nine_tenths_of_the_period_and_is_not_lateness():
     assert 0 <= min(delays) < 500 and 8_500 < max(delays) < 9_000
     bench.wait(HOUR + 9_000)
     assert len(bench.s.runs) == 100
+
+
+def test_until_a_job_has_run_its_schedule_is_shown_as_it_was_last_written():
+    bench = Bench()
+    for start in ("2026-06-01T01:00:00Z", at(1)):
+        bench.submit({"name": "j", "schedule": f"R3/{start}/PT1H"})
+        assert schedules.cursor(bench.s.jobs["j"]) == f"R3/{start}/PT1H"

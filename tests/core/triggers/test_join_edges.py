@@ -289,3 +289,54 @@ def test_a_success_from_before_the_childs_last_slot_is_awaited_anew():
     put(bench, "a", 10)
     put(bench, "end", 20)
     assert awaited(bench) == ["a", "b"]
+
+
+def test_a_mark_for_a_slot_reopens_every_descendant_even_one_with_an_unrelated_parent():
+    bench = Pipeline({"a": "", "b": "", "mid": "a", "end": "mid b"})
+    bench.days(1)
+    bench.do(MarkSuccess, "a", "2026-06-01")
+    assert list(bench.grid("end").values()) == ["succeeded succeeded queued waiting"]
+
+
+def test_a_plain_request_leaves_the_result_of_a_child_that_needs_an_unrelated_parent_anew():
+    bench = Pipeline({"a": "", "b": "", "mid": "a", "end": "mid b"})
+    bench.days(1)
+    bench.run("mid")
+    assert bench.work() == [("mid", "06-01")]
+    assert list(bench.grid("end").values()) == ["succeeded succeeded succeeded succeeded"]
+
+
+def test_a_rerun_does_not_build_on_an_older_success_of_a_parent_whose_source_failed():
+    bench = Pipeline({"a": "", "b": "", "q": "b", "end": "a q"})
+    bench.days(2, fails=step("b", "06-02"))
+    bench.run("a", slot="2026-06-02")
+    assert bench.work() == [("a", "06-02")]
+
+
+def test_a_child_takes_a_parents_latest_slot_though_an_earlier_one_ended_last():
+    bench = Pipeline(UNRELATED, a={"overlap": "allow"}, b={"schedule": "0 3 1 * *"})
+    bench.wait(DAY + 2 * HOUR)
+    bench.work(holds=lambda _, sees: sees["KAIROS_DATE"].endswith("06-01"))
+    bench.finish("a")
+    assert bench.work() == [("b", "06-01"), ("end", "06-02")]
+
+
+def test_a_child_of_hundreds_of_unrelated_parents_runs_when_the_last_has_succeeded():
+    names = [f"p{n}" for n in range(300)]
+    bench = Pipeline(dict.fromkeys(names, "") | {"end": " ".join(names)})
+    assert bench.days(1)[300:] == [("end", "06-01")]
+
+
+@pytest.mark.parametrize(("parents", "joins_them"), [("a b", True), ("a b c", False)])
+def test_where_its_peers_disagree_a_job_may_follow_only_one_with_just_its_own_sources(
+    parents, joins_them
+):
+    graph = {"a": "", "b": "", "c": "", "w": parents, "x": "a b", "y": "a b", "end": "w x y"}
+    bench = Pipeline(graph, ON_DEMAND)
+    put(bench, "x", 20, a=10, b=20)
+    put(bench, "w", 30, a=30, b=20, **{} if joins_them else {"c": 5})
+    for name, slot in (("b", 20), ("a", 30)):
+        put(bench, name, slot)
+        cell = bench.s.of(CellTable).of(bench.s.jobs[name]).at(slot)
+        joined = bench.do(joins.offer, bench.s.jobs["y"], cell, Context(slot))
+    assert bool(joined) == joins_them

@@ -101,3 +101,17 @@ def test_after_days_of_failures_every_step_runs_daily_again(seed):
             fails=lambda _, sees: sees["KAIROS_DATE"] < "2026-06-04" and pick.random() < 0.2
         )
     assert sorted(job for job, day in done if day == "06-08") == sorted(graph)
+
+
+def test_jobs_that_have_run_apart_keep_in_step_once_a_job_is_added_below_both():
+    bench = Pipeline({name: above for name, above in BRANCHES.items() if name != "end"}, b=LATER)
+    hours(bench, 5)
+    bench.submit({"name": "end", "parents": ["x", "y"]})
+    assert days_of("end", hours(bench, 2 * 24, fails=step("p", "06-02"))) == ["06-03"]
+
+
+def test_a_peer_that_was_disabled_for_a_day_waits_for_the_next_pair():
+    bench = Pipeline(TWINS, b=LATER, y={"disabled": True})
+    hours(bench, 5)
+    bench.enable("y")
+    assert days_of("end", hours(bench, 24)) == ["06-02"]

@@ -5,6 +5,7 @@ import pytest
 from kairos.core.commands.run_commands import Kill, MarkSuccess, Report
 from kairos.core.triggers import requests, slots
 from kairos.model.errors import Invalid, NotNow
+from kairos.model.run import Phase
 from kairos.model.time.durations import DAY, HOUR, MINUTE
 from tests.support.bench import ON_DEMAND
 from tests.support.pipelines import Pipeline, step
@@ -239,3 +240,34 @@ def test_a_request_that_joins_a_waiting_one_leaves_no_row_of_its_own():
     bench.start()
     assert bench.run("a", arguments="x") is bench.run("a", arguments="x")
     assert [row.split()[0] for row in bench.grid("b").values()] == ["queued", "running"]
+
+
+def test_a_request_that_is_skipped_leaves_the_failure_of_its_slot_on_show():
+    bench = Pipeline(CHAIN, b={"overlap": "skip"})
+    bench.days(1, fails=step("b"))
+    bench.run("b", arguments="x")
+    assert bench.run("b").outcome == "skipped"
+    assert bench.grid("b")["2026-06-01T02:00:00Z"] == "succeeded failed"
+
+
+def test_a_retry_that_waits_its_turn_neither_stands_for_a_request_nor_takes_one_with_it():
+    bench = Pipeline(LONE, a={"retries": 1, "overlap": "allow"})
+    for day in "12":
+        bench.run("a", slot=f"2026-05-0{day}")
+    bench.work(fails=step("a", "05-01"), holds=step("a", "05-02"))
+    bench.submit(bench.documents["a"] | {"overlap": "queue"})
+    bench.wait(2 * MINUTE)
+    (retry,) = bench.live("a", Phase.BLOCKED)
+    asked = bench.run("a", slot="2026-05-01")
+    assert asked is not retry
+    bench.do(Kill, "a", True, retry.id)
+    assert bench.run("a", slot="2026-05-01") is asked
+
+
+def test_a_key_of_a_sysbatch_round_that_has_left_the_history_gives_no_later_round():
+    bench = Pipeline(LONE, ON_DEMAND, bench={"history_per_job": 2}, a={"type": "sysbatch"})
+    firsts = []
+    for key in "klmn":
+        firsts.append(bench.run("a", key=key).id)
+        bench.work()
+    assert bench.run("a", key="k").id == firsts[0]

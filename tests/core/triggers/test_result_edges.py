@@ -4,10 +4,10 @@ import pytest
 
 from kairos.core.commands.job_commands import Delete
 from kairos.core.commands.run_commands import Kill, MarkSuccess, StartBackfill
-from kairos.core.ports.events import ClockJumped
+from kairos.core.ports.events import AgentFacts, ClockJumped, Offer, Offered
 from kairos.core.triggers.results import Rounds
 from kairos.model.time.durations import DAY, HOUR, MINUTE
-from tests.support.bench import ON_DEMAND
+from tests.support.bench import AGENT, ON_DEMAND, agent
 from tests.support.pipelines import Pipeline, step
 
 LONE, CHAIN = {"a": ""}, {"a": "", "b": "a"}
@@ -124,6 +124,7 @@ def test_a_job_is_spent_when_its_last_task_succeeds_and_is_told_so_once():
         (["FAILED", "FINISHED", "FAILED"], "failed", 2),
         (["FAILED", "FINISHED", "GONE"], "lost", 2),
         (["GONE", "FINISHED", "FAILED"], "failed", 2),
+        (["GONE", "FINISHED", "KILLED"], "lost", 0),
     ],
 )
 def test_a_round_ends_as_the_worst_of_its_runs_and_names_that_run(ends, outcome, decisive):
@@ -219,3 +220,49 @@ def test_of_two_rounds_at_once_each_is_told_of_with_its_own_failure(failing):
     for number in (0, 1):
         bench.update(tasks[number, 1], "FINISHED")
     assert [detail[-7:] for _, detail in bench.told("failed")] == ["round 0", "round 1"]
+
+
+def test_a_skip_is_not_added_to_the_entry_of_a_success_or_of_another_trigger():
+    bench = Pipeline(LONE, HOURLY, a={"overlap": "skip"})
+    bench.run("a")
+    bench.do(MarkSuccess, "a")
+    bench.wait(HOUR)
+    bench.run("a")
+    assert history(bench) == [("succeeded", 1), ("skipped", 1), ("skipped", 1)]
+
+
+def test_the_time_that_a_success_took_leaves_out_the_wait_for_the_run_before():
+    bench = Pipeline(LONE, ON_DEMAND)
+    for _ in range(2):
+        bench.run("a")
+    for minutes in (5, 1):
+        bench.wait(minutes * MINUTE)
+        bench.finish("a")
+    assert [each.took for each in bench.results] == [5 * MINUTE, MINUTE]
+
+
+def test_a_failure_in_a_round_names_the_host_and_not_the_agents_id():
+    bench = Pipeline(LONE, ON_DEMAND, bench={"agents": []}, a={"type": "sysbatch"})
+    bench.add(AgentFacts("id", "host", {}, AGENT))
+    bench.run("a")
+    bench.tell(Offered([Offer("offer", "id", "host", {}, AGENT)]))
+    bench.update(*bench.live("a"), "FAILED", message="Oops")
+    assert bench.told("failed") == [("a", "host: Oops")]
+
+
+def test_a_job_that_is_past_the_limit_of_failures_already_is_disabled_by_the_next():
+    imported = {"errorsSinceLastSuccess": 5}
+    bench = Pipeline(LONE, bench={"disable_after_failures": 2}, a=imported)
+    bench.days(1, fails=step("a"))
+    assert bench.news() == [("disabled", "a")]
+
+
+def test_a_shard_that_no_longer_fits_anywhere_is_not_counted_as_having_succeeded():
+    bench = Pipeline(LONE, ON_DEMAND, a={"instances": 2, "cpus": 3})
+    bench.run("a")
+    bench.finish("a")
+    bench.agents = {"small": agent("small", AGENT._replace(cpus=1_000))}
+    bench.restart()
+    bench.wait(HOUR)
+    [(_, detail)] = bench.told("unsatisfiable")
+    assert detail.startswith("1 of 2 shards have succeeded.")

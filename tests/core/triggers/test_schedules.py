@@ -162,3 +162,10 @@ def test_a_run_once_job_that_is_disabled_while_it_waits_keeps_its_one_run():
     bench.enable("j")
     bench.finish("j")
     assert bench.outcomes("j") == ["cancelled", "succeeded"]
+
+
+def test_jitter_does_not_delay_a_job_that_follows_a_parent():
+    bench = Bench()
+    bench.submit({"name": "a"}, {"name": "j", "parents": ["a"], "jitter": "10m"})
+    bench.finish("a")
+    assert bench.phases("j") == ["queued"]
