@@ -167,7 +167,7 @@ class RunTable(dict[str, Run], Runs):
             if before not in PLACED:
                 file_under(self.on_agent, run.agent_id, run.id, run)
                 self._count_placed(job, 1)
-        elif job and phase is not _ENDED:
+        elif job:
             if run.pin:
                 file_under(self.pinned, run.pin, run.id, run)
             if phase is _UNFIT:
