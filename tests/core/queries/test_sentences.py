@@ -279,7 +279,6 @@ def test_a_drain_blames_a_lack_of_room_only_while_mesos_is_there_to_offer_some()
     bench.do(Drain, "a")
     assert said(bench, "draining").message.endswith(Stall.NO_ROOM)
     bench.tell(ev.Disconnected("gone"))
-    bench.add(agent("a"))  # The list of agents may come before the subscription does.
     assert said(bench, "draining").message.endswith("1 to go. It waits for Mesos.")
 
 
