@@ -203,7 +203,7 @@ def _conclude(s: State, service: Service, progress: Progress) -> None:
     rollouts.record(s, progress)
     if _on_deadline.due(s, progress.rollout.job) != progress.rollout.deadline:
         _on_deadline.set(s, max(s.now, progress.rollout.deadline), progress.rollout.job)
-    if service.batch or service.picked or service.changed or service.missing or service.surplus:
+    if service.batch or service.changed:
         return
     if not all(_waits_for_its_agent(s, service, each) for each in progress.remaining):
         return

@@ -21,7 +21,7 @@ from .instances import BUDGET, Service, Services, observe
 _ASK_AGAIN = 1_000
 
 
-def on_edited(s: State, job: Job, *, new_task: bool = False, retry: bool = False) -> None:
+def on_edited(s: State, job: Job, *, new_task: bool, retry: bool) -> None:
     """After a job of any type was created, changed, scaled, enabled or disabled."""
     services, name = s.of(Services), job.spec.name
     service = services.by_name.get(name)

@@ -25,15 +25,7 @@ def latest(s: View, job: Job) -> Rollout | None:
     return s.of(Rollouts).rows.get(job.name)
 
 
-def restart(
-    s: State,
-    job: Job,
-    *,
-    reschedule: bool = False,
-    size: str = "1",
-    wait: int = 0,
-    timeout: int = DEFAULT_TIMEOUT,
-) -> Rollout:
+def restart(s: State, job: Job, *, reschedule: bool, size: str, wait: int, timeout: int) -> Rollout:
     if reschedule and job.spec.type is JobType.SYSBATCH:
         raise NotNow("A sysbatch job cannot be rescheduled: each task belongs to its agent.")
     if job.name in s.of(Services).rolling:
