@@ -2,11 +2,12 @@
 
 import pytest
 
+from kairos.core.commands.agent_commands import SetEligibility
 from kairos.core.commands.job_commands import Delete
 from kairos.core.ports import events as ev
 from kairos.core.ports.events import AgentFacts
 from kairos.core.services import moves
-from tests.support.bench import AGENT
+from tests.support.bench import AGENT, agent
 from tests.support.cluster import CHECKED, FIRST, W, own, serving, stopping
 
 
@@ -55,11 +56,12 @@ def test_a_task_that_is_down_is_replaced_though_the_batch_size_is_used_up():
     assert sorted(stopping(c)) == ["0", "1"]
 
 
-def test_stop_first_stops_nothing_for_more_memory_than_is_free():
+@pytest.mark.parametrize("cpus", [0.5, 2])
+def test_stop_first_stops_nothing_for_more_memory_than_is_free(cpus):
     c = serving(more={"cpus": 1, "mem": 1000})
     c.submit({**W, "name": "hog", "mem": 3000})
     c.start()
-    c.edit(cpus=2, mem=2000)
+    c.edit(cpus=cpus, mem=2000)
     assert not stopping(c)
 
 
@@ -104,3 +106,22 @@ def test_stopping_a_task_that_is_starting_leaves_the_allowance_to_one_that_serve
     c.update(c.instance("w", "0"), "RUNNING", healthy=False)
     c.edit(command="two")
     assert stopping(c) == ["0", "1"]
+
+
+@pytest.mark.parametrize(("instances", "stopped"), [(1, ["0"]), (2, [])])
+def test_stop_first_stops_a_task_only_if_group_by_would_let_its_successor_land(instances, stopped):
+    c = serving(instances, more={"constraints": [["hostname", "GROUP_BY"]]})
+    c.add(agent("b"))
+    c.submit({**W, "name": "hog", "cpus": 4})
+    assert c.start("b")
+    c.edit(command="two")
+    assert stopping(c) == stopped
+
+
+def test_no_task_falls_back_on_an_agent_that_would_not_take_its_successor():
+    c = serving(**FIRST)
+    c.add(agent("b"))
+    c.do(SetEligibility, "a", False)
+    c.edit(command="two")
+    c.wait(60_000)
+    assert c.phases("w") == ["running", "queued"] and not stopping(c)

@@ -202,6 +202,7 @@ def test_an_agent_that_shrinks_loses_a_waiting_system_run_but_not_a_task(started
         ("ab", {"ports": [0]}, []),
         ("ab", {"ports": [31000]}, ["w"]),
         ("a", {"ports": [31000]}, []),
+        ("a", {"constraints": [["hostname", "CLUSTER"]]}, []),
         ("ab", {"constraints": [["hostname", "MAX_PER", "2"]]}, []),
         ("aab", {"constraints": [["hostname", "MAX_PER", "2"]]}, ["w"]),
     ],

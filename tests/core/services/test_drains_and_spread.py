@@ -340,3 +340,12 @@ def test_a_drained_task_with_nowhere_to_go_does_not_delay_the_update_of_another(
     c.do(Drain, c.instance("w", "0").hostname)
     c.edit(command="two")
     assert stopping(c) == ["1"]
+
+
+def test_groups_that_an_update_leaves_uneven_are_evened_out():
+    c = serving(2, more={"constraints": [["hostname", "GROUP_BY"]]}, batchSize=2)
+    c.edit(command="two")
+    c.confirm_kills()
+    c.start()
+    c.add(agent("b"))
+    assert (c.finish_rollout(), c.hosts()) == ("done", {"a": 1, "b": 1})

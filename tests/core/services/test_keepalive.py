@@ -9,6 +9,7 @@ from kairos.core.ports.calls import Suppress
 from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Count
 from kairos.core.queries import status
+from kairos.core.scheduler import Scheduler
 from kairos.core.services.rollouts import Rollouts
 from tests.support.bench import Bench, agent
 
@@ -224,3 +225,23 @@ def test_a_crash_loop_that_was_scaled_away_is_reported_again_when_it_returns():
             bench.wait(crash(bench))
         bench.submit({**WEB, "instances": 0})
     assert bench.news() == [(NoticeKind.CRASH_LOOPING, "web")] * 2
+
+
+def test_a_crash_loop_is_still_named_while_its_next_attempt_runs():
+    bench = Bench()
+    bench.submit(WEB)
+    for _ in range(3):
+        bench.wait(crash(bench))
+    bench.start()
+    assert "crash_looping" in bench.why("web")
+
+
+def test_a_service_stays_unsatisfiable_while_the_agents_have_yet_to_be_listed():
+    bench = Bench()
+    bench.submit({**WEB, "cpus": 99})
+    bench.wait(600_000)
+    bench.core = Scheduler(bench.policy)
+    bench.core.load(dict(bench.stored), bench.now)
+    bench.tell(ev.Subscribed("framework", "master"))
+    bench.offer()
+    assert bench.why("web") == ["unsatisfiable"] and not bench.live("web")

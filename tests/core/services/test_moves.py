@@ -131,3 +131,13 @@ def test_an_old_task_that_has_served_all_along_need_not_warm_up_when_its_extra_t
     c.do(CancelRollout, "w")
     c.confirm_kills()
     assert c.live("w") == [old] and new.outcome and own(c).steady("0")
+
+
+def test_an_old_task_that_dies_gets_no_successor_though_its_replacement_must_leave_too():
+    c = serving(agents="ab", **FIRST)
+    (old,) = c.live("w")
+    c.do(Drain, old.hostname)
+    (new,) = c.start()
+    c.do(Drain, new.hostname)
+    c.update(old, "FAILED")
+    assert c.live("w") == [new]

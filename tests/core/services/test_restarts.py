@@ -148,6 +148,7 @@ def test_a_restart_spares_the_rest_once_failures_have_disabled_the_job():
     c.update(third, "FAILED")
     c.confirm_kills()
     assert not second.stop and c.rollout.notes == ("a: the job is disabled",)
+    assert c.rollout.phase == "done"
 
 
 def test_a_system_task_whose_agent_drops_out_during_its_batch_is_not_called_replaced():
@@ -234,3 +235,18 @@ def test_a_restart_takes_every_task_whatever_the_clock_does(when, by):
     if when != "during":
         c.do(Restart, "w", size="2")
     c.until(lambda: not c.ids() & before, 60_000)
+
+
+def test_a_batch_run_is_restarted_though_another_waits_for_room():
+    c = serving(2, more={"type": "batch", "cpus": 3})
+    (running,) = c.live("w", Phase.RUNNING)
+    c.do(Restart, "w")
+    assert c.confirm_kills() == [running]
+
+
+def test_a_rescheduled_batch_run_comes_back_though_its_agent_no_longer_suits_the_job():
+    c = serving(agents="ab", more={"type": "batch", "constraints": [["hostname", "EQUALS", "a"]]})
+    c.edit(constraints=[["hostname", "EQUALS", "b"]])
+    c.do(Restart, "w", reschedule=True)
+    c.confirm_kills()
+    assert [run.hostname for run in c.start()] == ["b"]

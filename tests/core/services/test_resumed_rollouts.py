@@ -3,6 +3,7 @@
 import pytest
 from msgspec import msgpack
 
+from kairos.core.commands.agent_commands import Drain
 from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
 from kairos.core.ports import events as ev
 from kairos.core.services import reconciler
@@ -106,3 +107,65 @@ def test_what_is_left_out_of_a_stored_rollout_or_service_was_nothing():
     c.restart()
     assert (c.rollout.replaced, c.rollout.skipped, c.rollout.deadline) == (1, 0, 0)
     assert c.condition == "healthy"
+
+
+def test_a_restart_of_kairos_takes_no_earlier_batch_for_the_present_one():
+    c = serving(3, batchWait="9s", minHealthy="1s")
+    c.edit(command="two")
+    c.until(lambda: c.rollout.replaced == 2)
+    c.wait(2_000)
+    c.restart()
+    assert c.rollout.replaced == 2
+    c.wait(7_000)
+    assert stopping(c) == ["2"]
+
+
+def test_an_instance_that_is_being_removed_costs_a_resumed_rollout_none_of_its_count():
+    c = serving(3, more=CHECKED, batchWait="1m")
+    c.update(c.instance("w", "0"), "RUNNING", healthy=False)
+    c.do(Scale, "w", 2)
+    c.edit(command="two")
+    c.update(c.instance("w", "1"), "KILLED")
+    c.update(*c.start(), "RUNNING", healthy=True)
+    c.wait(5_000)
+    c.restart()
+    assert (c.rollout.replaced, c.rollout.total) == (1, 2)
+
+
+def test_batch_runs_that_are_back_while_their_batch_goes_on_are_counted_once():
+    c = serving(3, more={"type": "batch"})
+    c.do(Restart, "w", size="3")
+    c.confirm_kills()
+    for run in c.offer()[:2]:
+        c.update(run, "RUNNING")
+    c.restart()
+    assert (c.rollout.replaced, c.rollout.total) == (2, 3)
+
+
+def test_no_pause_comes_before_the_first_batch_of_a_resumed_rollout():
+    c = serving(2, batchWait="1m")
+    c.tell(ev.Disconnected("gone"))
+    c.edit(command="two")
+    c.restart()
+    c.wait(1_000)
+    assert stopping(c) == ["0"]
+
+
+def test_a_drain_during_a_pause_gets_the_timeout_afresh_from_a_new_subscription():
+    c = serving(2, "ab")
+    c.do(Restart, "w", wait=3_600_000, timeout=20_000)
+    c.until(lambda: c.rollout.replaced == 1)
+    c.do(Drain, c.instance("w", "1").hostname)
+    c.wait(1_000)
+    c.tell(ev.Disconnected("gone"), ev.Subscribed("framework", "master"))
+    assert c.rollout.deadline == c.now + 20_000
+
+
+def test_where_none_is_stored_a_second_try_that_was_cancelled_leaves_the_job_degraded():
+    c = serving(2, order="start-first")
+    for timeout in ("1m", "2m"):
+        c.edit(command="two", update={"order": "start-first", "timeout": timeout})
+        c.do(CancelRollout, "w")
+    del c.stored["desired/w"]
+    c.restart()
+    assert c.condition == "degraded" and c.commands() == {"good": 2}

@@ -299,3 +299,12 @@ def test_the_timeout_of_a_batch_runs_from_its_first_move():
     c.update(*(run for run in c.live("w") if run.version == 2), "RUNNING", healthy=True)
     c.until(lambda: stopping(c), 7_000)
     assert 19_500 <= c.rollout.deadline - c.now <= 20_000
+
+
+def test_a_task_that_is_added_during_the_last_batch_has_the_timeout_and_not_just_the_pause():
+    c = serving(more=CHECKED)
+    c.do(Restart, "w", wait=1_000, timeout=8_000)
+    c.update(*replace(c), "RUNNING", healthy=True)
+    c.edit(instances=2)
+    c.start()
+    assert ends_after(c, 5_000 + 8_000).startswith("failed")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kairos.core.commands.service_commands import Restart
+from kairos.core.commands.service_commands import Restart, Scale
 from kairos.core.services import reconciler
 from tests.support.bench import Bench
 from tests.support.cluster import Cluster, W, own, serving
@@ -70,3 +70,11 @@ def test_a_service_stops_failing_once_it_is_stable_though_a_restart_goes_on():
     c.wait(1_000_000)
     assert [kind for kind, _ in c.news()] == ["crash-looping", "recovered"]
     assert c.rollout.phase == "running" and not c.status("w").failing
+
+
+def test_an_edit_that_leaves_the_task_alone_needs_no_proof_and_new_runs_carry_its_number():
+    c = serving()
+    c.edit(description="new")
+    assert reconciler.stable_version(c.s, c.job) == 1
+    c.do(Scale, "w", 2)
+    assert c.instance("w", "1").version == c.job.version == 2

@@ -4,12 +4,14 @@ import pytest
 
 from kairos.core.commands.agent_commands import SetEligibility
 from kairos.core.commands.run_commands import Kill
-from kairos.core.commands.service_commands import Restart, Scale
+from kairos.core.commands.service_commands import CancelRollout, Restart, Scale
+from kairos.core.ports import events as ev
 from kairos.core.services import reconciler, rollouts
 from kairos.core.services.desired import RolloutKind
+from kairos.model.resources import Size
 from kairos.model.run import Phase
 from tests.support.bench import Bench, agent
-from tests.support.cluster import CHECKED, Cluster, W, serving
+from tests.support.cluster import CHECKED, Cluster, W, serving, stopping
 
 
 @pytest.mark.parametrize("kind", RolloutKind)
@@ -103,3 +105,60 @@ def test_a_restart_is_not_done_while_a_task_that_it_stopped_has_not_come_back():
     assert c.rollout.phase == "running"
     c.wait(300_000)
     assert c.rollout.phase == "blocked"
+
+
+def test_a_task_whose_agent_is_no_longer_listed_does_not_delay_the_update_of_the_others():
+    c = serving(agents="ab", more={"type": "system"})
+    c.update(c.instance("w", "a"), "UNREACHABLE", by_agent=False)
+    c.tell(ev.Inventory([], ["a"]))
+    c.edit(command="two")
+    assert stopping(c) == ["b"]
+
+
+def test_a_version_that_every_task_skipped_is_not_yet_stable():
+    c = serving(more={"type": "system"})
+    c.do(SetEligibility, "a", False)
+    c.edit(command="two")
+    assert (c.finish_rollout(), reconciler.stable_version(c.s, c.job)) == ("done", 1)
+
+
+def test_a_blocked_update_is_not_tried_again_for_another_agent_that_is_too_small():
+    big = agent("b", Size.of(cpus=8, mem=4096, disk=999))
+    c = serving(agents=["a", big], more={"type": "system"})
+    c.edit(cpus=6)
+    assert c.finish_rollout() == "blocked"
+    blocked = c.rollout
+    c.add(agent("c"))
+    assert c.rollout is blocked and len(c.news()) == 1
+    assert [run.version for run in c.start("c")] == [1]
+
+
+def test_a_run_that_waited_for_room_all_through_an_update_starts_on_the_new_version():
+    c = serving(more={"type": "system"})
+    c.refused = {"b"}
+    c.add(agent("b"))
+    c.edit(command="two")
+    assert c.finish_rollout() == "done"
+    assert [run.version for run in c.start("b")] == [2]
+
+
+def test_a_cancelled_restart_leaves_a_system_run_to_its_own_agent():
+    c = serving(agents="ab", more={"type": "system"})
+    c.do(Restart, "w")
+    c.confirm_kills()
+    c.do(CancelRollout, "w")
+    assert [run.hostname for run in c.start("b", "a")] == ["a"]
+
+
+def test_an_update_that_loses_its_only_agent_has_no_task_left_to_count():
+    c = serving(more={"type": "system"})
+    c.edit(command="two")
+    c.do(SetEligibility, "a", False)
+    c.confirm_kills()
+    assert (c.rollout.replaced, c.rollout.total) == (0, 0)
+
+
+def test_leaving_an_agent_that_the_new_version_does_not_suit_is_no_failure():
+    c = serving(agents="ab", more={"type": "system"})
+    c.edit(constraints=[["hostname", "EQUALS", "b"]])
+    assert (c.finish_rollout(), c.hosts(), c.news()) == ("done", {"b": 1}, [])

@@ -284,3 +284,14 @@ def test_a_task_that_fails_its_check_shows_as_unhealthy():
     c = Cluster(WEB)
     c.update(*c.live("w"), "RUNNING", healthy=False)
     assert (c.activity, c.why("w"), c.serving()) == ("unhealthy", ["unhealthy"], [])
+
+
+def test_a_blocked_version_gets_its_turn_with_an_agent_that_fits_though_no_task_is_left():
+    c = Cluster(W)
+    c.edit(mem=999_999)
+    c.do(Scale, "w", 0)
+    c.confirm_kills()
+    c.add(agent("big", BIG))
+    assert c.rollout.phase == "done"
+    c.do(Scale, "w", 1)
+    assert [(run.version, run.hostname) for run in c.start()] == [(2, "big")]
