@@ -9,6 +9,7 @@ from kairos.core.agents import eligibility, inventory
 from kairos.core.jobs import limits
 from kairos.core.placement import holds
 from kairos.core.queries import grid
+from kairos.core.runs import pools
 from kairos.core.settings import Settings
 from kairos.core.state import cell_table, graph, history_table, notice_table
 from kairos.core.teams import deleted_jobs, trail, users
@@ -70,6 +71,7 @@ def whole(amount, unit):
         ("pipelines", f"The first {graph._MAX_PEERS} by name"),
         ("pipelines", f" {requests.MAX_WAITING:,} for each job"),
         ("queue", f" {holds._AGENTS_COMPARED} agents are compared"),
+        ("queue", f"more than {pools.MOST_POOLS:,} pools"),
         ("queue", f"up to {limits.MOST_NEW_TASKS:,} tasks"),
         ("runs", f"up to {history_table.MAX_UNREPORTED:,} runs"),
         ("runs", f"latest {history_table.MAX_TAILS:,} failures"),

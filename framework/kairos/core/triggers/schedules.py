@@ -43,7 +43,7 @@ def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
 
 
 def carry_on(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
-    """Finds the first slot of a schedule that replaces one with slots to come.
+    """Finds the first slot of a schedule that an edit has brought.
 
     That is always in the future, since whoever edits a schedule is not asking for a run. An empty
     start counts from the last slot. Only "once, with no start" can mean nothing but now.
