@@ -166,6 +166,14 @@ async def test_a_restart_of_zookeeper_keeps_the_leader_and_its_standby(znode, zo
     assert await standby.load() == {"a": b"1"}
 
 
+async def test_one_unanswered_attempt_to_reconnect_does_not_cost_the_session(znode, cable):
+    store = await znode.leader(hosts=cable.address, timeout_ms=9_000)
+    cable.to_ignore = 1
+    cable.break_at(b"/log/", delivered=True)
+    await store.commit({"a": b"1"})
+    assert (cable.breaks, cable.to_ignore, store.connected) == (1, 0, True)
+
+
 async def test_zookeeper_down_at_the_start_is_waited_for_and_logged_once(znode, cable, caplog):
     caplog.set_level(logging.WARNING)
     cable.unplug()

@@ -76,6 +76,7 @@ class Cable:
         self.port = port
         self.unplugged = False
         self.breaks = 0
+        self.to_ignore = 0  # Connections that will be left open, and never answered.
         self._plan = None
         self._losing = None  # The id of the request whose reply is to be lost.
         self._writers = []
@@ -101,6 +102,10 @@ class Cable:
     async def _carry(self, from_client, to_client):
         with contextlib.closing(to_client), contextlib.suppress(OSError, EOFError):
             if self.unplugged:
+                return
+            if self.to_ignore:
+                self.to_ignore -= 1
+                await from_client.read()
                 return
             from_server, to_server = await asyncio.open_connection("127.0.0.1", self.port)
             self._writers += [to_client, to_server]

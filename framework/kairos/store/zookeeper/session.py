@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
+from math import ceil
 from typing import Any
 
 from kazoo import exceptions as zk
@@ -23,6 +24,7 @@ _kazoo_log.disabled = True
 # kazoo wakes its thread with a byte per request, on a socket that holds only a few hundred.
 PIPELINE = 64
 ATTEMPTS = 10
+_HANDSHAKES = 3  # At least so many fit into one session's timeout.
 CLOSE_SECONDS = 1.0
 QUIET_SECONDS = 1.0
 
@@ -55,6 +57,9 @@ class Session:
             connection_retry={"max_tries": -1, "delay": 0.05, "max_delay": 0.5},
             logger=_kazoo_log,
         )
+        # kazoo gives each host's handshake an equal share of the timeout. A ZooKeeper that is
+        # starting may leave one unanswered for good, which must not use up the whole session.
+        self._client.hosts *= ceil(_HANDSHAKES / len(self._client.hosts))
         self._client.add_listener(lambda state: self._soon(self._on_state, state))
         self._client.start_async()
         self._timer = self._loop.call_later(
