@@ -158,7 +158,7 @@ def command_line(subject: Subject, last: str) -> Actions:
 @contextmanager
 def pages(subject: Subject, shown: dict[str, str], host: str = "") -> Iterator[Actions]:
     """Each is loaded afresh in an open tab, until it shows its data."""
-    chromium = shutil.which("chromium")
+    chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
     if not (chromium and find_spec("playwright")):
         progress("the UI is left out: it needs chromium on PATH, and playwright")
         yield {}
