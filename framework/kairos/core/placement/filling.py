@@ -88,6 +88,12 @@ class Filling:
     def _waits(self, room: Candidate) -> bool:
         return not room.deferred <= self._given_up
 
+    def _puts_off(self, room: Candidate, line: Line) -> bool:
+        """Of a run that the room would take. Its job is ready, should the room be waiting."""
+        if waits := self._waits(room):
+            self._ready.add(line.shape.job)
+        return waits
+
     def _fill(self, room: Candidate) -> int:
         """Returns the number of launches."""
         before, room.effort, room.deferred = len(room.launches), 2, set()
@@ -120,8 +126,7 @@ class Filling:
     def _take_in_order(self, room: Candidate, before: Level | None) -> bool:
         hold, allowance = self.holds.by_agent.get(room.agent_id), MOST_EFFORT - self.effort
         for line in self.queue.fitting(room, before):
-            if room.deferred and self._waits(room):
-                self._ready.add(line.shape.job)
+            if room.deferred and self._puts_off(room, line):
                 break
             if room.effort >= allowance and self._spent(room):
                 break
@@ -141,25 +146,25 @@ class Filling:
             while lines:
                 served = []
                 for line in lines:
-                    if not (
-                        room.size.holds(line.shape.size)
-                        and line.runs
-                        and line.first is not hold.run
-                        and line.pin in ("", room.agent_id)
-                        and holds.lets_in(self.s, line, hold, opening)
-                        and line.shape.admits(room.attributes)
-                        and room.accepts(line)
-                    ):
+                    if not self._may_fill_in(room, line, hold, opening):
                         continue
-                    if self._waits(room):
-                        self._ready.add(line.shape.job)
-                        return
-                    if self._spent(room):
+                    if self._puts_off(room, line) or self._spent(room):
                         return
                     launch(self.s, room, line.job, line.first)
                     served.append(line)
                     opening = opening._replace(surplus=opening.surplus.minus(line.shape.size))
                 lines = sorted(served, key=lambda line: line.rank)
+
+    def _may_fill_in(self, room: Candidate, line: Line, hold: Hold, opening: Opening) -> bool:
+        return (
+            room.size.holds(line.shape.size)
+            and bool(line.runs)
+            and line.first is not hold.run
+            and line.pin in ("", room.agent_id)
+            and holds.lets_in(self.s, line, hold, opening)
+            and line.shape.admits(room.attributes)
+            and room.accepts(line)
+        )
 
     def _spent(self, room: Candidate) -> bool:
         room.unfinished = bool(room.launches) and self.effort + room.effort >= MOST_EFFORT
