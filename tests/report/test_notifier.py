@@ -290,7 +290,8 @@ async def test_the_log_says_once_that_owners_are_told_nothing_without_a_channel(
     async with telling() as tell:
         tell(notice(name="ownerless", owner=""))
         assert "channel" not in caplog.text
-        tell(notice(name="first"), notice(name="second"))
+        ownerless = [notice(name=f"j{n}", owner="") for n in range(60)]
+        tell(*ownerless, notice(name="first"), notice(name="second"))
         tell(notice(name="third"))
     assert caplog.text.count("no notification channel") == 1
     assert "The owner of job 'first' was not told" in caplog.text

@@ -97,12 +97,13 @@ class Notifier:
             most, why = MAX_LOGGED, "it has no mail address, and mail is the only channel"
         else:
             most, why = 1, "no notification channel is set, such as --mail_server or --slack_url"
-        for notice in notices[:MAX_LOGGED]:
+        for notice in notices:
             if len(self._unreached) >= most:
                 return
             owner = ",".join(owners(notice))
-            reached = any(channel.recipients(notice) for channel in self._channels)
-            if owner and not reached and owner not in self._unreached:
+            if not owner or owner in self._unreached:
+                continue
+            if not any(channel.recipients(notice) for channel in self._channels):
                 self._unreached.add(owner)
                 log.warning("The owner of job %r was not told: %s", notice.spec.name, why)
 
