@@ -216,7 +216,7 @@ def test_scaling_does_not_try_a_failed_rollout_again():
     c = serving(2, "ab")
     c.edit(command="crash")
     phase = c.finish_rollout()
-    assert phase not in ("running", "succeeded")
+    assert phase == "failed"
     c.do(Scale, "w", 3)
     assert c.rollout.phase == phase
 
