@@ -156,11 +156,23 @@ def test_an_edit_outlives_its_job_and_never_replaces_a_namesake(page, kairos):
     expect(page.locator(".refusal")).to_contain_text("has been deleted")
     expect(field(page, "Command")).to_have_value("echo precious")
     assert stored(kairos, "phoenix")["command"] == "echo newcomer"
+    expect(page.get_by_text("another now has its name")).to_be_visible()
 
     kairos.api("DeleteJob", name="phoenix")
     click(page, "Make it a new job")
     save(page, "phoenix", "Create job")
     assert stored(kairos, "phoenix")["command"] == "echo precious"
+
+
+def test_a_press_meant_to_keep_an_edit_cannot_land_on_the_button_that_discards_it(page, kairos):
+    submit(kairos, "usurped")
+    edit(page, "usurped")
+    field(page, "Command").fill("echo precious")
+    kairos.api("DeleteJob", name="usurped")
+    page.get_by_role("button", name="Make it a new job").focus()
+    submit(kairos, "usurped", command="echo newcomer")
+    discard = page.get_by_role("button", name="Discard my edit")
+    assert discard.evaluate("button => button === document.activeElement") is False
 
 
 def test_names_lose_stray_spaces_and_take_no_line_break(page, kairos):

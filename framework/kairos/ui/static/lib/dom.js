@@ -9,12 +9,15 @@ const SPOKEN = new Set(["title", "aria-label"]);
 const shown = new WeakMap();
 const heirs = new WeakMap(); // For each node that was removed, the element that took its place.
 
-/** `key` identifies an element among its siblings. `rendered` is called after each render. */
+/**
+ * `key` identifies an element among its siblings. One with another `purpose` is another element, so
+ * a press or the focus is not handed on to it. `rendered` is called after each render.
+ */
 export function h(selector, props, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const { key, rendered, ...rest } = props ?? {};
+  const { key, purpose = "", rendered, ...rest } = props ?? {};
   rest.class = [...classes, rest.class].filter(Boolean).join(" ") || null;
-  return { tag, key, rendered, props: rest, children };
+  return { tag, key, purpose, rendered, props: rest, children };
 }
 
 export function render(parent, children) {
@@ -58,7 +61,7 @@ function patch(parent, children) {
 function* keyed(children, path) {
   for (const [index, child] of children.entries()) {
     if (Array.isArray(child)) yield* keyed(child, `${path}${index}.`);
-    else if (child?.tag) yield [`${path}${child.key ?? index}:${child.tag}`, child];
+    else if (child?.tag) yield [`${path}${child.key ?? index}:${child.tag}:${child.purpose}`, child];
     else if (child || child === 0) yield [`${path}${index}`, String(child)];
   }
 }

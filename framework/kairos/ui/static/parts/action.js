@@ -49,7 +49,7 @@ export function action(label, { id, needs, question, work, off, ...look }) {
       );
   }
 
-  return button(label, onclick, { off: off || underWay.has(id), ...look });
+  return button(label, onclick, { off: off || underWay.has(id), purpose: id, ...look });
 }
 
 function report(news, perform, opener) {

@@ -68,9 +68,11 @@ export function bar(whole, ...parts) {
 /**
  * Stays focusable when it does not apply, so that a change of state never drops the focus. `about`
  * tells it from its like for those who cannot see its row, and `name` speaks for a symbol.
+ * `purpose` is for a switch, which stays one button while its label changes.
  */
-export function button(label, onclick, { off, kind, about, name } = {}) {
+export function button(label, onclick, { off, kind, about, name, purpose = label } = {}) {
   const props = {
+    purpose,
     type: "button",
     class: kind,
     "aria-disabled": off && "true",
