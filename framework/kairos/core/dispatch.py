@@ -10,6 +10,7 @@ from .jobs import takeover
 from .placement import offers, revives
 from .ports import events as ev
 from .runs import admission, kills, reconciliation, retries, task_ids, task_status
+from .runs.pool_table import Places
 from .services import reconciler
 from .services.instances import Services
 from .state.job_table import Job
@@ -42,6 +43,8 @@ def on_timer(s: State, run: Run) -> None:
 
 
 def on_ended(s: State, job: Job | None, run: Run) -> None:
+    if job is None:  # No index follows the task of a deleted job, but it has kept its places.
+        s.of(Places).left(job, run)
     if run.agent_id:
         eligibility.on_ended(s, job, run)
         if job and run.outcome in retries.FAILURES:

@@ -92,7 +92,6 @@ class Places(RunIndex):
     def __init__(self, s: State) -> None:
         super().__init__(s)
         self.taken: dict[str, dict[str, Run]] = {}  # By pool.
-        self.orphans: list[Run] = []  # Of deleted jobs. They keep their places until they end.
         self._pools_of: dict[str, PoolNames] = {}  # By run id, since the job may be edited.
 
     def entered(self, job: Job, run: Run) -> None:
@@ -105,9 +104,6 @@ class Places(RunIndex):
         for name in self._pools_of.pop(run.id, ()):
             unfile(self.taken, name, run.id)
             self._s.of(Gated).stir(name)
-
-    def forget(self, job: Job) -> None:
-        self.orphans += (run for run in job.runs.values() if run.id in self._pools_of)
 
 
 class Gated(RunIndex):

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from kairos.core.placement.offers import Offers
-from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State, View
 from kairos.model.errors import NotFound, NotNow
 from kairos.model.jobs.refusals import InvalidJobs
@@ -12,7 +11,7 @@ from kairos.model.run import Phase, Run
 from kairos.model.text.wording import quoted, suggestion
 
 from . import admission
-from .pool_table import Gated, Pause, Pauses, Places, Pool, Pools
+from .pool_table import Gated, Pause, Pauses, Pool, Pools
 
 MOST_POOLS = 10_000
 _MOVES = 200  # In one step.
@@ -66,14 +65,9 @@ def resume(s: State) -> None:
 
 def step(s: State) -> None:
     """Moves a bounded number of runs between the gates and the queue."""
-    gated, places, current = s.of(Gated), s.of(Places), s.of(Pauses).current
+    gated, current = s.of(Gated), s.of(Pauses).current
     if current and 0 < current.until <= s.now:
         resume(s)
-    if places.orphans:
-        for run in places.orphans:
-            if run.phase is Phase.ENDED:
-                places.left(None, run)
-        places.orphans = [run for run in places.orphans if run.phase is not Phase.ENDED]
     if gated.recalled or gated.stirred:
         _move(s, gated)
 
@@ -83,13 +77,13 @@ def _move(s: State, gated: Gated) -> None:
     while gated.recalled and budget:
         run, budget = gated.recalled.popleft(), budget - 1
         if run.phase is Phase.QUEUED:
-            _admit(s, s.jobs[run.job], run)
+            _admit(s, run)
     s.of(Offers).suspended = bool(gated.recalled)
     while gated.stirred and budget > 0:
         budget -= 1 + len(gated.stirred) // 10
         if gated_run := _next_to_go(s):
             gated.passing = gated_run
-            _admit(s, s.jobs[gated_run.job], gated_run)
+            _admit(s, gated_run)
             gated.passing = None
         else:
             gated.stirred.clear()
@@ -100,9 +94,9 @@ def next_step(s: View) -> int | None:
     return s.now if gated.recalled or gated.stirred else (current and current.until) or None
 
 
-def _admit(s: State, job: Job, run: Run) -> None:
-    s.subject = job.name
-    admission.admit(s, job, run)
+def _admit(s: State, run: Run) -> None:
+    s.subject = run.job
+    admission.admit(s, s.jobs[run.job], run)
     s.subject = ""
 
 
