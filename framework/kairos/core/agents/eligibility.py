@@ -161,12 +161,8 @@ def _agents(s: State, hostname: str) -> list[Agent]:
 
 
 def _tasks_on(s: State, hostname: str) -> list[Run]:
-    known = s.agents.by_hostname.get(hostname)
-    places = (
-        [s.runs.on_agent.get(agent_id, {}) for agent_id in known]
-        if known
-        else s.runs.on_agent.values()
-    )
+    on_agent, known = s.runs.on_agent, s.agents.by_hostname.get(hostname)
+    places = [on_agent.get(agent_id, {}) for agent_id in known or on_agent]
     return [run for tasks in places for run in tasks.values() if run.hostname == hostname]
 
 

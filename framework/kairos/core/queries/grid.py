@@ -98,9 +98,8 @@ class Grid:
 def holes(s: View, job: Job) -> Iterator[Context]:
     """The slots, newest first, that the job lacks because it or an ancestor did not succeed."""
     own = s.of(CellTable).of(job)
-    upstream = (
-        s.jobs[name] for name in s.of(JobGraph).upstream(job.name)[-MAX_STEPS:] if name in s.jobs
-    )
+    names = s.of(JobGraph).upstream(job.name)[-MAX_STEPS:]
+    upstream = [s.jobs[name] for name in names if name in s.jobs]
     failures = [
         [
             cell
@@ -127,9 +126,8 @@ def _column(s: View, job: Job) -> _Column:
     since = cells.by_slot[0].slot if cells.by_slot else job.versions[0].submitted
     due = range(0)
     if (schedule := job.spec.schedule) and schedule.repeats is None:
-        same = takewhile(
-            lambda v: _timing(Spec(v.encoded)) == _timing(job.spec), job.versions[::-1]
-        )
+        timing = _timing(job.spec)
+        same = takewhile(lambda v: _timing(Spec(v.encoded)) == timing, reversed(job.versions))
         began = min(version.submitted for version in same)
         # Before its oldest cell, a slot may have had one that has since been trimmed.
         oldest = min((c.slot for c in cells if not c.rerun), default=began)

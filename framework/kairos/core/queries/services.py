@@ -73,10 +73,8 @@ def summary(s: View, service: Service) -> Summary:
     tally = f"{service.serving:,} of {wanted(service):,} instances are serving."
     if service.warming and service.looping:
         return Summary(Condition.STARTING, f"{tally} It has been crash-looping.")
-    settled = service.serving + away >= wanted(service) and not (
-        service.warming or service.uncovered
-    )
-    if not (settled and service.count and WHOLE_JOB not in service.newest):
+    short = service.serving + away < wanted(service) or not service.count
+    if short or service.warming or service.uncovered or WHOLE_JOB in service.newest:
         return Summary(Condition.STARTING, f"{tally} {remark(s, service)}".rstrip())
     if service.outdated and job.spec.type is JobType.SERVICE:
         return Summary(Condition.STARTING, f"{tally} {len(service.outdated):,} await an update.")
@@ -148,8 +146,7 @@ def _trouble(s: View, service: Service, run: Run) -> str:
     if run.stop or not s.link.subscribed or s.now - since < timeout:
         return ""
     if run.phase is Phase.UNREACHABLE or run.healthy is False:
-        return (
-            f"The task on {run.hostname} is {'unhealthy' if run.healthy is False else run.phase}."
-        )
+        state = "unhealthy" if run.healthy is False else run.phase
+        return f"The task on {run.hostname} is {state}."
     what = f"The task on {run.hostname} was not healthy" if run.launched else "No room was found"
     return f"{what} within {format_duration(timeout)}."

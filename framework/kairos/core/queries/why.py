@@ -1,7 +1,7 @@
 """Why a job is not running. The answer is worked out when asked, from what is already known."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from typing import NamedTuple
 
 from kairos.core.placement.revives import Revives
@@ -41,19 +41,21 @@ def explain(s: View, job: Job) -> Explanation:
     if job.enabled and not job.runs:
         reasons += _idleness(s, job)
     if awaited := s.history.unreported.get(job.name):
-        message = f"{_count(list(awaited.values()), 'run')} finished, but yet to report a result"
+        message = f"{_count(awaited, 'run')} finished, but yet to report a result"
         reasons.insert(0, Reason(Why.UNREPORTED, f"{message} through the API. Its children wait."))
-    status = job.status
-    if status.last_error > status.last_success and not job.spec.type.kept_alive:
-        last = next((run for run in reversed(job.history) if run.ended <= status.last_error), None)
-        cancelled = last is not None and last.outcome is Outcome.UNSATISFIABLE
-        code, verb = (
-            (Why.UNSATISFIABLE, "was cancelled") if cancelled else (Why.LAST_RUN_FAILED, "failed")
-        )
-        cause = f": {status.last_message}" if status.last_message else "."
-        reasons.append(Reason(code, f"Its last run {verb}{cause}"))
+    if job.status.last_error > job.status.last_success and not job.spec.type.kept_alive:
+        reasons.append(_last_failure(job))
     reasons += pipeline_reasons.reasons(s, job)
     return Explanation(reasons, stages)
+
+
+def _last_failure(job: Job) -> Reason:
+    status = job.status
+    last = next((run for run in reversed(job.history) if run.ended <= status.last_error), None)
+    cause = f": {status.last_message}" if status.last_message else "."
+    if last and last.outcome is Outcome.UNSATISFIABLE:
+        return Reason(Why.UNSATISFIABLE, f"Its last run was cancelled{cause}")
+    return Reason(Why.LAST_RUN_FAILED, f"Its last run failed{cause}")
 
 
 def _hindrances(s: View, job: Job) -> Iterator[Reason]:
@@ -162,9 +164,8 @@ def _unreachable(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator
 
 def _placed(s: View, job: Job, runs: list[Run], _: list[Stage]) -> Iterator[Reason]:
     if stopping := [run for run in runs if run.stop]:
-        yield Reason(
-            Why.STOPPING, f"{_count(stopping, 'task')} being killed on {_hosts(stopping)}."
-        )
+        message = f"{_count(stopping, 'task')} being killed on {_hosts(stopping)}."
+        yield Reason(Why.STOPPING, message)
     going = [run for run in runs if not run.stop]
     if sick := [run for run in going if run.healthy is False]:
         message = f"{_count(sick, 'task')} failing the health check on {_hosts(sick)}."
@@ -194,7 +195,7 @@ def _when(s: View, time: int) -> str:
     return f"{format_time(time)} (in {format_duration(seconds * 1000)})"
 
 
-def _count(runs: list[Run], noun: str) -> str:
+def _count(runs: Sized, noun: str) -> str:
     return f"1 {noun} is" if len(runs) == 1 else f"{len(runs)} {noun}s are"
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import ceil
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from kairos.core.placement import fit
@@ -18,7 +18,6 @@ from kairos.core.placement.queue import Queue
 from kairos.core.state.tables import View
 from kairos.model.jobs.spec import Shape
 from kairos.model.resources import NodeSize, Size
-from kairos.model.run import Run
 
 _OPEN_NODES = 32  # Only the latest are tried for room, which keeps the cost linear.
 
@@ -43,17 +42,12 @@ class _Node:
 
 
 def wishlist(s: View) -> Wishlist:
-    waiting: list[Run] = [run for _, members in s.of(Queue).groups() for run in members]
-    demand = Counter(
-        s.jobs[run.job].spec_of(run).shape
-        for run in (*waiting, *s.runs.unfit.values())
-        if not run.pin
-    )
+    waiting = [run for line in s.of(Queue).lines() for run in line.runs.values()]
+    waiting += s.runs.unfit.values()
+    demand = Counter(s.jobs[run.job].spec_of(run).shape for run in waiting if not run.pin)
     options = {shape: list(fit.purchasable(s, shape)) for shape in demand}
-    shapes = sorted(
-        (shape for shape in demand if options[shape]),
-        key=lambda shape: _share(shape, options[shape]),
-    )
+    shapes = [shape for shape in demand if options[shape]]
+    shapes.sort(key=lambda shape: _share(shape, options[shape]))
     left = Size()
     for shape in shapes:
         left = left.plus(_scaled(shape.size, demand[shape]))
@@ -75,9 +69,7 @@ def wishlist(s: View) -> Wishlist:
     nodes[-_OPEN_NODES:] = min(_mergers(nodes[-_OPEN_NODES:]), key=_bill)
     bought = Counter(node.kind.name for node in nodes)
     helped = sum(demand[shape] for shape in shapes)
-    wishes = [
-        Wish(node, bought[node.name]) for node in s.settings.node_sizes if node.name in bought
-    ]
+    wishes = [Wish(node, bought[node.name]) for node in s.settings.node_sizes if bought[node.name]]
     return Wishlist(wishes, helped, demand.total() - helped)
 
 
@@ -124,7 +116,8 @@ def _clash(node: _Node, shape: Shape) -> bool:
 
 
 def _cheapest(options: list[NodeSize], load: Size) -> NodeSize | None:
-    return min((each for each in options if each.size.holds(load)), key=_price, default=None)
+    large_enough = (each for each in options if each.size.holds(load))
+    return min(large_enough, key=attrgetter("price"), default=None)
 
 
 def _cost(node: NodeSize, shape: Shape, count: int, left: Size) -> tuple[float, float]:
@@ -145,10 +138,6 @@ def _volume(size: Size, node: NodeSize) -> float:
 
 def _bill(nodes: list[_Node]) -> float:
     return round(sum(node.kind.price for node in nodes), 9)
-
-
-def _price(node: NodeSize) -> float:
-    return node.price
 
 
 def _scaled(size: Size, times: int) -> Size:

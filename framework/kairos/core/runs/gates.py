@@ -37,9 +37,7 @@ def _overlap(s: View, job: Job, run: Run) -> Closed | None:
 
 def _predecessor(s: View, job: Job, run: Run) -> Closed | None:
     """To whatever its tasks write to, a job that is deleted and created again is the same job."""
-    if run.job not in s.runs.orphans:
-        return None
-    if job.spec.fields.overlap is Overlap.ALLOW:
+    if run.job not in s.runs.orphans or job.spec.fields.overlap is Overlap.ALLOW:
         return None
     return Closed(Why.PREDECESSOR, "It waits for the tasks of a deleted job of this name to end.")
 

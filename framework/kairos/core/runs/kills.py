@@ -24,7 +24,7 @@ class Kills(Part):
         self.pending = {run.id: (run.agent_id, 0) for run in s.runs.values() if run.stop}
         # A load balancer may hear only now that these have left the endpoints.
         for run in map(s.runs.__getitem__, self.pending):
-            if run.started and (delay := _stop_delay(s, run)):
+            if delay := _stop_delay(s, run):
                 self.not_before[run.id] = s.now + delay
 
     def shift(self, by: int) -> None:

@@ -167,18 +167,13 @@ def _ending(job: Job | None, run: Run, update: Update) -> tuple[Outcome, str]:
     if update.reason is Reason.AGENT_DRAINING and outcome is not Outcome.DROPPED:
         return Outcome.INTERRUPTED, message
     if update.state is TaskState.KILLED:
-        unhealthy = False in (update.healthy, run.healthy)
-        cause = (
-            "It failed its health check" if unhealthy else "Something other than Kairos killed it"
-        )
-        return outcome, f"{cause}. {message}"
+        if False in (update.healthy, run.healthy):
+            return outcome, f"It failed its health check. {message}"
+        return outcome, f"Something other than Kairos killed it. {message}"
     # The master holds a task until we acknowledge its end, and we store before we acknowledge.
     # So if it knows the agent but not the task, and we never saw it run, it never arrived.
-    if (
-        update.state is TaskState.GONE
-        and update.reason is Reason.RECONCILIATION
-        and not run.started
-    ):
+    unknown_there = update.state is TaskState.GONE and update.reason is Reason.RECONCILIATION
+    if unknown_there and not run.started:
         return Outcome.DROPPED, "The launch never reached the agent."
     return outcome, message
 
