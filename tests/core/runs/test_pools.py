@@ -117,6 +117,31 @@ def test_a_paused_pool_keeps_no_place_of_another():
     assert phases(bench, ["both", "one"]) == ["gated", "queued"]
 
 
+def test_a_saved_place_is_not_taken_by_a_run_whose_other_pool_has_come_free():
+    bench = with_pools(x=1, y=1, z=1)
+    bench.submit(*users("x1", pools="x"), *users("z1", pools="z"))
+    bench.submit(*users("early", pools="xy"))
+    bench.start()
+    bench.wait(60_000)
+    bench.submit(*users("late", pools="yz"))
+    bench.finish("z1")
+    assert phases(bench, ["early", "late"]) == ["gated", "gated"]
+    bench.finish("x1")
+    assert phases(bench, ["early", "late"]) == ["queued", "gated"]
+
+
+def test_pausing_a_pool_frees_the_place_that_was_saved_in_another():
+    bench = with_pools(x=1, y=1)
+    bench.submit(*users("x1", pools="x"))
+    bench.submit(*users("both", pools="xy"))
+    bench.start()
+    bench.wait(60_000)
+    bench.submit(*users("y1", pools="y"))
+    assert phases(bench, ["both", "y1"]) == ["gated", "gated"]
+    bench.do(SetPool, "x", 0)
+    assert phases(bench, ["both", "y1"]) == ["gated", "queued"]
+
+
 def test_a_deleted_jobs_task_keeps_its_place_until_it_ends():
     bench = with_pools(db=1)
     bench.submit(*users(*"ab"))

@@ -115,7 +115,7 @@ class Gated(RunIndex):
         super().__init__(s)
         self.waiting: dict[PoolNames, Turns] = {}  # By the pools that they need, if any.
         self.by_pool: dict[str, dict[PoolNames, Turns]] = {}
-        self.stirred: dict[PoolNames, None] = {}  # Some of these may be able to go.
+        self.stirred: dict[PoolNames, None] = {}  # Something has changed for these pools.
         self.recalled: deque[Run] = deque()  # Queued runs whose gate may have closed on them.
         self.passing: Run | None = None  # It is being let through, as its turn has come.
         self._pools_of: dict[str, PoolNames] = {}
@@ -128,7 +128,23 @@ class Gated(RunIndex):
         return sum(map(len, self.by_pool.get(name, {}).values()))
 
     def stir(self, name: str) -> None:
-        self.stirred.update(dict.fromkeys(self.by_pool.get(name, ())))
+        if name in self.by_pool:
+            self.stirred[(name,)] = None
+
+    def contenders(self) -> dict[PoolNames, Turns]:
+        """All who may now be able to go, and all for whom they may have to leave a place.
+
+        Runs that need several pools link those, so a change in one can be felt in any other.
+        """
+        found = {names: self.waiting[names] for names in self.stirred if names in self.waiting}
+        to_visit = {name for names in self.stirred for name in names}
+        visited: set[str] = set()
+        while to_visit:
+            visited.add(name := to_visit.pop())
+            for names, turns in self.by_pool.get(name, {}).items():
+                found[names] = turns
+                to_visit |= set(names) - visited
+        return found
 
     def entered(self, job: Job, run: Run) -> None:
         names = self._pools_of[run.id] = job.spec.shape.pools
@@ -137,7 +153,7 @@ class Gated(RunIndex):
             for name in names:
                 self.by_pool.setdefault(name, {})[names] = self.waiting[names]
         self.waiting[names].add(job, run)
-        self._stir_rivals(names)
+        self.stirred[names] = None
 
     def left(self, job: Job, run: Run) -> None:
         names = self._pools_of.pop(run.id)
@@ -148,9 +164,4 @@ class Gated(RunIndex):
                 del self.by_pool[name][names]
                 if not self.by_pool[name]:
                     del self.by_pool[name]
-        self._stir_rivals(names)  # They may have been leaving a place for it.
-
-    def _stir_rivals(self, names: PoolNames) -> None:
-        self.stirred[names] = None
-        for name in names:
-            self.stir(name)
+        self.stirred[names] = None  # Others may have been leaving a place for it.

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from kairos.core.placement.offers import Offers
+from kairos.core.placement.turns import Line
 from kairos.core.state.tables import State, View
 from kairos.model.errors import NotFound, NotNow
 from kairos.model.jobs.refusals import InvalidJobs
@@ -11,7 +12,7 @@ from kairos.model.run import Phase, Run
 from kairos.model.text.wording import quoted, suggestion
 
 from . import admission
-from .pool_table import Gated, Pause, Pauses, Pool, Pools
+from .pool_table import Gated, Pause, Pauses, Pool, PoolNames, Pools
 
 MOST_POOLS = 10_000
 _MOVES = 200  # In one step.
@@ -80,8 +81,9 @@ def _move(s: State, gated: Gated) -> None:
             _admit(s, run)
     s.of(Offers).suspended = bool(gated.recalled)
     while gated.stirred and budget > 0:
-        budget -= 1 + len(gated.stirred) // 10
-        if gated_run := _next_to_go(s):
+        fronts = {names: turns.front for names, turns in gated.contenders().items()}
+        budget -= 1 + len(fronts) // 10
+        if gated_run := _next_to_go(s, fronts):
             gated.passing = gated_run
             _admit(s, gated_run)
             gated.passing = None
@@ -100,13 +102,10 @@ def _admit(s: State, run: Run) -> None:
     s.subject = ""
 
 
-def _next_to_go(s: View) -> Run | None:
-    gated, pools = s.of(Gated), s.of(Pools)
+def _next_to_go(s: View, fronts: dict[PoolNames, Line]) -> Run | None:
     if s.of(Pauses).current:
         return None
-    fronts = {
-        names: gated.waiting[names].front for names in gated.stirred if names in gated.waiting
-    }
+    pools = s.of(Pools)
     claimed = Counter[str]()
     for names, line in sorted(fronts.items(), key=lambda front: front[1].rank):
         if all(pools.free(name) > claimed[name] for name in names):
