@@ -142,6 +142,17 @@ def test_pausing_a_pool_frees_the_place_that_was_saved_in_another():
     assert phases(bench, ["both", "y1"]) == ["gated", "queued"]
 
 
+def test_a_task_that_joins_a_full_pool_by_an_edit_calls_a_queued_run_back():
+    bench = with_pools(db=1)
+    bench.submit({"name": "a"})
+    bench.start()
+    bench.submit(*users("b"))
+    bench.submit(*users("a"))
+    assert not bench.start()
+    bench.finish("a")
+    assert phases(bench, "b") == ["queued"]
+
+
 def test_a_deleted_jobs_task_keeps_its_place_until_it_ends():
     bench = with_pools(db=1)
     bench.submit(*users(*"ab"))

@@ -71,11 +71,6 @@ class Pools(Table[Pool]):
         """Negative if the pool has shrunk below its use."""
         return self.size(name) - len(self._s.of(Places).taken.get(name, ()))
 
-    def restore(self, stored: Stored) -> None:
-        super().restore(stored)
-        for name in self.rows:
-            self.recall(name)
-
     def recall(self, name: str) -> None:
         """The runs that came last are the first to give their places back."""
         if (excess := -self.free(name)) > 0:
@@ -99,6 +94,9 @@ class Places(RunIndex):
             self._pools_of[run.id] = names
             for name in names:
                 file_under(self.taken, name, run.id, run)
+                # It passed no gate if it was loaded, or if its job named the pool only later.
+                if self._s.of(Pools).free(name) < 0:
+                    self._s.of(Gated).overfull[name] = None
 
     def left(self, job: Job | None, run: Run) -> None:
         for name in self._pools_of.pop(run.id, ()):
@@ -116,6 +114,7 @@ class Gated(RunIndex):
         self.waiting: dict[PoolNames, Turns] = {}  # By the pools that they need, if any.
         self.by_pool: dict[str, dict[PoolNames, Turns]] = {}
         self.stirred: dict[PoolNames, None] = {}  # Something has changed for these pools.
+        self.overfull: dict[str, None] = {}  # Pools that may have to call queued runs back.
         self.recalled: deque[Run] = deque()  # Queued runs whose gate may have closed on them.
         self.passing: Run | None = None  # It is being let through, as its turn has come.
         self._pools_of: dict[str, PoolNames] = {}

@@ -69,6 +69,8 @@ def step(s: State) -> None:
     gated, current = s.of(Gated), s.of(Pauses).current
     if current and 0 < current.until <= s.now:
         resume(s)
+    while gated.overfull:
+        s.of(Pools).recall(gated.overfull.popitem()[0])
     if gated.recalled or gated.stirred:
         _move(s, gated)
 
