@@ -164,12 +164,11 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
     if status.instances is not None and spec.fields.instances != job.spec.fields.instances:
         status.instances = None
 
-    if submission.counters != NO_COUNTERS and (
-        as_chronos or not _older(submission.counters, status)
-    ):
-        versions.set_counters(status, submission.counters)
+    counters = submission.counters
+    if counters != NO_COUNTERS and (as_chronos or not _older(counters, status)):
+        versions.set_counters(status, counters)
     if rescheduled:
-        status.fired = submission.counters.fired or 0
+        status.fired = counters.fired or 0
     if rescheduled and not as_chronos:
         schedules.carry_on(s.settings, s.now, spec, status)
     elif rescheduled or (Job(spec, [], status).enabled and not job.enabled):

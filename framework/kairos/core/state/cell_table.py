@@ -6,7 +6,7 @@ cells are read off its history.
 
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from operator import attrgetter
 from sys import intern
@@ -17,6 +17,7 @@ from kairos.model.pipeline_records import Cell
 from kairos.model.run import PLACED, WAITING, Outcome, Run
 from kairos.model.slots import context_of
 
+from .indexes import count
 from .job_table import Job
 from .parts import RunIndex, Stored
 
@@ -46,7 +47,7 @@ class Cells:
         # push out this year's slots.
         self.live: list[Cell] = []
         self.reruns: list[Cell] = []
-        self.custom: list[Cell] = []
+        self.custom: Collection[Cell] = self.by_variant.values()
         self.serial = 0  # Of the cell that was made last.
 
     def __iter__(self) -> Iterator[Cell]:
@@ -72,21 +73,22 @@ class Cells:
         return (cells[at] for at in reversed(range(bisect_right(cells, slot, key=_SLOT))))
 
     def share_of(self, cell: Cell) -> list[Cell]:
-        return self.custom if cell.variant else self.reruns if cell.rerun else self.live
+        """For a cell with no variant."""
+        return self.reruns if cell.rerun else self.live
 
     def add(self, cell: Cell) -> None:
         self.serial = cell.serial
-        self.share_of(cell).append(cell)
         if cell.variant:
             self.by_variant[cell.key] = cell
         else:
+            self.share_of(cell).append(cell)
             insort(self.by_slot, cell, key=_SLOT)
 
     def remove(self, cell: Cell) -> None:
-        self.share_of(cell).remove(cell)
         if cell.variant:
             del self.by_variant[cell.key]
         else:
+            self.share_of(cell).remove(cell)
             del self.by_slot[bisect_left(self.by_slot, cell.slot, key=_SLOT)]
 
 
@@ -119,9 +121,8 @@ class CellTable(RunIndex):
     def forget(self, job: Job) -> None:
         for run in job.runs.values():  # An index hears no more of runs that outlive their job.
             self.left(job, run)
-        if cells := self.kept.pop(job.name, None):
-            for cell in cells:
-                self._s.journal.erase(cell)
+        for cell in self.kept.pop(job.name, ()):
+            self._s.journal.erase(cell)
 
     def of(self, job: Job) -> Cells:
         """For reading."""
@@ -161,16 +162,14 @@ class CellTable(RunIndex):
         return cell
 
     def _count(self, context: Context, change: int) -> None:
-        key = context.slot, context.backfill
         self.backfill_runs += change * bool(context.backfill)
-        self.under_way[key] += change
-        if not self.under_way[key]:
-            del self.under_way[key]
+        count(self.under_way, (context.slot, context.backfill), change)
 
     def _make_room(self, cells: Cells, new: Cell) -> None:
         usual = min(_KEPT, max(_KEPT_AT_LEAST, _KEPT_IN_ALL // len(self.kept)))
         most = _KEPT_CUSTOM if new.variant else MAX_SLOTS if new.rerun else usual
-        if len(members := cells.share_of(new)) < most:
+        members = cells.custom if new.variant else cells.share_of(new)
+        if len(members) < most:
             return
         # A slot that some run still works on may yet be joined, however far this job is ahead.
         doomed, in_use = [], 0
@@ -191,7 +190,7 @@ def _new(job: Job, context: Context, serial: int) -> Cell:
 def _from_history(job: Job) -> Cells:
     cells = Cells()
     # A dependent job's run without a context is from before runs had one. Its slot is unknown.
-    runs: Iterable[Run] = (*job.history, *job.runs.values())
+    runs = (*job.history, *job.runs.values())
     for run in (run for run in runs if run.context or not job.spec.parents):
         context = context_of(run, job.spec)
         if (cell := cells.at(context.slot, context.variant)) is None:

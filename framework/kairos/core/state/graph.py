@@ -100,11 +100,11 @@ class Graph:
 
     def upstream(self, name: str) -> list[str]:
         """The job's ancestors and then the job, each after its parents."""
-        return list(_post_order([name], self.parents, ()))
+        return list(_post_order([name], self.parents))
 
     def downstream(self, name: str) -> list[str]:
         """The job and then its descendants, each after its parents."""
-        return list(_post_order([name], self.children, ()))[::-1]
+        return list(_post_order([name], self.children))[::-1]
 
     def pipeline(self, name: str, most: int) -> list[str]:
         """The nearest jobs that are connected to this one, each after its parents."""
@@ -113,18 +113,15 @@ class Graph:
             return *islice(self.parents(each), most), *islice(self.children(each), most)
 
         near = set(islice(_nearest_first(name, both_ways), most))
-        return list(
-            _post_order(
-                sorted(near), lambda each: filter(near.__contains__, self.parents(each)), ()
-            )
-        )
+        order = _post_order(sorted(near), lambda it: filter(near.__contains__, self.parents(it)))
+        return list(order)
 
     def _find_peers(self, start: str) -> None:
         """In one pass, for every job that is connected to this one."""
         connected = _nearest_first(start, lambda name: (*self.parents(name), *self.children(name)))
         groups: dict[str, list[str]] = {}  # Of the jobs that have unrelated parents.
         under: dict[str, str] = {}  # One such job that is at or above each job.
-        for name in _post_order(connected, self.parents, ()):
+        for name in _post_order(connected, self.parents):
             parents = self.parents(name)
             above = {under[parent] for parent in parents if parent in under}
             if len(parents) > 1 and not self.join(name).is_one_family(parents[0]):
@@ -180,7 +177,7 @@ class JobGraph(Graph, Part):
         self.invalidate()
 
 
-def _post_order(starts: Iterable[str], edges: Edges, known: Container[str]) -> Iterator[str]:
+def _post_order(starts: Iterable[str], edges: Edges, known: Container[str] = ()) -> Iterator[str]:
     """Each name after all that its edges lead to. A chain may be longer than Python's stack."""
     seen: set[str] = set()
     path = [("", iter(starts))]

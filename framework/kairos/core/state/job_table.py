@@ -1,7 +1,7 @@
 """The jobs, with their versions and status."""
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -129,6 +129,10 @@ class Jobs(Part, Mapping[str, Job], abstract=True):
             raise NotFound(f"Job '{name}' not found")
         return self[name]
 
+    def among(self, names: Iterable[str]) -> list[Job]:
+        """Those that exist. The graph also names parents that have been deleted."""
+        return [self[name] for name in names if name in self]
+
     def of(self, run: Run) -> Job | None:
         """None for a run that has outlived its job."""
         job = self.get(run.job)
@@ -196,15 +200,10 @@ class JobTable(dict[str, Job], Jobs):
 
     # The later of `last_success` and `last_error` says how the job last ended, so they never tie.
 
-    def count_success(self, job: Job, took: int | None) -> None:
-        self.clear_errors(job).success_count += 1
-        self._s.out.results.append(Result(job.name, True, took))
-
-    def clear_errors(self, job: Job) -> JobStatus:
+    def clear_errors(self, job: Job) -> None:
         status = self.edit(job)
         status.errors_since_last_success = 0
         status.last_success = max(self._s.now, status.last_error + 1)
-        return status
 
     def count_error(self, job: Job, message: str) -> None:
         status = self.edit(job)

@@ -76,9 +76,7 @@ def _assign(s: View, caller: Caller, submission: Submission, asked: str, default
         if job:
             job_rights.require(caller, Right.WRITE, job)
         job_rights.require_no_gain(s.settings, caller.user, spec)
-        for parent in spec.parents and set(spec.parents).difference(
-            job.spec.parents if job else ()
-        ):
+        for parent in set(spec.parents).difference(job.spec.parents if job else ()):
             if parent in s.jobs and not caller.reads(s.jobs[parent].spec.team):
                 unknown = f"'{spec.name}' names the parent '{parent}', which is unknown"
                 raise InvalidJobs(unknown, "parents", spec.name)

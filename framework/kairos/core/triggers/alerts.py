@@ -112,10 +112,8 @@ def on_ended(s: State, job: Job, run: Run) -> None:
 
 def durations(job: Job) -> Iterator[int]:
     """Of the successes in its history, newest first."""
-    done = (
-        run for run in reversed(job.history) if run.outcome is Outcome.SUCCEEDED and run.started
-    )
-    return (max(0, run.ended - run.started) for run in done)
+    done = (run for run in reversed(job.history) if run.outcome is Outcome.SUCCEEDED)
+    return (max(0, run.ended - run.started) for run in done if run.started)
 
 
 @Alarm
@@ -177,8 +175,7 @@ def _is_met(s: View, job: Job, slot: int) -> bool:
     if success.slot == slot or len(graph.sources(job.name)) > 1:
         return True
     # Where `overlap` dropped the slot, a later one stands for it. After a failure it does not.
-    steps = (s.jobs[name] for name in graph.upstream(job.name) if name in s.jobs)
-    cells = (table.of(step).at(slot) for step in steps)
+    cells = (table.of(step).at(slot) for step in s.jobs.among(graph.upstream(job.name)))
     return any(cell and cell.outcome is Outcome.SKIPPED for cell in cells)
 
 

@@ -198,12 +198,8 @@ def _ready(s: State, job: Job, step: Job, context: Context) -> joins.Joined | No
     """The job itself starts whatever its parents did, as it does on request."""
     if step is job:
         return joins.Joined(context, joins.lineage_at(s, job, context.slot))
-    graph = s.of(JobGraph)
-    related = (
-        s.jobs[name]
-        for name in step.spec.parents
-        if name in s.jobs and not graph.sources(name).isdisjoint(graph.sources(job.name))
-    )
+    graph, parents = s.of(JobGraph), s.jobs.among(step.spec.parents)
+    related = (each for each in parents if graph.sources(each.name) & graph.sources(job.name))
     parent = next(related, None)
     cell = _cell(s, job, parent, context.slot) if parent else None
     if not (parent and cell and slots.counts(parent, cell)):

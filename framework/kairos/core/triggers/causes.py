@@ -53,11 +53,9 @@ def _causes(s: View, job: Job, slot: int) -> Iterator[str]:
 
 
 def _lacking(s: View, child: Job, slot: int) -> Iterator[tuple[Job, int]]:
-    one_source = len(s.of(JobGraph).sources(child.name)) == 1
+    table, one_source = s.of(CellTable), len(s.of(JobGraph).sources(child.name)) == 1
     for name in child.spec.parents:
         parent = s.jobs[name]
-        cell = (
-            s.of(CellTable).of(parent).at(slot) if one_source else slots.last_cell(s, parent, slot)
-        )
+        cell = table.of(parent).at(slot) if one_source else slots.last_cell(s, parent, slot)
         if not slots.counts(parent, cell):
             yield parent, cell.slot if cell else slot

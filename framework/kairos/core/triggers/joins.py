@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kairos.core.state.cell_table import CellTable
-from kairos.core.state.graph import Family, JobGraph
+from kairos.core.state.graph import JobGraph
 from kairos.core.state.indexes import file_under, unfile
 from kairos.core.state.job_table import Job
 from kairos.core.state.parts import Part, Stored
@@ -114,9 +114,8 @@ def awaited(s: View, child: Job) -> list[str]:
     for family in set(s.of(JobGraph).join(child.name).families.values()):
         if all(name in s.of(Successes).of(child.name) for name in family.parents):
             continue
-        members = [s.jobs[name] for name in family.parents if name in s.jobs]
-        newest = filter(None, (slots.newest_cell(s, each) for each in members))
-        lead = max(newest, key=lambda each: each.slot, default=None)
+        members = s.jobs.among(family.parents)
+        lead = slots.newest_among(s, members)
         lacking.update(family.parents)
         if lead and lead.slot > ran_for and len(family.parents) > 1:
             lineage = lineage_of(s, lead)
@@ -197,16 +196,17 @@ def _offer_rerun(s: State, child: Job, cell: Cell, context: Context) -> Joined |
 
 def _join_family(s: View, child: Job, cell: Cell) -> list[Cell]:
     """A cell of each parent in this one's family, or none if any of them is lacking."""
-    family: Family = s.of(JobGraph).join(child.name).families[cell.job]
+    graph = s.of(JobGraph)
+    family = graph.join(child.name).families[cell.job]
     if len(family.parents) == 1:
         return [cell]
-    sources = s.of(JobGraph).sources(cell.job)
+    sources = graph.sources(cell.job)
 
     def lacking(parent: str) -> bool:
         """A quick look, which settles it for parents with just the same sources."""
         if (job := s.jobs.get(parent)) is None:
             return True
-        alike = s.of(JobGraph).sources(parent) is sources
+        alike = graph.sources(parent) is sources
         return alike and not slots.counts(job, s.of(CellTable).of(job).at(cell.slot))
 
     if family.first(lacking):
@@ -215,11 +215,9 @@ def _join_family(s: View, child: Job, cell: Cell) -> list[Cell]:
     todo = [parent for parent in family.parents if parent != cell.job]
     while todo:
         # A parent that is related only through another is matched after that one.
-        linked = {
-            parent for parent in todo if not s.of(JobGraph).sources(parent).isdisjoint(lineage)
-        }
+        linked = {parent for parent in todo if not graph.sources(parent).isdisjoint(lineage)}
         for parent in (parent for parent in todo if parent in linked or not linked):
-            if s.of(JobGraph).sources(parent) is sources:
+            if graph.sources(parent) is sources:
                 found = s.of(CellTable).of(s.jobs[parent]).at(cell.slot)
                 if not (found and _agree(lineage, found.sources)):
                     return []

@@ -99,7 +99,7 @@ def require_runnable(s: View, job: Job) -> None:
         raise Unavailable("Kairos is still listing the tasks that Chronos left running.")
 
 
-def mark_success(s: State, name: str, slot: str = "") -> Run:
+def mark_success(s: State, name: str, slot: str = "") -> None:
     """Counts a success without a task. Retries that wait for the same slot are withdrawn."""
     job = s.jobs.named(name)
     if job.spec.type.kept_alive:
@@ -121,7 +121,6 @@ def mark_success(s: State, name: str, slot: str = "") -> Run:
         table.edit(table.get_or_add(job, context)).unfinished = None
     s.history.record(job, mark, Outcome.SUCCEEDED, "It was marked as successful.")
     results.count(s, job, mark, Outcome.SUCCEEDED)
-    return mark
 
 
 def report(s: State, run_id: str, status: int) -> None:
@@ -162,7 +161,7 @@ def _context(s: View, job: Job, request: Request) -> Context | None:
     if request.slot:
         context = slots.resolve(s, job, request.slot)
     elif job.spec.parents and not custom:
-        context = slots.latest(s, job) or slots.fresh(s, job)
+        context = slots.latest(s, job)
     elif custom or request.alone or slots.keeps_cells(s, job):
         context = slots.fresh(s, job)
     else:
@@ -177,7 +176,7 @@ def _context(s: View, job: Job, request: Request) -> Context | None:
 def _to_mark(s: View, job: Job, retries: list[Run]) -> Context:
     """The latest slot, if that is in trouble. For a source in good order, a new one."""
     if job.spec.parents:
-        return slots.latest(s, job) or slots.fresh(s, job)
+        return slots.latest(s, job)
     for run in reversed(retries):
         if not run.backfill:
             return replace(context_of(run, job.spec), alone=False)

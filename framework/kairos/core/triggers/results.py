@@ -95,20 +95,20 @@ def count(s: State, job: Job, run: Run, outcome: Outcome, *, triggers: bool = Tr
 
 
 def _succeed(s: State, job: Job, run: Run) -> None:
-    status = job.status
+    status = s.jobs.edit(job)
     errors = status.errors_since_last_success
     took = max(0, s.now - (run.queued or run.due)) if run.launched else None
+    status.success_count += 1
+    s.out.results.append(Result(job.name, True, took))
     if run.context and not _speaks_for_job(job, run.context):
-        s.jobs.edit(job).success_count += 1
-        s.out.results.append(Result(job.name, True, took))
         return
-    s.jobs.count_success(job, took)
+    s.jobs.clear_errors(job)
     if errors:
         status.failed_slot = 0
         s.tell(NoticeKind.RECOVERED, job, f"It succeeded after {errors} failed runs.")
     last = run.launched and status.used_up and status.fired and not status.halt
     if last and all(other.reported or other.backfill for other in job.runs.values()):
-        s.jobs.edit(job).halt = Halt.SPENT
+        status.halt = Halt.SPENT
         s.tell(NoticeKind.SPENT, job)
 
 

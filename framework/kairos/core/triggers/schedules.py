@@ -32,11 +32,8 @@ def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
         status.anchor = status.next_slot = now
     else:
         latest = _latest(schedule, now, status.anchor)
-        if (
-            latest is not None
-            and latest > status.last_slot
-            and _within_epsilon(settings, now, spec, latest)
-        ):
+        epsilon = settings.task_epsilon if spec.fields.epsilon is None else spec.fields.epsilon
+        if latest is not None and latest > status.last_slot and now - latest <= epsilon:
             status.next_slot = latest
         else:
             status.next_slot = _after(schedule, max(now, status.last_slot), status.anchor)
@@ -147,11 +144,6 @@ def _after(schedule: Schedule, time: int, anchor: int) -> int | None:
 @lru_cache(maxsize=256)
 def _latest(schedule: Schedule, time: int, anchor: int) -> int | None:
     return schedule.latest(time, anchor)
-
-
-def _within_epsilon(settings: Settings, now: int, spec: Spec, slot: int) -> bool:
-    epsilon = spec.fields.epsilon
-    return now - slot <= (settings.task_epsilon if epsilon is None else epsilon)
 
 
 def _starts_at_once(now: int, schedule: Schedule) -> bool:

@@ -54,7 +54,7 @@ def sources(s: View, job: Job) -> list[Job]:
     """The jobs at which its slots begin, which may be the job itself."""
     if not job.spec.parents:
         return [job]
-    return [s.jobs[name] for name in sorted(s.of(JobGraph).sources(job.name)) if name in s.jobs]
+    return s.jobs.among(sorted(s.of(JobGraph).sources(job.name)))
 
 
 def zone(s: View, job: Job) -> tzinfo:
@@ -77,12 +77,15 @@ def fresh(s: View, job: Job) -> Context:
     return Context(slot, offset_at(zone(s, job), slot))
 
 
-def latest(s: View, job: Job) -> Context | None:
-    """The newest slot for which the job or one of its ancestors has started."""
-    upstream = (s.jobs[name] for name in s.of(JobGraph).upstream(job.name) if name in s.jobs)
-    newest = filter(None, (newest_cell(s, each) for each in upstream))
-    cell = max(newest, key=lambda each: each.slot, default=None)
-    return Context(cell.slot, cell.offset) if cell else None
+def latest(s: View, job: Job) -> Context:
+    """The newest slot for which the job or one of its ancestors has started, or else a new one."""
+    cell = newest_among(s, s.jobs.among(s.of(JobGraph).upstream(job.name)))
+    return Context(cell.slot, cell.offset) if cell else fresh(s, job)
+
+
+def newest_among(s: View, jobs: Iterable[Job]) -> Cell | None:
+    newest = filter(None, (newest_cell(s, job) for job in jobs))
+    return max(newest, key=lambda cell: cell.slot, default=None)
 
 
 def newest_cell(s: View, job: Job) -> Cell | None:
@@ -91,9 +94,8 @@ def newest_cell(s: View, job: Job) -> Cell | None:
 
 
 def last_cell(s: View, job: Job, until: int) -> Cell | None:
-    return next(
-        (c for c in s.of(CellTable).of(job).until(until) if c.outcome not in NEVER_RAN), None
-    )
+    cells = s.of(CellTable).of(job).until(until)
+    return next((cell for cell in cells if cell.outcome not in NEVER_RAN), None)
 
 
 def last_slot_counts(s: View, job: Job, until: int) -> Cell | None:
@@ -101,9 +103,8 @@ def last_slot_counts(s: View, job: Job, until: int) -> Cell | None:
 
     A slot that left no cell, because something was disabled or not yet created, is a slot still.
     """
-    cell = next(
-        (c for c in s.of(CellTable).of(job).until(until) if c.outcome is not Outcome.SKIPPED), None
-    )
+    cells = s.of(CellTable).of(job).until(until)
+    cell = next((each for each in cells if each.outcome is not Outcome.SKIPPED), None)
     due = min((_last_slot(s, source, until) for source in sources(s, job)), default=0)
     return cell if cell and cell.slot >= due and counts(job, cell) else None
 
