@@ -174,3 +174,27 @@ def test_the_default_account_is_nobodys_unless_it_is_known_to_be_without_power()
     bench = Bench(default_account="tasks")
     with pytest.raises(Forbidden, match="runs as 'tasks'"):
         submit(bench, writer(bench), runAsUser=None)
+
+
+def post(bench, caller, as_chronos=True, **fields):
+    document = {"name": "j", "command": "true", "type": "sysbatch", "team": "a", **fields}
+    job = read_job(document, JobDefaults(), chronos=as_chronos)
+    (plan,) = bench.core.execute(Submit(caller, [job], as_chronos=as_chronos), bench.now)
+    bench.settle()
+    return plan.change
+
+
+def test_only_an_admin_runs_a_finished_sysbatch_job_by_posting_it_again(bench):
+    post(bench, Caller("admin"), schedule="R1//PT24H")
+    bench.finish("j")
+    assert post(bench, writer(bench), schedule="R1//PT24H") == "unchanged" and not bench.live("j")
+    assert post(bench, Caller("admin"), schedule="R1//PT24H") == "updated" and bench.live("j")
+
+
+@pytest.mark.parametrize("as_chronos", [False, True])
+def test_a_user_who_submits_a_sysbatch_job_again_leaves_its_status_alone(bench, as_chronos):
+    post(bench, Caller("admin"), as_chronos, schedule="@daily")
+    bench.disable("j")
+    change = post(bench, writer(bench), as_chronos, schedule="@daily", successCount=7)
+    assert change == "unchanged"
+    assert bench.s.jobs["j"].disabled and not bench.status("j").success_count

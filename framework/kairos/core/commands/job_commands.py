@@ -24,7 +24,12 @@ class Submit(Command[list[Plan]], frozen=True):
     def apply(self, s: State) -> list[Plan]:
         doomed = ownership.settle(s, self.caller, self.submissions, self.team, prune=self.prune)
         return submission.submit(
-            s, self.submissions, as_chronos=self.as_chronos, doomed=doomed, dry_run=self.dry_run
+            s,
+            self.submissions,
+            as_chronos=self.as_chronos,
+            doomed=doomed,
+            dry_run=self.dry_run,
+            admin=self.caller.admin,
         )
 
 

@@ -48,6 +48,7 @@ def submit(
     as_chronos: bool,
     doomed: Sequence[str],
     dry_run: bool,
+    admin: bool,
 ) -> list[Plan]:
     """Chronos's routes treat a post as an order, and the native API treats a file as a wish.
 
@@ -57,7 +58,7 @@ def submit(
     specs = _check(s, submissions, as_chronos)
     limits.check(s, specs.values())
     graph.check(s, specs, doomed)
-    plans = [_plan(s, each, as_chronos, dry_run) for each in submissions]
+    plans = [_plan(s, each, as_chronos, dry_run, admin) for each in submissions]
     if doomed:
         plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]
         if not dry_run:
@@ -105,7 +106,7 @@ def _check(s: View, submissions: Sequence[Submission], as_chronos: bool) -> dict
     return specs
 
 
-def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool) -> Plan:
+def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool, admin: bool) -> Plan:
     spec = submission.spec
     job = s.jobs.get(spec.name)
     if job is None:
@@ -115,6 +116,9 @@ def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool) -> 
             schedules.begin(s.settings, s.now, spec, status)
         else:
             status = versions.create(s, submission).status
+    elif not admin and job.spec.type.on_every_agent:
+        # `ownership` has refused any edit, but the same job again could enable it or run it anew.
+        change, before, retry, status = Change.UNCHANGED, job.spec, False, copy(job.status)
     else:
         before = job.spec
         spec, status = _edited(s, job, submission, as_chronos)
