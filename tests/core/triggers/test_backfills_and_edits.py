@@ -89,3 +89,28 @@ def test_a_backfills_latest_success_is_the_last_run_until_the_job_has_a_result_o
     bench.wait(MINUTE)
     start(bench, "05-03")
     assert bench.work() == [("a", "05-03")] and listed(bench) == failed
+
+
+def hours(bench):
+    return sorted(sees["KAIROS_SLOT"][8:13] for _, sees in bench.ran)
+
+
+@pytest.mark.parametrize("parallel", [1, 3])
+def test_a_job_below_two_sources_is_backfilled_for_every_slot_of_a_day(parallel):
+    bench = Pipeline({"x": "", "y": "", "a": "x y"}, "0 1-3 * * *")
+    start(bench, "05-01", parallel)
+    bench.work()
+    assert hours(bench) == ["01T01", "01T02", "01T03"] and tally(bench) == ("done", 3, 0, 0)
+
+
+@pytest.mark.parametrize("edited", ["0 9 * * *", "R0//P1D"])
+@pytest.mark.parametrize(
+    ("schedule", "ran"),
+    [("0 1,2 * * *", ["01T01", "01T02", "02T01", "02T02"]), ("0 2 * * *", ["01T02", "02T02"])],
+)
+def test_an_edit_of_the_schedule_does_not_change_which_slots_are_run(schedule, edited, ran):
+    bench = Pipeline({"a": ""}, schedule)
+    start(bench, "05-02")
+    bench.submit(bench.documents["a"] | {"schedule": edited})
+    bench.work()
+    assert hours(bench) == ran and tally(bench) == ("done", len(ran), 0, 0)

@@ -129,14 +129,20 @@ def work_for(
 ) -> tuple[Context, Iterator[Job]]:
     """Which of the steps a slot needs. They are found lazily, as a dry run shows only the first."""
     job = s.jobs.named(backfill.job)
-    # A day that ran at another hour, on request or under an earlier schedule, is still that day.
     if not s.of(CellTable).of(job).at(slot):
-        zone = parse_schedule(backfill.schedule, backfill.zone).zone
-        if len(same_day := slots.within(s, job, day_of(slot, zone))) == 1:
-            slot = same_day[0]
+        slot = _as_it_ran(s, backfill, job, slot)
     return _context(s, backfill, slot), (
         step for step in steps if backfill.everything or not _has_succeeded(s, job, step, slot)
     )
+
+
+def _as_it_ran(s: View, backfill: Backfill, job: Job, slot: int) -> int:
+    """A day's only slot may have run at another hour, on request or under an earlier schedule."""
+    schedule = parse_schedule(backfill.schedule, backfill.zone)
+    day = day_of(slot, schedule.zone)
+    ran = slots.ran_within(s, job, day)
+    only = len(ran) == 1 and all(each == slot for each in schedule.between(*day, backfill.anchor))
+    return ran[0] if only else slot
 
 
 def _context(s: View, backfill: Backfill, slot: int) -> Context:

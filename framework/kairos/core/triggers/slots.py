@@ -113,7 +113,7 @@ def resolve(s: View, job: Job, text: str) -> Context:
     """The one slot that a date or a time names."""
     local = zone(s, job)
     span = parse_span(text, local, "slot")
-    found = within(s, job, span)
+    found = _within(s, job, span)
     if not any(map(recurs, sources(s, job))):
         # With no schedule to say otherwise, any past time is a slot, and so any date has one.
         found = [each for each in found if _has_come(s, job, each)] or [span.first]
@@ -131,17 +131,22 @@ def resolve(s: View, job: Job, text: str) -> Context:
     return context_at(s, job, found[0])
 
 
-def within(s: View, job: Job, span: Span) -> list[int]:
+def ran_within(s: View, job: Job, span: Span) -> list[int]:
+    """The first few slots in a span of which the job or its sources have a cell."""
+    origins = sources(s, job)
+    own = _few(_recorded(s, [job], span))
+    return own if own and len(origins) > 1 else _few(_recorded(s, [job, *origins], span))
+
+
+def _within(s: View, job: Job, span: Span) -> list[int]:
     """The first few slots that a span could mean.
 
     They are the schedule's, unless the job ran just once in the span at another time: on request,
     under an earlier schedule, or after several sources.
     """
-    origins = sources(s, job)
-    own = _few(_recorded(s, [job], span))
-    if len(origins) > 1 and own:
-        return own
-    recorded = _few(_recorded(s, [job, *origins], span))
+    origins, recorded = sources(s, job), ran_within(s, job, span)
+    if len(origins) > 1 and any(_recorded(s, [job], span)):
+        return recorded
     on_demand = not any(map(recurs, origins))
     scheduled = _few(slot for source in origins for slot in _scheduled(source, span))
     if recorded and (on_demand or not scheduled or len(scheduled) == len(recorded) == 1):
