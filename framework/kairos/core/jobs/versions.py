@@ -10,11 +10,11 @@ from kairos.core.runs import admission
 from kairos.core.services import reconciler
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.core.triggers import dependencies, schedules
+from kairos.core.triggers import dependencies, disabling, schedules
 from kairos.model.errors import NotNow
 from kairos.model.job_status import Halt, JobStatus
 from kairos.model.jobs.spec import NO_COUNTERS, Counters, JobType, Spec, Submission
-from kairos.model.run import PLACED, WAITING, Outcome, Phase, Stop, Trigger
+from kairos.model.run import PLACED, WAITING, Phase, Stop
 
 from . import set_aside
 
@@ -38,6 +38,8 @@ def replace(s: State, job: Job, spec: Spec, status: JobStatus, retry: bool = Fal
         s.jobs.add_version(job, spec, reconciler.stable_version(s, job))
         dependencies.on_changed(s, job, old)
     new_task = status.task_version != task_version
+    if not job.enabled:
+        disabling.take_effect(s, job)
     _refresh_runs(s, job, old, new_task)
     _activate(s, job, new_task=new_task, retry=retry)
 
@@ -96,10 +98,6 @@ def _refresh_runs(s: State, job: Job, old: Spec, new_task: bool) -> None:
             elif shape.pools != old.shape.pools:
                 with s.runs.refiling(job, run):
                     pass
-        elif run.phase in WAITING and not job.enabled:
-            s.runs.end(run, Outcome.CANCELLED, "The job was disabled.")
-            if run.trigger is Trigger.SCHEDULE and run.serial == run.origin:
-                s.jobs.edit(job).fired = max(0, job.status.fired - 1)  # That slot made no run.
         elif run.phase in WAITING:
             if new_task and finite:
                 s.runs.edit(run).version = job.version

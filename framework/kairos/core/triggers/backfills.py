@@ -30,6 +30,7 @@ MAX_PARALLEL = 1_000
 _LISTED_FAILURES = 100
 _SLOTS_AT_ONCE = 20
 _LOOK_AGAIN = 2_000  # At a slot that waits for runs which are not the backfill's own.
+_CANNOT_RUN = "Its job was disabled, or can no longer run."
 
 
 class Backfills(Table[Backfill]):
@@ -111,6 +112,11 @@ def is_called_off(s: View, run: Run) -> bool:
     return bool(run.backfill) and run.backfill not in s.of(Backfills).running
 
 
+def on_disabled(s: State, job: Job) -> None:
+    if backfill := s.of(Backfills).rows.get(job.name):
+        _stop(s, backfill, _CANNOT_RUN)
+
+
 def on_concluded(s: State, run: Run) -> None:
     """By an alarm, which rings once the children of all that ended in this step have started."""
     backfill, busy = s.of(Backfills).running.get(run.backfill), s.of(CellTable).under_way
@@ -158,7 +164,7 @@ def _advance(s: State, name: str) -> None:
         return None
     s.subject, job = name, s.jobs[name]
     if not job.enabled or job.spec.type.kept_alive or name in s.jobs.aside:
-        return _stop(s, backfill, "Its job was disabled, or can no longer run.")
+        return _stop(s, backfill, _CANNOT_RUN)
     own, steps = s.of(CellTable).under_way, steps_of(s, job)
     for slot in backfill.under_way:
         if (slot, backfill.serial) not in own:

@@ -14,7 +14,7 @@ from kairos.model.job_status import Halt
 from kairos.model.run import PLACED, WAITING, Outcome, Run
 from kairos.model.slots import context_of
 
-from . import alerts, backfills, dependencies, overlap, schedules, slots
+from . import alerts, backfills, dependencies, disabling, overlap, schedules, slots
 
 _SEVERITY = {
     Outcome.SUCCEEDED: 1,
@@ -142,9 +142,8 @@ def _fail(s: State, job: Job, run: Run, outcome: Outcome, progress: str) -> None
         s.tell(NoticeKind.UNSATISFIABLE, job, message, run.id)
     elif too_many and job.enabled:
         status.halt = Halt.FAILURES
-        schedules.arm(s, job)
-        for waiting in [other for other in job.runs.values() if other.phase in WAITING]:
-            s.runs.end(waiting, Outcome.CANCELLED, "The job was disabled.")
+        disabling.take_effect(s, job)
+        schedules.prepare(s, job)
         s.tell(NoticeKind.DISABLED, job, message, run.id)
     else:
         s.tell(NoticeKind.FAILED, job, message, run.id)
