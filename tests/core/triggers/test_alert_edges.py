@@ -123,13 +123,17 @@ def test_a_deadline_follows_the_calendar_when_the_clock_jumps_ahead():
     assert_told_after(bench, "late", 20 * MINUTE)
 
 
-def test_slots_are_watched_again_after_the_clock_has_gone_back_over_them():
+@pytest.mark.parametrize("stopped", [False, True])
+def test_slots_are_watched_again_after_the_clock_has_gone_back_over_them(stopped):
     bench = Pipeline({"a": "", "b": "a"}, b=WITHIN_1H)
     bench.wait(2 * HOUR)
     bench.work()
     bench.wait(DAY)
     bench.work(holds=step("b"))
-    jump(bench, -2 * DAY - 2 * HOUR)
+    if stopped:
+        bench.restart(after=-2 * DAY - 2 * HOUR)
+    else:
+        jump(bench, -2 * DAY - 2 * HOUR)
     assert_told_after(bench, "late", 3 * HOUR)
     assert late(bench) == ["05-31T02:00"]
 

@@ -12,6 +12,7 @@ from kairos.model.time.durations import format_duration
 from kairos.model.time.times import format_time
 
 from . import schedules
+from .alerts import Watches
 from .slots import LARGE_STEP
 
 
@@ -19,6 +20,7 @@ def on_start(s: State) -> None:
     """The clock may have been set back while Kairos was stopped."""
     latest = max((job.status.last_slot for job in s.jobs.values()), default=0)
     on_step_back(s, max(latest, s.framework.clock) - s.now)
+    s.of(Watches).shift(0)  # Or no slot would be watched until the clock had caught up.
 
 
 def on_step_back(s: State, by: int) -> None:
