@@ -63,6 +63,14 @@ def test_a_job_that_never_ends_cannot_be_a_parent():
         bench.submit({"name": "child", "parents": ["s0"]})
 
 
+@pytest.mark.parametrize("rest", [[], [job(name="child")]])
+def test_a_parent_may_become_a_service_in_the_submission_that_takes_its_children_away(rest):
+    bench = Bench()
+    bench.submit(job(), {"name": "child", "parents": ["j"]})
+    bench.submit({"name": "j", "type": "service"}, *rest, prune=True)
+    assert [run.job for run in bench.start()] == ["j"] and not bench.s.jobs.children
+
+
 def test_a_child_may_keep_a_deleted_parent_but_no_other_job_may_gain_it():
     bench = Bench()
     bench.submit(job(), job("other"), {"name": "child", "parents": ["j"]})

@@ -11,8 +11,17 @@ def check(s: View, specs: Mapping[str, Spec], doomed: Iterable[str]) -> None:
     """Refuses unknown parents and cycles, as things would stand with these jobs stored."""
     gone = set(doomed)
     gained: dict[str, list[str]] = {}
+
+    def children(name: str) -> list[str]:
+        kept = [
+            child
+            for child in s.jobs.children.get(name, ())
+            if child not in gone and (child not in specs or name in specs[child].parents)
+        ]
+        return kept + gained.get(name, [])
+
     for name, spec in specs.items():
-        if spec.type.kept_alive and name in s.jobs.children:
+        if spec.type.kept_alive and name in s.jobs.children and children(name):
             raise InvalidJobs(
                 f"'{name}' has children, and a {spec.type} job never finishes", "type", name
             )
@@ -33,14 +42,6 @@ def check(s: View, specs: Mapping[str, Spec], doomed: Iterable[str]) -> None:
 
     if not gained:
         return
-
-    def children(name: str) -> list[str]:
-        kept = [
-            child
-            for child in s.jobs.children.get(name, ())
-            if child not in gone and (child not in specs or name in specs[child].parents)
-        ]
-        return kept + gained.get(name, [])
 
     # Any new cycle passes through a job that has gained a parent.
     done: set[str] = set()
