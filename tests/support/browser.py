@@ -80,6 +80,19 @@ def confirm(page, verb):
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
+@contextmanager
+def expect_toast(page, words):
+    """For a toast that the block raises. Good news may have gone before a test looks for it."""
+    texts = page.locator("#toasts").evaluate_handle("""toasts => {
+        const texts = [];
+        const note = ({ addedNodes }) => addedNodes.forEach((node) => texts.push(node.textContent));
+        new MutationObserver((changes) => changes.forEach(note)).observe(toasts, {childList: true});
+        return texts;
+    }""")
+    yield
+    wait_for(lambda: any(words in text for text in texts.json_value()), f"a toast of {words!r}")
+
+
 def posts(page):
     """The methods that the page calls with POST, from now on."""
     sent = []

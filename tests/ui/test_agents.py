@@ -6,6 +6,7 @@ from tests.support.browser import (
     click,
     confirm,
     expect,
+    expect_toast,
     field,
     posts,
     region,
@@ -38,8 +39,8 @@ def test_a_drain_warns_of_a_task_with_nowhere_to_go_and_says_when_it_is_over(pag
     ]:
         click(page, "Drain")
         field(page, "Deadline").fill(deadline)
-        confirm(page, "Drain")
-        expect(page.get_by_role("status")).to_contain_text("tenant")
+        with expect_toast(page, "tenant"):
+            confirm(page, "Drain")
         expect(region(page, "Details")).to_contain_text(state)
     expect(region(page, "Tasks")).not_to_contain_text("tenant")
     click(page, "Make eligible")

@@ -66,6 +66,8 @@ def test_faults_come_together_beside_their_fields_and_clear_when_mended(page, ka
     field(page, "Schedule").fill("@daily")
     field(page, "Value of constraint 1").fill("r1")
     expect(page.locator("[aria-invalid], .refusal")).to_have_count(0)
+    # The preview moves the button as it comes.
+    expect(page.get_by_role("group", name="Next runs").get_by_role("listitem")).to_have_count(5)
     save(page, "free", "Create job")
 
 
@@ -124,6 +126,7 @@ def test_an_edit_is_applied_to_a_version_that_came_meanwhile(page, kairos):
     field(page, "Description").fill("mine")
     submit(kairos, "shared", command="echo theirs")
     theirs = stored(kairos, "shared")
+    expect(page.get_by_text("now at version 2")).to_be_visible()  # It moves the button.
     save(page, "shared")
     assert stored(kairos, "shared") == theirs | {"description": "mine"}
 
@@ -135,6 +138,7 @@ def test_fields_that_both_changed_are_shown_before_either_wins(page, kairos):
     field(page, "Command").fill("echo mine")
     submit(kairos, "fought", description="their words", command="echo theirs", retries=7)
     theirs = stored(kairos, "fought")
+    expect(page.get_by_text("now at version 2")).to_be_visible()
     click(page, "Save")
     expect(page.get_by_role("row", name="Command")).to_contain_text("echo mineecho theirs")
     assert stored(kairos, "fought") == theirs
@@ -152,11 +156,11 @@ def test_an_edit_outlives_its_job_and_never_replaces_a_namesake(page, kairos):
     kairos.api("DeleteJob", name="phoenix")
     expect(page.get_by_text("This job has been deleted")).to_be_visible()
     submit(kairos, "phoenix", command="echo newcomer")
+    expect(page.get_by_text("another now has its name")).to_be_visible()
     click(page, "Save")
     expect(page.locator(".refusal")).to_contain_text("has been deleted")
     expect(field(page, "Command")).to_have_value("echo precious")
     assert stored(kairos, "phoenix")["command"] == "echo newcomer"
-    expect(page.get_by_text("another now has its name")).to_be_visible()
 
     kairos.api("DeleteJob", name="phoenix")
     click(page, "Make it a new job")

@@ -46,6 +46,8 @@ def test_a_rollout_is_followed_and_cancelled(page, kairos):
     )
     page.goto("/#/jobs/web")
     expect(region(page, "Status")).to_contain_text("2 tasks are running")
+    # Tasks that are still starting would all go in the first batch.
+    expect(region(page, "Instances")).to_contain_text("2 of 2 serving")
     click(page, "Restart")
     field(page, "Wait between batches").fill("1h")
     click(page.get_by_role("dialog"), "Restart")

@@ -83,6 +83,7 @@ def test_a_double_click_acts_once_on_the_row_that_was_meant(page, kairos):
         expect(page.locator("a.name")).to_have_text(["twice-01", "twice-02"])
 
     page.goto("/#/jobs?search=twice-01")
+    expect(page.locator("a.name")).to_have_text(["twice-01"])
     page.get_by_role("button", name="Run twice-01").dblclick()
     expect(page.locator("tbody")).to_contain_text("OK")
     assert sent == ["DisableJob", "RunJob"]
@@ -94,7 +95,9 @@ def test_a_held_key_does_not_answer_the_question_that_it_raised(page, kairos):
     page.goto("/#/jobs/held")
     expect(region(page, "Status")).to_contain_text("1 task is running")
     sent = posts(page)
-    page.get_by_role("button", name="Restart").focus()
+    restart = page.get_by_role("button", name="Restart")
+    expect(restart).to_be_enabled()  # Unlike a click, a key does not wait for that.
+    restart.focus()
     for _ in range(3):
         page.keyboard.down("Enter")
     click(page, "Go back")

@@ -11,6 +11,7 @@ from tests.support.browser import (
     click,
     confirm,
     expect,
+    expect_toast,
     field,
     region,
     run_to_end,
@@ -100,8 +101,8 @@ def test_an_agent_that_mesos_drains_is_not_said_to_be_eligible(page, kairos, mes
     confirm(page, "Make ineligible")
     click(page, "Make eligible")
     expect(page.get_by_role("dialog")).to_contain_text("until that is undone there")
-    confirm(page, "Make eligible")
-    expect(page.get_by_role("status")).to_contain_text("It is still draining in Mesos")
+    with expect_toast(page, "It is still draining in Mesos"):
+        confirm(page, "Make eligible")
     expect(region(page, "Details")).to_contain_text("only Mesos can undo that")
 
 

@@ -85,7 +85,7 @@ def test_a_backfill_is_planned_and_then_fills_the_grid(page, kairos, pipeline, t
     expect(region(page, "Backfill")).to_contain_text("3 of 3 slots succeeded")
     for label in ("From", "To"):
         region(page, "Slots").get_by_label(label, exact=True).fill("2024-02-29")
-    expect(page.get_by_role("rowheader")).to_contain_text(["2024-02-29"])
+    expect(page.get_by_role("rowheader")).to_have_text([re.compile("2024-02-29")])
     expect(page.get_by_role("cell")).to_contain_text(["Succeeded"] * 2)
 
 

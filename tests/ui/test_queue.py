@@ -47,6 +47,7 @@ def test_a_pause_shows_on_every_page_until_it_is_ended(page, kairos):
     click(page, "Pause the cluster")
     field(page, "For").fill("2h")
     confirm(page, "Pause")
+    expect(page.locator("#alerts")).to_contain_text("paused")  # It moves every button down.
     page.goto("/#/jobs/patient")
     click(page, "Run")
     expect(page.locator("#alerts")).to_contain_text(re.compile("paused. It resumes in 1h.*1 run"))

@@ -33,7 +33,8 @@ def test_a_bad_version_leaves_the_service_degraded_on_its_old_one(page, kairos):
     update = {"minHealthy": "1s", "stopDelay": "0s"}
     submit(kairos, "shop", update=update, **SERVER)
     wait_for(lambda: kairos.api("GetJob", name="shop")["service"]["stableVersion"], "a good one")
-    submit(kairos, "shop", update=update | {"timeout": "2s"}, **SERVER | {"command": "exit 1"})
+    # However late its exit is heard of, the bad one must not have proved itself by then.
+    submit(kairos, "shop", update=update | {"minHealthy": "2m"}, **SERVER | {"command": "exit 1"})
     page.goto("/#/jobs?search=shop")
     expect(page.locator("tbody")).to_contain_text("Degraded")
     click(page, "shop", "link")

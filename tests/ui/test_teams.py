@@ -4,10 +4,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from mesos_lab import wait_for
 from tests.support.browser import (
     click,
     confirm,
     expect,
+    expect_toast,
     field,
     new_context,
     region,
@@ -82,8 +84,9 @@ def test_jobs_are_filtered_by_team(page):
 
 
 def test_a_job_goes_back_to_a_version_and_returns_from_deletion_and_the_trail_says_who(
-    page, kairos
+    page, kairos, refusals
 ):
+    refusals.append("status of 404")  # The job's page may be refreshing as the job is deleted.
     for command in ("echo good", "echo bad"):
         submit(kairos, "fickle", command=command)
     page.goto("/#/jobs/fickle/versions")
@@ -91,6 +94,8 @@ def test_a_job_goes_back_to_a_version_and_returns_from_deletion_and_the_trail_sa
     expect(page.get_by_role("dialog")).to_contain_text("which changes: command")
     confirm(page, "Submit")
     expect(region(page, "Version 3 (current)")).to_contain_text("echo good")
+    # Until then, Delete may still name the version before.
+    expect(page.get_by_role("button", name="Go back to this version 2")).to_be_enabled()
 
     click(page, "Delete")
     confirm(page, "Delete")
@@ -104,6 +109,31 @@ def test_a_job_goes_back_to_a_version_and_returns_from_deletion_and_the_trail_sa
     expect(page.get_by_role("row", name="Delete")).to_contain_text("boss127.0.0.1")
     page.goto("/#/audit?user=nobody")
     expect(page.get_by_text("No entries match")).to_be_visible()
+
+
+def test_a_button_stays_off_through_a_refresh_that_its_earlier_step_asked_for(page, kairos):
+    for command in ("echo 1", "echo 2"):
+        submit(kairos, "stepwise", command=command)
+    page.goto("/#/jobs/stepwise/versions")
+    back = page.get_by_role("button", name="Go back to this version 1")
+    expect(back).to_be_enabled()
+    reads, writes = [], []
+    page.route(
+        "**/ListVersions*", lambda route: route.continue_() if writes else reads.append(route)
+    )
+    back.click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.route("**/RevertJob", lambda route: writes.append(route))
+    click(page.get_by_role("dialog"), "Submit")
+    wait_for(lambda: page.title() and writes, "the write")  # Only a call lets the routes run.
+
+    submit(kairos, "stepwise", command="echo 3")
+    for route in reads:
+        route.continue_()
+    expect(region(page, "Version 3 (current)")).to_be_visible()
+    expect(back).to_be_disabled()
+    writes[0].continue_()
+    expect(back).to_be_enabled()
 
 
 def test_a_secret_is_set_replaced_and_deleted_and_never_shown(page, kairos, tmp_path):
@@ -124,8 +154,8 @@ def test_a_secret_is_set_replaced_and_deleted_and_never_shown(page, kairos, tmp_
     assert (tmp_path / "seen").read_text() == "two\nlines"
 
     click(page, "Rekey")
-    confirm(page, "Rekey")
-    expect(page.get_by_text("Encrypted 1 secret under the first key.")).to_be_visible()
+    with expect_toast(page, "Encrypted 1 secret under the first key."):
+        confirm(page, "Rekey")
     assert "rekey" in kairos.api("ListAudit")["entries"][0]["action"]
 
     kairos.api("DeleteJob", name="reader")

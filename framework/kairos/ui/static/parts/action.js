@@ -8,7 +8,7 @@ import { button, select } from "./blocks.js";
 import { toast } from "./feedback.js";
 
 const dialog = document.querySelector("dialog");
-const underWay = new Set();
+const underWay = new Map(); // By id: its latest step, which alone may turn its buttons on again.
 let asked = 0; // Counts the questions, so that a slow answer cannot close a later one.
 
 // The server can answer within a double click or a held key. The repeat would then land on the
@@ -29,12 +29,13 @@ export function action(label, { id, needs, question, work, off, ...look }) {
   if (!may(...needs)) return null;
 
   async function perform(step, answers) {
-    underWay.add(id);
+    const turn = Symbol(id);
+    underWay.set(id, turn);
     redraw();
     try {
       return await step(answers);
     } finally {
-      refresh().then(() => underWay.delete(id) && redraw());
+      refresh().then(() => underWay.get(id) === turn && underWay.delete(id) && redraw());
     }
   }
 
