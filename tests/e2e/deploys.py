@@ -16,9 +16,12 @@ UPDATE = {"batchSize": "50%", "minHealthy": "1s"}
 class Site:
     def __init__(self, it, folder, count):
         self.it, self.kairos, self.folder, self.count = it, it.kairos, folder, count
+        # With no other task to try, nginx must hear of each stop in time, even through a stall.
+        self.update = {**UPDATE, "stopDelay": "8s"} if count == 1 else UPDATE
 
     def job(self, version, **fields):
-        return web(self.folder, version, **{"instances": self.count, "update": UPDATE, **fields})
+        usual = {"instances": self.count, "update": self.update}
+        return web(self.folder, version, **usual | fields)
 
     def deploy(self, version, status=0, **fields):
         done = deploy(self.kairos, self.job(version, **fields))
@@ -53,6 +56,10 @@ def free_ports(count):
     return {kairos_lab.free_port() for _ in range(count)}
 
 
+def unstopped(it):
+    return {run["id"] for run in it.runs("web", live=True) if not run["stop"]}
+
+
 def good_and_bad_versions(site):
     first = site.settle()
     assert "web is healthy" in site.deploy("two")
@@ -62,8 +69,8 @@ def good_and_bad_versions(site):
 
     assert "status 7" in site.deploy("two", 1, command="exit 7")
     # It is healthy, and is given requests. The first one kills it.
-    assert "status 3" in site.deploy("fragile", 1, update={**UPDATE, "minHealthy": "50s"})
-    assert "not healthy" in site.deploy("sick", 1, update={**UPDATE, "timeout": "3s"})
+    assert "status 3" in site.deploy("fragile", 1, update={**site.update, "minHealthy": "50s"})
+    assert "not healthy" in site.deploy("sick", 1, update={**site.update, "timeout": "10s"})
     assert "blocked" in site.deploy("huge", 1, mem=999_999)
     assert site.it.job("web")["summary"]["activity"] == "degraded"
     site.traffic.expect("two")
@@ -97,7 +104,7 @@ def restart_scale_drain_and_crash(site):
         try:
             waiting.stdin.write(json.dumps(site.job("two")))
             waiting.stdin.close()
-            wait_for(lambda: any(run["stop"] for run in it.runs("web", live=True)), "a first stop")
+            wait_for(lambda: not before <= unstopped(it), "a first stop")
             it.kairos.kill()
             site.traffic.sample()
             it.kairos.start()

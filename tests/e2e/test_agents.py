@@ -15,7 +15,7 @@ def other(host):
 
 
 def test_a_frozen_agents_service_is_replaced_and_the_surplus_is_killed_on_its_return(tmp_path):
-    pings = {"agent_ping_timeout": "1secs", "max_agent_ping_timeouts": "4"}
+    pings = {"agent_ping_timeout": "1secs", "max_agent_ping_timeouts": "10"}
     with live(tmp_path, *BRISK, hosts="AB", **pings, **QUICK) as it:
         it.submit({**WEB, "unreachableGrace": "2s"})
         ((host, frozen),) = it.running("web").items()

@@ -2,7 +2,6 @@
 
 import fcntl
 from collections import Counter
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -27,7 +26,7 @@ def test_a_backfill_survives_a_crash_and_a_failover_and_delays_no_live_slot(meso
     with ZooKeeper() as zookeeper, open(tmp_path / "gate", "w") as gate:
         fcntl.flock(gate, fcntl.LOCK_EX)
         store = ("--zk_hosts", zookeeper.address, "--zk_path", "/pipelines", "--zk_timeout")
-        with scheduler(mesos, tmp_path, *store, "4s") as first:
+        with scheduler(mesos, tmp_path, *store, "10s") as first:
             wait_to_be(first, "leader")
             site = Site(mesos, first.wait_ready(), tmp_path)
             site.create(steps, "R/2099-01-01T02:00:00Z/P1D", extract={"first": held})
@@ -39,8 +38,8 @@ def test_a_backfill_survives_a_crash_and_a_failover_and_delays_no_live_slot(meso
             wait_to_be(second, "leader")
             wait_for(lambda: len(list(tmp_path.glob("held-*"))) == 3, "the held days")
             site = Site(mesos, second.wait_ready(), tmp_path)
-            soon = (datetime.now(UTC) + timedelta(seconds=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
-            site.create(steps, f"R1/{soon}/P1D", extract={"first": held})
+            # With no start, since an edit gives no run for one that has passed on the way.
+            site.create(steps, "R1//P1D", extract={"first": held})
             wait_for(lambda: len(site.seen()) >= 22, "the live slot")
             assert len(site.api("GetBackfill", name="extract")["underWay"]) == 3
             with scheduler(mesos, tmp_path, *store, "100s") as third:

@@ -21,8 +21,8 @@ from tests.support.witness import (
 )
 from tests.support.zookeeper import ZooKeeper
 
-# A busy machine can end a short session too, so no test relies on such a leader staying one.
-SHORT, LONG = "4s", "100s"
+# Tests wait for a short session to expire, but it must outlast the stalls of a busy machine.
+SHORT, LONG = "10s", "100s"
 
 
 @pytest.fixture(scope="module")

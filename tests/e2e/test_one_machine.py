@@ -18,7 +18,7 @@ QUICK = ("--grpc_port", 0)
 
 
 def processes_of(state):
-    """The supervisors and keepers name the state directory, and the tasks work in it."""
+    """Each one's command and folder. Supervisors and keepers name `state`; tasks are in it."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
@@ -26,7 +26,7 @@ def processes_of(state):
         except OSError:
             continue
         if f"{state}/sandboxes" in signs and status_of(process.name):
-            found.append(process.name)
+            found.append(signs)
     return found
 
 
@@ -38,9 +38,7 @@ def test_a_long_task_runs_once_through_a_restart_a_crash_and_an_upgrade(tmp_path
         submit(kairos, "long", f"{witness.long}; {hold}; echo the end")
         submit(kairos, "child", witness.quick, parents=["long"])
         task_id = witness.wait("long")
-        assert any(
-            str(installed) in Path(f"/proc/{p}/cmdline").read_text() for p in processes_of(state)
-        )
+        assert any(str(installed) in signs for signs in processes_of(state))
 
         assert kairos.stop(signal.SIGTERM) == 0
         wait_for_run(kairos.start().wait_ready(), task_id, "running")

@@ -47,13 +47,17 @@ def test_every_step_sees_one_date_across_midnight_retries_and_a_change_of_the_cl
 
 async def test_a_hole_is_shown_explained_told_of_and_filled(mesos, tmp_path):
     def operate(site, hooks):
-        breaks = {"first": "mkdir broke 2>/dev/null && echo No input >&2 && exit 3"}
+        chosen = 'until [ -s hole ]; do sleep 0.05; done; [ "$KAIROS_SLOT" = "$(cat hole)" ]'
+        breaks = {"first": f"{chosen} && mkdir broke 2>/dev/null && echo No input >&2 && exit 3"}
         fields = {name: {"overlap": "allow"} for name in STEPS}
         fields["t2"] |= breaks
         fields["report"] |= {"alert": {"succeedWithin": "2s"}}
         site.create(NIGHTLY, "R3//PT1S", **fields)
+        wait_for(lambda: site.grid("load"), "a slot")
+        hole = min(site.grid("load"))  # Of slots that are found late together, the first is named.
+        (tmp_path / "hole").write_text(hole)
         before = site.rest(3 * 6 - 3)
-        [hole] = [slot for slot, states in site.grid("load").items() if "failed" in states]
+        assert [slot for slot, states in site.grid("load").items() if "failed" in states] == [hole]
         assert site.grid("load")[hole][2:] == ["failed", "succeeded", "blocked", "blocked"]
         reasons = site.cli("job", "why", "report")["reasons"]
         assert any(f"{hole}. 't2' failed" in each["message"] for each in reasons)

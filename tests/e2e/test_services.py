@@ -107,7 +107,9 @@ def test_a_restart_across_agents_keeps_each_task_on_its_own_and_outlasts_kairos(
     rollout = it.api("GetRollout", name="web")
     assert (rollout["phase"], rollout["replaced"]) == ("done", 3)
     assert {run["instance"]: run["hostname"] for run in it.runs("web", live=True)} == homes
-    assert len(it.tasks()) == 3 and not old & set(it.tasks())
+    # The master holds an ended task until that is acknowledged, which the crash may have put off.
+    wait_for(lambda: not old & set(it.tasks()), "the old tasks to go")
+    assert len(it.tasks()) == 3
 
 
 @pytest.mark.parametrize("protocol", ["HTTP", "TCP"])
@@ -124,7 +126,7 @@ def test_a_health_check_finds_its_assigned_port_and_stops_an_update(offered_port
     wrong_port = {"command": f"{serve} $PORT0", "healthCheck": {**check, "grace": "0s"}}
     failed = deploy(it.kairos, {**web, **wrong_port})
     assert failed.returncode == 1 and "health check" in failed.stderr
-    assert it.tasks() == {run["id"]: "TASK_RUNNING"}
+    wait_for(lambda: it.tasks() == {run["id"]: "TASK_RUNNING"}, "only the old task to be left")
 
 
 def test_the_log_of_a_lost_task_can_be_read_while_its_agent_answers(tmp_path):

@@ -160,6 +160,8 @@ def test_mesos_sees_our_settings_and_keeps_the_framework_after_a_stop(tmp_path):
             info = framework()["framework_info"]
             assert (info["name"], info["hostname"]) == ("chronos", "one")
             assert (info["webui_url"], info["failover_timeout"]) == (kairos.url, 604_800)
+            # It is ready before it has stored the framework's id, but makes no call until then.
+            wait_for(lambda: "Processing REVIVE" in mesos.master.log.read_text(), "a first call")
         wait_for(lambda: not framework()["connected"], "the stream to close")
         forgetful = Kairos(tmp_path)
         forgetful.launch()
