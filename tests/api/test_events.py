@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 import socket
+from functools import partial
 
 import grpc
 import msgspec
@@ -11,11 +12,17 @@ from kairos.api.access.authenticator import Authenticator
 from kairos.api.messages import api, to_json
 from kairos.api.native import grpc_server, json_routes
 from kairos.api.operations import feed
+from kairos.core import dispatch
+from kairos.core.ports.events import AgentFacts, Inventory, Subscribed, TaskState, Update
+from kairos.core.runs.task_status import assume_launched
+from kairos.core.teams.callers import Caller, User
+from kairos.core.teams.users import Users
 from kairos.model.errors import Invalid, Unavailable
+from kairos.model.resources import Size
 from kairos.v1 import api_pb2, api_pb2_grpc
 from tests.support.callers import ADMIN, app_for_an_admin
 from tests.support.commands import do
-from tests.support.native import in_process, job
+from tests.support.native import LATER, in_process, job, unique
 
 
 @pytest.fixture
@@ -29,8 +36,8 @@ async def submit(operations, *jobs):
     await operations.handlers["SubmitJobs"](request, ADMIN)
 
 
-async def watch(operations, **fields):
-    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields), ADMIN, to_json):
+async def watch(operations, caller=ADMIN, **fields):
+    async for batch in operations.feed.watch(api.WatchEventsRequest(**fields), caller, to_json):
         for event in batch:
             yield msgspec.json.decode(event, type=api.Event)
 
@@ -176,3 +183,91 @@ async def test_a_deleted_jobs_run_keeps_its_type_and_team(operations):
     await operations.handlers["DeleteJob"](api.EditJobRequest(name="web"), ADMIN)
     run = await anext(event.run async for event in stream if event.kind == "run")
     assert (run.job, run.type, run.team) == ("web", "service", "shop")
+
+
+async def in_one_commit(operations, *calls):
+    """The events of calls that all reach the core before the runtime next takes its output."""
+    stream = watch(operations)
+    await anext(stream)
+    await asyncio.gather(*(operations.handlers[method](ask, ADMIN) for method, ask in calls))
+    await submit(operations, job(last := unique()))
+    seen = []
+    while (event := await anext(stream)).name != last:
+        seen += [event] * (event.kind != "heartbeat")
+    return seen
+
+
+async def waiting_run(operations, **fields):
+    await submit(operations, job("a", **fields))
+    return await operations.handlers["RunJob"](api.RunJobRequest(name="a"), ADMIN)
+
+
+DELETE = ("DeleteJob", api.EditJobRequest(name="a"))
+KILL = ("KillJob", api.KillJobRequest(name="a"))
+
+
+@pytest.mark.parametrize("before", [[], [KILL]], ids=["by the deletion", "just before it"])
+async def test_a_run_that_ends_as_its_job_is_deleted_is_seen_to_end_first(operations, before):
+    run = await waiting_run(operations)
+    ended, deleted = await in_one_commit(operations, *before, DELETE)
+    assert (ended.run.id, ended.run.phase, ended.run.outcome) == (run.id, "ended", "cancelled")
+    assert (deleted.name, deleted.deleted) == ("a", True)
+
+
+async def test_a_task_that_outlives_its_job_is_seen_to_end(operations):
+    run = await waiting_run(operations)
+    await operations.runtime.execute(do(lambda s: assume_launched(s, s.runs[run.id], "agent")))
+    stopping, _ = await in_one_commit(operations, DELETE)
+    assert (stopping.run.phase, stopping.run.stop) == ("launching", "unwanted")
+    stream = watch(operations)
+    await anext(stream)
+    killed = Update(run.id, "agent", TaskState.KILLED, b"uuid")
+    await operations.runtime.execute(do(lambda s: dispatch.on_event(s, killed)))
+    await submit(operations, job("end"))
+    ended = await anext(each async for each in stream if each.kind != "heartbeat")
+    assert ended.kind == "run" and (ended.run.id, ended.run.outcome) == (run.id, "killed")
+
+
+async def test_ends_that_the_history_has_no_room_for_are_all_seen(operations):
+    count = operations.runtime.policy.history_per_job + 5
+    runs = [await waiting_run(operations, overlap="allow") for _ in range(count)]
+    seen = await in_one_commit(operations, KILL)
+    ended = [each.run.id for each in seen if each.kind == "run" and each.run.outcome]
+    assert sorted(ended) == sorted(run.id for run in runs)
+
+
+async def test_a_run_that_stood_for_a_round_is_seen_to_end_only_if_it_was_seen_to_wait(operations):
+    stand_in = await waiting_run(operations, type="sysbatch", schedule=LATER, overlap="allow")
+    stream = watch(operations)
+    await anext(stream)
+    listing = Inventory([AgentFacts("agent", "host", {}, Size.of(1, 100, 100))], [], whole=True)
+    for event in (Subscribed("framework", "master"), listing):
+        await operations.runtime.execute(do(partial(dispatch.on_event, event=event)))
+    await submit(operations, job("end"))
+    ended = await anext(each async for each in stream if each.kind == "run" or each.name == "end")
+    assert ended.kind == "run" and (ended.run.id, ended.run.outcome) == (stand_in.id, "cancelled")
+    seen = await in_one_commit(operations, ("RunJob", api.RunJobRequest(name="a")))
+    assert [each.run.phase for each in seen if each.kind == "run"] == ["queued"]
+
+
+async def test_a_rollout_is_seen_to_end_though_the_next_takes_its_place(operations):
+    await submit(operations, job("a", type="service", instances=0))
+    restart = ("RestartJob", api.RestartJobRequest(name="a"))
+    *rollouts, deleted = await in_one_commit(operations, restart, restart, DELETE)
+    assert [each.rollout.phase for each in rollouts] == ["done", "done"] and deleted.deleted
+    assert rollouts[0].rollout.id < rollouts[1].rollout.id
+
+
+async def test_a_job_that_is_deleted_and_made_again_is_not_taken_for_the_new_one(operations):
+    await waiting_run(operations, team="old")
+    new = api.Submission(job=job("a", type="service", instances=0, team="new"))
+    again = ("SubmitJobs", api.SubmitJobsRequest(jobs=[new]))
+    cursor = (await anext(watch(operations))).cursor
+    ended, deleted, made = await in_one_commit(operations, DELETE, again)
+    assert (ended.run.type, ended.run.team) == ("batch", "old")
+    assert deleted.deleted and made.job.team == "new"
+    for team, expected in (("old", [ended, deleted]), ("new", [made])):
+        user = User(team, team.encode(), read=(team,))
+        await operations.runtime.execute(do(lambda s, user=user: s.of(Users).add(user)))
+        stream = watch(operations, Caller(team, user=user), cursor=cursor)
+        assert (await take(stream, 1 + len(expected)))[1:] == expected

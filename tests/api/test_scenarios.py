@@ -331,9 +331,6 @@ def test_events_follow_a_job_and_resume_from_a_cursor(api, name):
 
     api.call("RunJob", name=name)
     (run,) = api.runs(name, outcome=["succeeded"])
-    # A query may show the end before it is stored, and one commit could then hold the delete too.
-    with api.watch(name=name, cursor=created["cursor"]) as events:
-        next(each for each in events if each["kind"] == "run" and each["run"]["outcome"])
     api.call("DeleteJob", name=name)
     seen = []
     with api.watch(name=name, cursor=created["cursor"]) as events:

@@ -57,4 +57,6 @@ def _describe(event: Message) -> str:
         job = event["job"]
         upcoming = f", next run {formats.when(job['nextRun'])}" if job["nextRun"] else ""
         return f"{job['name']} is {job['activity']}, version {job['version']}{upcoming}"
-    return f"{event['name']} was deleted" if event["deleted"] else str(event["message"])
+    if event["kind"] == "job":  # It has gone since, so there is no more to say of it.
+        return f"{event['name']} was {'deleted' if event['deleted'] else 'changed'}"
+    return str(event["message"])

@@ -83,7 +83,7 @@ class Scheduler:
         """Everything decided since the last time."""
         s = self.state
         output, s.out = s.out, Output()
-        output.changes = s.journal.take()
+        output.changes, output.overtaken = s.journal.take(), s.journal.take_overtaken()
         return output
 
     def _open(self, now: int) -> State:

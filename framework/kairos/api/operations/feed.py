@@ -13,7 +13,7 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
-from kairos.api.messages import api, maybe
+from kairos.api.messages import api, given, maybe
 from kairos.core.ports.output import Output
 from kairos.core.services.desired import Rollout
 from kairos.core.state import storage
@@ -21,8 +21,9 @@ from kairos.core.state.agent_table import Cordon
 from kairos.core.state.tables import View
 from kairos.core.teams import users
 from kairos.core.teams.callers import Caller, Right
-from kairos.core.teams.deleted_jobs import team_of
+from kairos.core.teams.deleted_jobs import DeletedJob
 from kairos.model.errors import Invalid, Unavailable
+from kairos.model.job_status import JobStatus
 from kairos.model.run import Run
 from kairos.runtime.runtime import Runtime
 
@@ -129,10 +130,14 @@ class Feed:
             self._start = self._end
             self._batches.clear()
             self._rendered.clear()
-        values = tuple(changes.values())
+        keys, values = tuple(changes), tuple(changes.values())
+        if output.overtaken and (ends := list(_ends(output))):
+            # They go first, as each came before whatever erased it or took its key.
+            keys = (*(key for key, _ in ends), *keys)
+            values = (*(value for _, value in ends), *values)
         size = sum(map(len, filter(None, values)))
         now = time.time_ns() // 1_000_000
-        self._batches.append(_Batch(self._end, now, tuple(changes), values, size))
+        self._batches.append(_Batch(self._end, now, keys, values, size))
         self._end += len(values)
         self._size += size
         while self._end - self._start > KEPT_CHANGES or self._size > KEPT_BYTES:
@@ -180,8 +185,7 @@ class Feed:
         position, made = batch.start + index + 1, _Rendered("", None, b"")
         if event := _describe(s, batch.keys[index], batch.values[index]):
             event.cursor, event.time = self._cursor(position), views.time(batch.time)
-            team = team_of(s, event.name) if event.name else None
-            made = _Rendered(event.name, team, encode(event))
+            made = _Rendered(event.name, _team(s, event), encode(event))
         if len(self._rendered) >= _KEPT_RENDERED or self._rendered_size > KEPT_BYTES:
             self._rendered.clear()
             self._rendered_size = 0
@@ -190,8 +194,30 @@ class Feed:
         return made
 
 
+def _ends(output: Output) -> Iterator[tuple[str, bytes | None]]:
+    """The changes that would have been stored, had each had a commit to itself."""
+    work = (each for each in output.overtaken if isinstance(each, Run | Rollout))
+    for each in sorted(work, key=attrgetter("serial")):
+        if isinstance(each, Rollout) or each.outcome:
+            yield storage.key_of(each), storage.encode(each)
+    for record in output.overtaken:
+        if isinstance(record, JobStatus) and output.changes[key := storage.key_of(record)]:
+            yield key, None  # The job was deleted, and a new one has its name.
+
+
+def _team(s: View, event: api.Event) -> str | None:
+    if event.kind == "agent":
+        return None
+    if run := given(event.run):
+        return run.team
+    rollout = given(event.rollout)
+    serial = rollout.id if rollout else 0 if event.deleted else s.serial
+    found = views.owner(s, event.name, serial)
+    return found.team if isinstance(found, DeletedJob) else found.spec.team if found else ""
+
+
 def _describe(s: View, key: str, value: bytes | None) -> api.Event | None:
-    """Every edit of a job saves its status. A run is erased only to trim the history."""
+    """Every edit of a job saves its status. A run's end comes before the change that erases it."""
     table, _, subject = key.partition("/")
     if table == "standing":
         job = s.jobs.get(subject) if value else None

@@ -4,11 +4,11 @@ from functools import lru_cache
 
 from kairos.api.messages import api, maybe
 from kairos.core.queries import services, status
-from kairos.core.services.desired import Rollout
+from kairos.core.services.desired import Rollout, Rollouts
 from kairos.core.state.agent_table import Cordon
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import View
-from kairos.core.teams.deleted_jobs import deleted, team_of
+from kairos.core.teams.deleted_jobs import DeletedJob, DeletedJobs
 from kairos.model.jobs.rendering import differences
 from kairos.model.resources import Size
 from kairos.model.run import Phase, Run, Trigger
@@ -60,16 +60,22 @@ def changes(old: job_pb2.Job, new: job_pb2.Job) -> list[api.Difference]:
     ]
 
 
+def owner(s: View, name: str, serial: int) -> Job | DeletedJob | None:
+    """The job that had this name at that serial. It may have gone, and a new one taken the name."""
+    job = s.jobs.get(name)
+    if job and serial >= job.status.born:
+        return job
+    return s.of(DeletedJobs).rows.get(name) or job
+
+
 def run(s: View, run: Run) -> api.Run:
     job = s.jobs.of(run)
-    # An event may be read after its job has been deleted, and should read as it would have.
-    gone = None if job else deleted(s, run.job)
-    spec = job.spec if job else gone.spec if gone else None
+    spec = found.spec if (found := job or owner(s, run.job, run.serial)) else None
     context = None if run.trigger is Trigger.KEEP_ALIVE else context_of(run, spec)
     return api.Run(
         id=run.id,
         job=run.job,
-        team=team_of(s, run.job),
+        team=spec.team if spec else "",
         type=spec.type if spec else "",
         version=run.version,
         outdated=job is not None and run.phase is not Phase.ENDED and job.outdated(run),
@@ -106,6 +112,8 @@ def run(s: View, run: Run) -> api.Run:
 
 
 def rollout(s: View, rollout: Rollout) -> api.Rollout:
+    latest = s.of(Rollouts).rows.get(rollout.job)  # An event may be about an earlier one.
+    remark = services.remark_on(s, rollout) if latest and latest.serial == rollout.serial else ""
     return api.Rollout(
         job=rollout.job,
         id=rollout.serial,
@@ -120,7 +128,7 @@ def rollout(s: View, rollout: Rollout) -> api.Rollout:
         began=time(rollout.began),
         deadline=time(rollout.deadline),
         ended=time(rollout.ended),
-        message=rollout.message or services.remark_on(s, rollout),
+        message=rollout.message or remark,
     )
 
 

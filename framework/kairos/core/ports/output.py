@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kairos.model.jobs.spec import Spec
+from kairos.model.records import Record
 from kairos.model.run import Run
 
 from .calls import Call
@@ -40,6 +41,8 @@ class Output:
     """`changes` must be stored before anything else here is acted on."""
 
     changes: dict[str, bytes | None] = field(default_factory=dict)
+    # Records whose last change is not in `changes`, as they were then erased or lost their key.
+    overtaken: list[Record] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     counts: Counter[Count] = field(default_factory=Counter)

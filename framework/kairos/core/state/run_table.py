@@ -132,8 +132,12 @@ class RunTable(dict[str, Run], Runs):
         self.ended.append((job, run))
 
     def discard(self, run: Run) -> None:
-        """Removes without trace a run that only stood for others."""
+        """Removes a run that only stood for others. It has an outcome if it was seen to wait."""
+        waited = run.timer or run.phase is not Phase.DELAYED
         self._leave(run)
+        if waited:
+            run.outcome, run.ended = Outcome.CANCELLED, self._s.now
+            run.message = "A run for each agent took its place."
         self._s.journal.erase(run)
 
     def _file(self, run: Run) -> None:

@@ -47,6 +47,7 @@ class Journal:
     def __init__(self) -> None:
         self.writable = False  # Only while the core decides, so that no query can change anything.
         self._changed: dict[int, tuple[Record, bool]] = {}
+        self._overtaken: dict[int, Record] = {}
 
     def save(self, record: Record) -> None:
         assert self.writable, "a query tried to change the state"
@@ -54,9 +55,22 @@ class Journal:
 
     def erase(self, record: Record) -> None:
         assert self.writable, "a query tried to change the state"
+        if id(record) in self._changed:
+            self._overtaken[id(record)] = record
         self._changed[id(record)] = record, False
 
     def take(self) -> dict[str, bytes | None]:
         """A record that takes another's key is touched after it, and so has the last word."""
         changed, self._changed = self._changed, {}
-        return {key_of(row): encode(row) if kept else None for row, kept in changed.values()}
+        changes = {key_of(row): encode(row) if kept else None for row, kept in changed.values()}
+        if len(changes) < len(changed):
+            last = {key_of(row): row for row, _ in changed.values()}
+            self._overtaken |= {
+                id(row): row for row, _ in changed.values() if last[key_of(row)] is not row
+            }
+        return changes
+
+    def take_overtaken(self) -> list[Record]:
+        """Follows `take`."""
+        overtaken, self._overtaken = self._overtaken, {}
+        return list(overtaken.values())
