@@ -4,10 +4,13 @@ from math import exp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from kairos.core import dispatch
+from kairos.core.ports.events import Disconnected
 from kairos.report import graphite, turns
 from kairos.report.samples import Histogram, Timer, summarise
 from kairos.runtime import term
 from tests.support.chronos_api import job, serving
+from tests.support.commands import do
 from tests.support.embedded import until
 
 CHRONOS = "org.apache.mesos.chronos.scheduler"
@@ -103,6 +106,13 @@ async def test_a_stalled_store_shows(api, monkeypatch):
     assert (await as_prometheus(api))["kairos_store_stalled"] == 1
     answers.set()
     await posting
+
+
+async def test_trouble_is_not_taken_for_a_stall_by_its_words(api):
+    away = Disconnected("pymesos is not installed")
+    await api.runtime.execute(do(lambda s: dispatch.on_event(s, away)))
+    assert "installed" in api.runtime.health().reason
+    assert (await as_prometheus(api))["kairos_store_stalled"] == 0
 
 
 async def test_a_process_without_state_still_reports(api):

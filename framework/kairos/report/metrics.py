@@ -102,7 +102,7 @@ class Metrics:
             _single("ready", "Whether /health passes.", health.ready),
             _single("leader", "Whether this process leads.", health.role == "leader"),
             _single("store_connected", "Whether it is in reach.", self._runtime.store.connected),
-            _single("store_stalled", "Whether a write is overdue.", "stalled" in health.reason),
+            _single("store_stalled", "Whether a write is overdue.", self._runtime.stalled),
         ]
         if (free := self._disk.free) is not None:
             figures.append(_single("state_free_bytes", "Room left on the state's disk.", free))

@@ -79,6 +79,11 @@ class Runtime:
         """The same, with the answer shown as things stood just after the command."""
         return await self._current().reply(command, show)
 
+    @property
+    def stalled(self) -> bool:
+        """Whether a write to the store is overdue."""
+        return bool(self._term and not self._term.over and self._term.stalled_for)
+
     def health(self) -> Health:
         term = self._term
         if not self._leading:
