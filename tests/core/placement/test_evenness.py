@@ -277,3 +277,28 @@ def test_a_task_that_is_restarted_in_place_does_not_wait_for_an_emptier_agent():
     bench.do(Restart, "w")
     bench.confirm_kills()
     assert bench.offer("a")
+
+
+def only_on(host):
+    return {"constraints": [["hostname", "EQUALS", host]]}
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("counts", [(1, 0), (2, 1)])
+def test_a_service_behind_a_run_that_is_put_off_does_not_double_up_meanwhile(counts, order):
+    bench = having(counts)
+    stick(bench)
+    bench.submit({"name": "between", "priority": 5, **only_on("b")})
+    grow(bench, 1)
+    bench.wait(6_000)
+    launched = {run.job: run.agent_id for run in bench.offer(*order)}
+    assert launched == {"between": "b", "w": "b"}
+
+
+def test_a_service_behind_a_run_that_is_put_off_keeps_its_place():
+    bench = having([1, 0], cpus=1, constraints=[["hostname", "GROUP_BY"]])
+    stick(bench)
+    bench.submit({"name": "between", "priority": 5, **only_on("b")})
+    grow(bench, 3)
+    crowd(bench)
+    assert Counter(run.job for run in bench.offer())["w"] == 3

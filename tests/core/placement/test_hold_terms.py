@@ -318,3 +318,27 @@ def test_a_service_that_is_put_off_on_a_held_agent_does_not_make_one_offer_count
     bench.submit({"name": "web", "type": "service", "instances": 2})
     assert [run.job for run in bench.offer(size=Size.of(2, 1000, 1000))] == ["web"]
     assert held(bench) == {"a": "large"}
+
+
+def held_for_a_second_instance():
+    """Agent a has the service's first task, and is expected to have room before b."""
+    bench = occupied(600, 900)
+    assert passes(bench, "a", "web", type="service", cpus=1)
+    for name, cpus in (("a", 1.5), ("b", 2.5)):
+        assert passes(bench, name, f"more-{name}", cpus=cpus, maxCompletionTime=1_000)
+    bench.submit({"name": "web", "type": "service", "cpus": 1, "instances": 2})
+    assert passes(bench, "b", priority=-1, cpus=0.1) and held(bench) == {"a": "web"}
+    for run in bench.live("on-a") + bench.live("on-b"):
+        bench.update(run, "FINISHED")
+    return bench
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_service_takes_an_emptier_agent_on_offer_rather_than_the_one_held_for_it(order):
+    bench = held_for_a_second_instance()
+    assert [run.agent_id for run in bench.offer(*order)] == ["b"] and not held(bench)
+
+
+def test_a_service_takes_the_agent_held_for_it_rather_than_wait_for_an_emptier_one():
+    bench = held_for_a_second_instance()
+    assert [run.agent_id for run in bench.offer("a")] == ["a"]

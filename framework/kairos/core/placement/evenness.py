@@ -1,7 +1,7 @@
 """A service prefers the agents that have fewest of its tasks, so that losing one loses little."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from math import inf
 
@@ -36,15 +36,12 @@ class Evenness:
             self._least_refused[line] = min(here, self._least_refused.get(line, here))
         return here <= allowed
 
-    def relax(self, more_offers: bool, ready: Collection[str]) -> bool:
-        """Once no room in hand will take a task. Says whether some now may.
-
-        The `ready` jobs already have a room, which is only waiting for an earlier run.
-        """
+    def relax(self, more_offers: bool, stuck: Iterable[Line]) -> bool:
+        """For lines that no room in hand will take. Says whether some room now may."""
         refused, self._least_refused, relaxed = self._least_refused, {}, False
         pace = self._s.of(Revives)
-        for line, here in refused.items():
-            if not line.runs or line.shape.job in ready or here <= self._allowed[line]:
+        for line in stuck:
+            if (here := refused.get(line)) is None:
                 continue
             # Only a run's first revive is waited for. Mesos may never offer the better agent.
             awaited = more_offers or (pace.requested and line.first.queued >= pace.sent)

@@ -1,6 +1,7 @@
 """Decides which queued runs go on the offers that one step has in hand."""
 
 from itertools import groupby, islice
+from operator import attrgetter
 
 from kairos.core.ports.events import Offer
 from kairos.core.state.tables import State
@@ -13,10 +14,11 @@ from .holds import Hold, Holds
 from .offered import Offered, launch
 from .queue import Queue
 from .room import SPREAD, refusal
-from .turns import Level, Line
+from .turns import Level, Line, Rank
 
 MOST_EFFORT = 40_000  # In one step: about 2,000 launches, or 8 MB of them.
 _FILLERS_TRIED = 1_000  # Lines, for a held agent.
+_rank = attrgetter("rank")
 
 
 class Candidate(Offered):
@@ -36,6 +38,7 @@ class Candidate(Offered):
             refused = None if self.filling.evenness.allows(self, line) else SPREAD
         if refused is SPREAD:
             self.deferred.add(line.shape.job)
+            self.filling.deferred.add(line)
         return refused is None
 
 
@@ -53,7 +56,9 @@ class Filling:
         self.effort = holds.survey(s)
         self.launches = 0
         self._given_up: set[str] = set()  # Jobs that no room waits for any more.
-        self._ready: set[str] = set()  # Jobs that a room would take, if it were not waiting.
+        # Of the present pass: the lines that some room deferred, and where waiting rooms stopped.
+        self.deferred: set[Line] = set()
+        self._stops: list[Rank] = []
 
     @property
     def exhausted(self) -> bool:
@@ -67,31 +72,41 @@ class Filling:
 
     def finish(self, more_offers: bool) -> None:
         """`more_offers` says that other agents' offers are waiting, or on their way."""
-        while deferred := [
+        while rooms := [
             room for room in self.rooms.values() if room.deferred or self._is_freed(room)
         ]:
             if self.exhausted:
-                for room in deferred:
+                for room in rooms:
                     room.unfinished = True
                 return
-            self._ready.clear()
-            if sum(map(self._fill, deferred)) or self.evenness.relax(more_offers, self._ready):
+            self.deferred, self._stops = set(), []
+            if sum(map(self._fill, rooms)):
                 continue
-            awaited = {job for room in deferred for job in room.deferred} - self._given_up
+            stuck = self._stuck()
+            if self.evenness.relax(more_offers, stuck):
+                continue
+            awaited = {line.shape.job for line in stuck} - self._given_up
             if not (awaited or any(map(self._is_freed, self.rooms.values()))):
                 return
-            self._given_up |= (awaited - self._ready) or awaited
+            self._given_up |= awaited
+
+    def _stuck(self) -> list[Line]:
+        """After a pass with no launch: the deferred lines that every room has had its say on.
+
+        A room that stopped to wait might yet take any line from there on. But no room keeps the
+        first line that is waited for behind another.
+        """
+        awaited = [line for line in self.deferred if line.shape.job not in self._given_up]
+        first, stop = min(awaited, key=_rank, default=None), min(self._stops, default=None)
+        return [line for line in self.deferred if stop is None or line.rank < stop or line is first]
 
     def _is_freed(self, room: Candidate) -> bool:
         return room.held and room.agent_id not in self.holds.by_agent
 
-    def _waits(self, room: Candidate) -> bool:
-        return not room.deferred <= self._given_up
-
-    def _puts_off(self, room: Candidate, line: Line) -> bool:
-        """Of a run that the room would take. Its job is ready, should the room be waiting."""
-        if waits := self._waits(room):
-            self._ready.add(line.shape.job)
+    def _stops_at(self, room: Candidate, rank: Rank) -> bool:
+        """Whether the room is waiting, and so takes nothing of this rank or a later one."""
+        if waits := not room.deferred <= self._given_up:
+            self._stops.append(rank)
         return waits
 
     def _fill(self, room: Candidate) -> int:
@@ -112,12 +127,15 @@ class Filling:
         hold = self.holds.by_agent.get(room.agent_id)
         if not self._take_in_order(room, hold.level if hold else None):
             return False
-        if hold is None or room.unfinished or self._waits(room):
+        if hold is None or room.unfinished or self._stops_at(room, hold.level.front):
             return True
         line = self.queue.line_of[hold.run.id]
         if not refusal(self.s, room, line.shape, bool(line.pin)):
-            launch(self.s, room, line.job, hold.run)
-            return False
+            # A service prefers an emptier agent that is in hand, but waits for no other.
+            if line.shape.job in self._given_up or room.accepts(line):
+                launch(self.s, room, line.job, hold.run)
+                return False
+            return self._stops_at(room, hold.level.front)
         if (opening := holds.confirm(self.s, room, hold)) is None:
             return False
         self._fill_in(room, hold, opening)
@@ -126,7 +144,7 @@ class Filling:
     def _take_in_order(self, room: Candidate, before: Level | None) -> bool:
         hold, allowance = self.holds.by_agent.get(room.agent_id), MOST_EFFORT - self.effort
         for line in self.queue.fitting(room, before):
-            if room.deferred and self._puts_off(room, line):
+            if room.deferred and self._stops_at(room, line.rank):
                 break
             if room.effort >= allowance and self._spent(room):
                 break
@@ -148,12 +166,14 @@ class Filling:
                 for line in lines:
                     if not self._may_fill_in(room, line, hold, opening):
                         continue
-                    if self._puts_off(room, line) or self._spent(room):
+                    if self._stops_at(room, line.rank):
+                        continue  # With several teams, a line of an earlier rank may follow.
+                    if self._spent(room):
                         return
                     launch(self.s, room, line.job, line.first)
                     served.append(line)
                     opening = opening._replace(surplus=opening.surplus.minus(line.shape.size))
-                lines = sorted(served, key=lambda line: line.rank)
+                lines = sorted(served, key=_rank)
 
     def _may_fill_in(self, room: Candidate, line: Line, hold: Hold, opening: Opening) -> bool:
         return (

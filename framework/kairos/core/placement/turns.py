@@ -32,7 +32,13 @@ class Level(NamedTuple):
         """Whether it matters more. Being tied to an agent is a need, and no merit."""
         return self[1:] < other[1:]
 
+    @property
+    def front(self) -> "Rank":
+        """No line of this level comes before it."""
+        return self, 0, 0
 
+
+Rank = tuple[Level, int, int]  # With the tickets of a team and of its line.
 _shared_level = cache(Level)  # Finding one is quicker than making one.
 
 
@@ -69,7 +75,7 @@ class Line:
         return self.shape, self.pin
 
     @property
-    def rank(self) -> tuple[Level, int, int]:
+    def rank(self) -> Rank:
         """The line with the lowest has the next turn."""
         return self.team.level, self.team.ticket, self.ticket
 
