@@ -220,6 +220,21 @@ def test_a_restart_spares_a_task_that_was_launched_after_it_began(kind, kairos_r
     assert waiting.id in c.ids() and old.id not in c.ids()
 
 
+@pytest.mark.parametrize("by", [0, -HOUR])
+@pytest.mark.parametrize("kind", ["service", "batch"])
+def test_a_run_that_was_waiting_is_spared_though_its_launch_has_no_later_time(kind, by):
+    c = Cluster()
+    c.submit({**W, "type": kind, "cpus": 3, "instances": 2})
+    c.wait(10)
+    (old,), (waiting,) = c.start("a"), c.live("w", Phase.QUEUED)
+    c.do(Restart, "w")
+    c.now += by
+    c.tell(ev.ClockJumped(by))
+    assert c.start("b") == [waiting] and waiting.launched <= old.launched
+    assert (c.finish_rollout(), c.rollout.replaced, c.rollout.total) == ("done", 1, 1)
+    assert waiting.id in c.ids() and old.id not in c.ids()
+
+
 @pytest.mark.parametrize("by", [-HOUR, HOUR])
 @pytest.mark.parametrize("when", ["while away", "before", "during"])
 def test_a_restart_takes_every_task_whatever_the_clock_does(when, by):

@@ -30,6 +30,7 @@ class Progress:
     """A rollout that is under way. Each instance that it is about is in one of the three."""
 
     rollout: Rollout
+    found: set[str]  # The ids of the tasks that a restart is to replace.
     remaining: Instances = field(default_factory=dict)
     replaced: Instances = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # With the reason.
@@ -112,10 +113,7 @@ class Service:
             return False
         if progress.updating:
             return self.job.outdated(run)
-        rollout = progress.rollout
-        if rollout.last_launch is not None and run.launched > rollout.last_launch:
-            return False  # It was still waiting when the restart began.
-        return run.serial < rollout.serial and run.phase in PLACED and not run.reported
+        return run.id in progress.found and run.phase in PLACED and not run.reported
 
 
 def must_leave(s: View, job: Job, run: Run) -> bool:

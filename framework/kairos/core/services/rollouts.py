@@ -13,6 +13,7 @@ from kairos.model.jobs.batches import batch_size
 from kairos.model.jobs.spec import JobType
 from kairos.model.resources import Size
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
+from kairos.model.time.times import END_OF_TIME
 
 from .desired import Desires, Rollout, RolloutKind, RolloutPhase, Rollouts
 from .instances import Progress, Service, Services, observe
@@ -222,7 +223,7 @@ def record(s: State, progress: Progress) -> None:
 
 def resume(s: State, service: Service, rollout: Rollout) -> None:
     """At a start. Whichever instances have had a new run since the batch began are in it."""
-    progress = Progress(rollout)
+    progress = Progress(rollout, _found(service.job, rollout))
     s.of(Services).set_progress(service, progress)
     for instance, run in service.newest.items():
         fresh = run.serial > rollout.serial and run.serial != run.origin and not service.is_old(run)
@@ -246,7 +247,7 @@ def _begin(
     rollout = Rollout(job.name, s.next_serial(), kind, job.version, s.now, 0, size, wait, timeout)
     rollout.batch_from, rollout.deadline = rollout.serial, s.now + timeout
     rollout.last_launch = max((run.launched for run in job.runs.values()), default=0)
-    progress = Progress(s.of(Rollouts).put(rollout))
+    progress = Progress(s.of(Rollouts).put(rollout), _found(job, rollout))
     service.batch, service.picked, service.rested, service.crowding = {}, [], 0, ""
     service.moving = False
     services.set_progress(service, progress)
@@ -254,6 +255,19 @@ def _begin(
     observe(s, service)
     record(s, progress)
     return rollout
+
+
+def _found(job: Job, rollout: Rollout) -> set[str]:
+    """The tasks that were on agents when a restart began. Runs that were waiting are spared.
+
+    Times are compared only here, as later launches may share a millisecond or follow a step back
+    of the clock.
+    """
+    if rollout.kind is RolloutKind.UPDATE:
+        return set()
+    last = END_OF_TIME if rollout.last_launch is None else rollout.last_launch
+    older = (run for run in job.runs.values() if run.serial < rollout.serial)
+    return {run.id for run in older if run.phase in PLACED and run.launched <= last}
 
 
 def _as_good_as_replaced(
