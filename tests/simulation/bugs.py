@@ -5,11 +5,12 @@ A check that no bug can make fail proves nothing, so every check has one here.
 
 from contextlib import suppress
 from typing import NamedTuple
+from unittest import mock
 
 from msgspec.structs import replace
 
 from kairos.core.agents import eligibility
-from kairos.core.placement import holds, revives, spares, spread, turns
+from kairos.core.placement import filling, holds, revives, spares, spread, turns
 from kairos.core.ports.events import TaskState
 from kairos.core.queries import status
 from kairos.core.runs import kills, retries, task_status
@@ -150,6 +151,33 @@ def any_number_of_agents_is_held(patch):
     patch.setattr(holds, "_most_holds", lambda s: 100)
 
 
+@caught("crowd", "took the room of")
+def one_stuck_service_ends_all_waiting(patch):
+    def impatient(stops_at, own, room, rank):
+        return not own._given_up and stops_at(own, room, rank)
+
+    wrap(patch, filling.Filling, "_stops_at", impatient)
+
+
+@caught("crowd", "doubled up")
+def services_behind_a_stuck_one_double_up(patch):
+    patch.setattr(filling.Filling, "_stuck", lambda own: list(own.deferred))
+
+
+@caught("crowd", "took the room of")
+def a_held_agent_ignores_priority(patch):
+    patch.setattr(filling, "groupby", lambda lines, _: [(None, lines)])
+
+
+@caught("crowd", "doubled up on a0")
+def a_held_agent_ignores_spreading(patch):
+    def unevenly(fill_in, *given):
+        with mock.patch.object(filling, "_spreads_evenly", nothing):
+            fill_in(*given)
+
+    wrap(patch, filling.Filling, "_fill_in", unevenly)
+
+
 @caught("queue", "overfills")
 def pools_have_no_limit(patch):
     patch.setattr(Pools, "free", lambda *_: 1)
@@ -190,6 +218,24 @@ def kills_are_not_repeated(patch):
 @caught("churn", "lost or doubled a slot")
 def missed_slots_leave_no_record(patch):
     patch.setattr(schedules, "_miss", nothing)
+
+
+@caught("edits", "before its first slot")
+def a_job_with_no_slots_left_takes_a_schedule_as_a_new_job_does(patch):
+    def as_new(carry_on, settings, now, spec, status):
+        spent = status.next_slot is None or status.used_up
+        (schedules.begin if spent else carry_on)(settings, now, spec, status)
+
+    wrap(patch, schedules, "carry_on", as_new)
+
+
+@caught("edits", "no slot followed")
+def an_edit_to_run_once_now_waits(patch):
+    def never_now(settings, now, spec, status):
+        status.anchor = status.last_slot or now
+        status.next_slot = spec.schedule.after(now, status.anchor)
+
+    patch.setattr(schedules, "carry_on", never_now)
 
 
 @caught("churn", "runs beside|twice|never started")

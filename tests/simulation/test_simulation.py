@@ -5,7 +5,16 @@ import pytest
 from tests.simulation.scenarios import SCENARIOS, simulate, why
 
 # How many seeds of each scenario.
-QUICK = {"churn": 40, "queue": 70, "holds": 30, "pipelines": 50, "services": 60, "why": 20}
+QUICK = {
+    "churn": 40,
+    "queue": 70,
+    "holds": 30,
+    "pipelines": 50,
+    "services": 60,
+    "why": 20,
+    "crowd": 40,
+    "edits": 10,
+}
 
 
 def test_every_scenario_is_run():

@@ -2,7 +2,7 @@
 
 from tests.simulation.world import World
 
-from . import churn, holds, pipelines, queue, services, why
+from . import churn, crowd, edits, holds, pipelines, queue, services, why
 
 SCENARIOS = {
     "churn": churn.play,
@@ -11,6 +11,8 @@ SCENARIOS = {
     "pipelines": pipelines.play,
     "services": services.play,
     "why": why.play,
+    "crowd": crowd.play,
+    "edits": edits.play,
 }
 
 
