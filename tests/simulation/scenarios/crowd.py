@@ -9,7 +9,9 @@ from tests.simulation.mesos import FOR_EVER, Agent
 from tests.simulation.scenarios.holds import job
 
 CPUS = 7
-LARGE = 2 * CPUS + 2  # An offer that crosses the ends of tasks can make their room count twice.
+# An offer can show the room of tasks whose end Kairos has yet to hear of. Even so, the large run
+# never seems about to fit, and services never seem to leave it too little.
+LARGE, LONG = 3 * CPUS, 5 * CPUS
 # These could end the task that the large run waits for, or hide when it will end.
 RULED_OUT = [Fault.PARTITION, Fault.CLOCK_JUMP, Fault.CLOSED_INVENTORY]
 FIXED = [[], [], [["hostname", "UNLIKE", "a1"]], [["hostname", "UNLIKE", "a0"]]]
@@ -20,7 +22,7 @@ def play(world):
     held = random.random() < 0.5
     agents = [Agent.of(f"a{n}", CPUS) for n in range(random.randrange(2, 5))]
     if held:
-        agents[0] = Agent.of("a0", CPUS + LARGE)
+        agents[0] = Agent.of("a0", CPUS + LONG)
     settings = Settings(
         min_revive_interval=random.choice([0, 5_000]),
         spare_offers=random.choice([0, 3]),
@@ -43,10 +45,10 @@ def play(world):
 
 
 def _hold_an_agent(world):
-    """The large run waits for a task of its own size that ends late, so all others are let in."""
+    """The large run waits for a larger task that ends late, so all others are let in."""
     on_a0 = {"constraints": [["hostname", "EQUALS", "a0"]], "priority": 99}
     world.submit(
-        job("long", LARGE, FOR_EVER, maxCompletionTime=100_000, **on_a0),
+        job("long", LONG, FOR_EVER, maxCompletionTime=100_000, **on_a0),
         job("large", LARGE, "1 ok", **on_a0),
     )
     world.call("RunJob", name="long", idempotencyKey="once")
