@@ -10,6 +10,7 @@ from kairos.core.placement.spares import Spares
 from kairos.core.ports import events as ev
 from kairos.core.ports.calls import Accept, Decline, Suppress
 from kairos.core.ports.output import Count
+from kairos.model.time.times import format_time
 from tests.support.bench import AGENT, Bench, agent
 
 
@@ -93,6 +94,27 @@ def test_an_idle_kairos_keeps_nothing_after_registering():
     bench.tell(ev.Inventory([], [], frameworks=1))
     bench.offer()
     assert kept(bench) == set() and len(declined(bench)) == 3
+
+
+@pytest.mark.parametrize("away", [1_000, 10_000], ids=["revive put off", "revive spent"])
+def test_a_new_leader_starts_at_once_what_follows_a_task_that_ended_meanwhile(away):
+    bench = busy(spare_offers=1)
+    bench.submit({"name": "child", "parents": ["first"]})
+    bench.restart(after=away)
+    bench.tell(ev.Inventory([], [], frameworks=1))
+    bench.offer()
+    bench.update(*bench.live("first"), "FINISHED")
+    assert [run.launched for run in bench.live("child")] == [bench.now]
+
+
+@pytest.mark.parametrize(("period", "count"), [(14, 3), (16, 0)])
+def test_a_new_leader_keeps_offers_for_a_slot_that_is_due_before_the_next_revive(period, count):
+    bench = Bench(agents="abc")
+    bench.submit({"name": "j", "schedule": f"R/{format_time(bench.now + period * 1000)}/P1D"})
+    bench.restart(after=10_000)
+    bench.tell(ev.Inventory([], [], frameworks=1))
+    bench.offer()
+    assert len(kept(bench)) == count
 
 
 def test_kept_offers_are_declined_before_the_next_revive():

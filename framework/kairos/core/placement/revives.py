@@ -24,7 +24,7 @@ class Revives(Part):
         self.in_flight = False
         self.count = 0  # Of those sent.
         self.sent = 0
-        self.for_work = False  # Runs were queued when it was sent, or have been since.
+        self.for_work = False  # Kairos was busy when it was sent, or has queued runs since.
         self.allowed = 0  # When the next REVIVE may leave.
         self.repeat_at = 0  # When work that is still unplaced asks again.
         self.repeats = 0
@@ -56,7 +56,8 @@ def request(s: State, *, forced: bool = False) -> None:
 
 def on_subscribed(s: State) -> None:
     # Old filters survive if the master never noticed that we were gone, and we cannot tell.
-    s.of(Revives).suppressed = False
+    pace = s.of(Revives)
+    pace.suppressed, pace.for_work = False, _is_busy(s)
     request(s, forced=True)
 
 
@@ -98,7 +99,7 @@ def decide(s: State, *, keeping: bool) -> None:
         s.out.calls.append(Revive())
         pace.requested = pace.forced = pace.suppressed = False
         pace.in_flight, pace.sent, pace.warm_until = True, s.now, 0
-        pace.count, pace.for_work, first = pace.count + 1, waiting, _first_repeat(s)
+        pace.count, pace.for_work, first = pace.count + 1, _is_busy(s), _first_repeat(s)
         pace.repeat_at = s.now + doubled(first, pace.repeats, max(first, _LONGEST_REPEAT))
         if settings.min_revive_interval:
             s.edit_framework().reviving = True
@@ -135,6 +136,12 @@ def due_too_soon(s: State) -> tuple[int, Shape] | None:
 
 def _first_repeat(s: View) -> int:
     return max(_FIRST_REPEAT, s.settings.min_revive_interval)
+
+
+def _is_busy(s: View) -> bool:
+    """A new leader's queue may be empty only until it hears which of its tasks have ended."""
+    first = s.jobs.slots.first()
+    return bool(s.runs or (first and first[0] <= s.now + s.settings.min_revive_interval))
 
 
 def _expects_work(s: State) -> bool:
