@@ -18,6 +18,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from kairos.api.access.authenticator import Authenticator
 from kairos.api.native import grpc_server
+from kairos.runtime.runtime import Health, Runtime
 from kairos.v1 import api_pb2, client
 from mesos_lab import free_port
 from tests.support.kairos import Kairos
@@ -78,6 +79,19 @@ def test_health_follows_the_scheduler_and_needs_no_credentials(server, tmp_path)
     assert health(server.grpc_address) == HealthCheckResponse.SERVING
     with Kairos(tmp_path, "--master", f"127.0.0.1:{free_port()}") as cut_off:
         assert health(cut_off.grpc_address) == HealthCheckResponse.NOT_SERVING
+
+
+async def test_one_who_watches_the_health_is_told_of_each_change(tmp_path, monkeypatch):
+    states = [Health(True, "leader")]
+    monkeypatch.setattr(Runtime, "health", lambda _: states[-1])
+    async with (
+        limited(tmp_path, monkeypatch, _HEALTH_INTERVAL=0.01) as port,
+        grpc.aio.insecure_channel(f"127.0.0.1:{port}") as channel,
+    ):
+        stream = HealthStub(channel).Watch(HealthCheckRequest(service="kairos.v1.Kairos"))
+        assert (await stream.read()).status == HealthCheckResponse.SERVING
+        states.append(Health(False, "leader"))
+        assert (await stream.read()).status == HealthCheckResponse.NOT_SERVING
 
 
 def test_a_call_from_a_page_is_refused(server):

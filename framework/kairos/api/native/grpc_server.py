@@ -6,7 +6,7 @@ import traceback
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import unquote
 
 import grpc
@@ -50,7 +50,6 @@ class Server:
         self._batches = asyncio.Semaphore(BATCHES_AT_ONCE)
         self._server = grpc.aio.server(options=_options())
         self._health = _Health(lambda: operations.runtime.health().ready)
-        self._following: asyncio.Task[None] | None = None
         handlers = {name: self._handler(method) for name, method in METHODS.items()}
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
@@ -77,11 +76,8 @@ class Server:
                 f"Cannot serve gRPC on {where}: {cause}. Set --grpc_port; 0 turns it off."
             ) from None
         await self._server.start()
-        self._following = asyncio.create_task(self._health.follow())
 
     async def stop(self) -> None:
-        if self._following:
-            self._following.cancel()
         await self._health.enter_graceful_shutdown()
         self._operations.feed.close()
         await self._server.stop(grace=1)
@@ -215,10 +211,18 @@ class _Health(health.aio.HealthServicer):  # type: ignore[misc]
         await self._refresh()
         return await super().Check(request, context)
 
-    async def follow(self) -> None:
+    async def Watch(self, request: Any, context: Context) -> None:
+        await self._refresh()
+        following = asyncio.create_task(self._follow())
+        try:
+            await super().Watch(request, context)
+        finally:
+            following.cancel()
+
+    async def _follow(self) -> NoReturn:
         while True:
-            await self._refresh()
             await asyncio.sleep(_HEALTH_INTERVAL)
+            await self._refresh()
 
     async def _refresh(self) -> None:
         if (ready := self._ready()) != self._shown:
