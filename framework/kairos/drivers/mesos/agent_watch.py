@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
@@ -134,7 +135,7 @@ class AgentWatch:
         for count, encoded in enumerate(listing.agents, 1):
             agent = pb.Agent.FromString(encoded)
             agent.DiscardUnknownFields()
-            agent_id = agent.agent_info.id.value
+            agent_id = sys.intern(agent.agent_info.id.value)
             now[agent_id] = digest = hash((agent.SerializeToString(), agent_id in outside))
             if before.get(agent_id) != digest:
                 changed.append(facts_of(agent, self._role, self._exclusion(agent, outside)))

@@ -38,7 +38,7 @@ def offer_of(encoded: bytes) -> Offer:
     host = place.ip or place.hostname
     return Offer(
         offer.id.value,
-        offer.agent_id.value,
+        sys.intern(offer.agent_id.value),  # Each of its runs keeps this.
         hostname,
         _attributes(hostname, offer.attributes),
         *_offered(*offer.resources[:]),
@@ -78,7 +78,7 @@ def facts_of(agent: pb.Agent, role: str, excluded: str) -> AgentFacts:
     hostname = text(info.hostname)
     total, ports, reserved = _owned(role, *agent.total_resources[:])
     return AgentFacts(
-        info.id.value,
+        sys.intern(info.id.value),
         hostname,
         _attributes(hostname, info.attributes),
         total,
