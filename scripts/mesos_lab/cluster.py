@@ -119,7 +119,7 @@ class Cluster:
 
     def metrics(self) -> dict[str, float]:
         url = f"http://{self.address}/metrics/snapshot"
-        with urllib.request.urlopen(url, timeout=5) as response:
+        with urllib.request.urlopen(url, timeout=60) as response:
             snapshot: dict[str, float] = json.load(response)
         return snapshot
 
