@@ -13,6 +13,7 @@ from .measurement import (
     Measurement,
     Setup,
     Work,
+    Wrong,
     cpu_seconds,
     expect,
     memory,
@@ -25,6 +26,7 @@ from .prober import probing
 from .subject import Job, Subject, expect_finished, job, kairos, mesos
 
 JOBS, AGENTS = 100_000, 10_000
+STARTS = 10
 RACKS = 20  # As phantoms have them.
 ONE_JOB = "/api/v1/GetJob?name=job-000000"
 
@@ -47,6 +49,22 @@ def meet_agents(subject: Subject, agents: int) -> float:
     began = time.time()
     until(lambda: subject.call("GetCluster")["agents"]["registered"] == agents, "agents", 0.2)
     return subject.settle() - began
+
+
+def meet_offers(subject: Subject, agents: int) -> float:
+    """As `meet_agents`, in a start that brings an offer of each.
+
+    An idle Kairos sometimes suppresses before the master's first round, and gets none. That is
+    half the work, so it could not be compared with another start.
+    """
+    for _ in range(STARTS):
+        took = meet_agents(subject, agents)
+        if subject.call("GetCluster")["counters"]["offers_received"] >= agents:
+            return took
+        progress("no offers came, so it starts again")
+        subject.kill()
+        shutil.rmtree(subject.state_dir)
+    raise Wrong(f"in {STARTS} starts, it was never offered every agent")
 
 
 def touch_one(subject: Subject, one: Job, label: str) -> Figures:
@@ -98,7 +116,7 @@ def populated(setup: Setup, *, share: float, shapes: bool) -> Figures:
     few, due = max(count // 100, 1), max(count // 10, 1)
     empty = bare_memory(setup)
     with mesos(agents) as cluster, kairos(setup, cluster) as subject:
-        figures = {"agents": meet_agents(subject, agents)}
+        figures = {"agents": meet_offers(subject, agents)}
         with_agents = memory(subject.pid)
         subject.submit(jobs[:few])
         figures |= touch_one(subject, jobs[0], "few")
@@ -159,7 +177,8 @@ SCALE = Measurement(
     "constrained and a different size. A tenth of the jobs fall due at one moment, and are timed "
     "until the last has ended. Meanwhile another process reads one job every 10 ms, counting from "
     "when each read should have been sent. Idle CPU is over 20 s. Growth in memory is what the "
-    "agents or jobs add. One job's cost is the median of 300, and within 25% counts as the same.",
+    "agents or jobs add. Taking in the agents includes declining an offer of each. One job's cost "
+    "is the median of 300, and within 25% counts as the same.",
     {
         "plain": partial(populated, share=1, shapes=False),
         "plain-tenth": partial(populated, share=0.1, shapes=False),
