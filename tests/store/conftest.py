@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.support.stores import Cable, Directory, Znode
+from tests.support.stores import Cable, Directory, Znode, until
 from tests.support.zookeeper import ZooKeeper, raw_client
 
 
@@ -39,7 +39,9 @@ async def directory(tmp_path):
 
 
 @pytest.fixture
-async def znode(zookeeper):
+async def znode(zookeeper, monkeypatch):
+    # So that a store that has closed has also left the election, however slow ZooKeeper is.
+    monkeypatch.setattr("kairos.store.zookeeper.session.CLOSE_SECONDS", 60)
     place = Znode(zookeeper.address, f"/{uuid.uuid4().hex}/state")
     yield place
     await place.close()
@@ -48,6 +50,22 @@ async def znode(zookeeper):
 @pytest.fixture(params=["directory", "znode"])
 def place(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def cut_off(znode, raw, cable):
+    """Ends a leader's session at both ends once the cable has broken, as its timeout would.
+
+    A timeout short enough to wait for could also pass before the break, on a busy machine.
+    """
+
+    async def cut_off(store):
+        await until(lambda: cable.breaks and not store.connected)
+        await store.close()
+        (candidate,) = raw.get_children(f"{znode.root}/candidates")
+        raw.delete(f"{znode.root}/candidates/{candidate}")
+
+    return cut_off
 
 
 @pytest.fixture

@@ -90,12 +90,14 @@ async def test_a_reader_never_sees_one_format_with_anothers_records(place):
 
 
 @pytest.mark.parametrize("marker", [b"/chunks/", b"/log/"])
-async def test_a_migration_cut_short_leaves_the_old_format_whole(znode, cable, marker):
+async def test_a_migration_cut_short_leaves_the_old_format_whole(znode, cable, cut_off, marker):
     await (await in_format_1(znode, {"a": b"1"})).close()
-    store = await znode.leader(hosts=cable.address, timeout_ms=2000)
+    store = await znode.leader(hosts=cable.address)
     cable.break_at(marker, delivered=False, for_good=True)
+    committing = asyncio.create_task(store.commit({"a": noise(1_200_000)}, format=FORMAT))
+    await cut_off(store)
     with pytest.raises(Deposed):
-        await store.commit({"a": noise(1_200_000)}, format=FORMAT)
+        await committing
     assert await read(znode) == ({"a": b"1"}, 1)
 
 

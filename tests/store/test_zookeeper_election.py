@@ -10,7 +10,7 @@ import pytest
 from kairos.store.base import Deposed, StoreError, StoreUnusable
 from tests.support.stores import until
 
-SHORT = 2000  # A session timeout that a test can outwait, yet a busy machine can keep.
+SHORT = 10_000  # A session timeout that a test can outwait, yet a busy machine can keep.
 
 
 async def stand_by(znode, **options):
@@ -175,15 +175,19 @@ async def test_one_unanswered_attempt_to_reconnect_does_not_cost_the_session(zno
 
 
 async def test_zookeeper_down_at_the_start_is_waited_for_and_logged_once(znode, cable, caplog):
+    def ours():
+        return [
+            each.message for each in caplog.records if each.name.startswith(("kairos", "kazoo"))
+        ]
+
     caplog.set_level(logging.WARNING)
     cable.unplug()
     store, leading = await stand_by(znode, hosts=cable.address)
-    await until(lambda: caplog.messages)
+    await until(ours)
     assert not store.connected and not leading.done()
     cable.unplugged = False
     await leading
-    ours = [each.message for each in caplog.records if each.name.startswith(("kairos", "kazoo"))]
-    assert ours == [f"Cannot reach ZooKeeper at {cable.address}. Still trying."]
+    assert ours() == [f"Cannot reach ZooKeeper at {cable.address}. Still trying."]
 
 
 async def test_a_reader_does_not_wait_for_ever(znode, cable):

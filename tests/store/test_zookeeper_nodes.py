@@ -1,3 +1,4 @@
+import asyncio
 import logging
 
 import pytest
@@ -69,11 +70,13 @@ async def test_a_lost_reply_while_joining_the_election_does_no_harm(znode, cable
     assert await (await znode.leader()).load() == {"a": b"1"}
 
 
-async def test_a_large_commit_cut_short_leaves_no_trace(znode, raw, cable):
-    old = await znode.leader(hosts=cable.address, timeout_ms=2000)
+async def test_a_large_commit_cut_short_leaves_no_trace(znode, raw, cable, cut_off):
+    old = await znode.leader(hosts=cable.address)
     cable.break_at(b"/chunks/", delivered=True, skip=3, for_good=True)
+    committing = asyncio.create_task(old.commit(LARGE))
+    await cut_off(old)
     with pytest.raises(Deposed):
-        await old.commit(LARGE)
+        await committing
     assert len(raw.get_children(f"{znode.root}/chunks")) == 4
 
     new = await znode.leader()
@@ -82,10 +85,11 @@ async def test_a_large_commit_cut_short_leaves_no_trace(znode, raw, cable):
     await until(lambda: not raw.get_children(f"{znode.root}/chunks"))
 
 
-async def test_a_compaction_cut_short_is_finished_by_the_next_leader(znode, raw, cable):
-    old = await znode.leader(hosts=cable.address, timeout_ms=2000)
+async def test_a_compaction_cut_short_is_finished_by_the_next_leader(znode, raw, cable, cut_off):
+    old = await znode.leader(hosts=cable.address)
     cable.break_at(b"/head", delivered=False, for_good=True)
     await old.commit(LARGE)
+    await cut_off(old)
     new = await znode.leader()
     assert cable.breaks == 1
     assert await new.load() == LARGE
