@@ -74,7 +74,9 @@ async def test_subscribes_then_lists_and_offers_the_agent(play):
 
 async def test_tasks_share_an_offer_and_each_reports_its_own_end(play):
     script = 'echo "[$CHRONOS_JOB_NAME $MESOS_TASK_ID $HOST $PORT0 $WORD]"; echo oops >&2'
-    good = spec_of(command=script, ports=[0], environmentVariables=[{"name": "WORD", "value": "é"}])
+    variables = [{"name": "WORD", "value": "é"}]
+    # Not the first port, on which the tasks of other tests listen.
+    good = spec_of(command=script, ports=[31950], environmentVariables=variables)
     bad = spec_of(command="exit 3")
     direct = spec_of(command="/bin/echo", shell=False, arguments=["echo", "own"])
     async with play() as player:

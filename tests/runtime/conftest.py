@@ -2,6 +2,7 @@ import pytest
 
 from kairos.drivers.local.driver import LocalDriver
 from kairos.runtime import term
+from tests.support.commands import do
 from tests.support.embedded import TOTAL
 from tests.support.faulty import Rig
 
@@ -20,4 +21,5 @@ def agent(tmp_path):
 async def rig(tmp_path, agent):
     async with Rig(tmp_path / "state", agent).running() as rig:
         await rig.ready()
+        await rig.execute(do())  # The subscription is now stored too.
         yield rig

@@ -42,8 +42,8 @@ async def test_slots_follow_the_calendar_and_a_small_step_back_repeats_none(wall
 
     for ahead in (3 * HOUR, 5 * HOUR + 30 * MINUTE):
         wall.ahead = ahead
-        await rig.submit(f"witness-{ahead}")
-        await rig.until(lambda s: not s.runs)
+        await rig.submit(witness := f"witness-{ahead}")
+        await rig.until(lambda s, name=witness: history(s, name) and not s.runs)
     wall.ahead += HOUR
     await rig.until(lambda s: s.jobs["hourly"].status.success_count == 2)
     assert [run.due for run in rig.view().jobs["hourly"].history] == [

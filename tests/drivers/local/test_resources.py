@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from kairos.core.ports.events import Reason, TaskState
-from kairos.drivers.local import disk
+from kairos.drivers.local import disk, processes
 from kairos.drivers.local.memory import Meter
 from kairos.drivers.local.sandboxes import Sandboxes
-from tests.support.embedded import embedded
+from tests.support.embedded import embedded, until
 
 MB = 1 << 20
 
@@ -49,6 +49,7 @@ async def test_the_supervisors_samples_reach_the_last_update(agent):
 async def test_a_task_that_fills_the_disk_fails_and_gives_the_room_back(small_disk, flood):
     async with embedded(small_disk) as agent:
         await agent.launch("neighbour", "echo fine; sleep 100")
+        await until(lambda: agent.updates("neighbour"))
         end = await agent.complete("t", f"echo first; {flood}")
         assert (end.state, end.reason) == (TaskState.FAILED, Reason.DISK_LIMIT)
         assert "filling the disk" in end.message
@@ -63,10 +64,20 @@ async def test_a_growing_task_is_stopped_in_time_and_a_large_quiet_one_is_not(sm
     async with embedded(small_disk) as agent:
         await agent.launch("quiet", "head -c 30M /dev/zero >data; echo ready; sleep 100")
         await agent.printed("quiet", 1)
-        # It succeeds if it is allowed to leave only 3 MB.
-        grow = "for n in $(seq 62); do head -c 512K /dev/zero; sleep 0.03; done"
-        end = await agent.complete("t", grow)
-        assert end.reason is Reason.DISK_LIMIT
+        await until(lambda: agent.updates("quiet"))
+        # It makes the disk short, and later leaves only 3 MB: too much for the last resort.
+        pause = "echo $PPID; until [ -e go ]; do sleep 0.02; done"
+        await agent.launch(
+            "t", f"head -c 19M /dev/zero >a; {pause}; head -c 12M /dev/zero >b; sleep 100"
+        )
+        (keeper,) = await agent.printed("t", 1)
+        await until(lambda: agent.updates("t"))
+        # The repeated report proves that the keeper has measured it, before it grows further.
+        for number in (processes.DISK_SIGNAL, processes.REPEAT_SIGNAL):
+            os.kill(int(keeper), number)
+        assert (await until(lambda: agent.updates("t")[1:]))[0].state is TaskState.RUNNING
+        (small_disk / "runs" / "t" / "go").touch()
+        assert (await agent.end("t")).reason is Reason.DISK_LIMIT
         assert (await agent.reconcile("quiet")).state is TaskState.RUNNING
 
 

@@ -157,7 +157,8 @@ async def test_a_removed_framework_is_told_the_cure(mesos, transport):
         mesos.operator("TEARDOWN", framework_id={"value": player.framework_id})
 
 
-async def test_a_busy_scheduler_yields_to_its_successor(mesos, transport):
+async def test_a_busy_scheduler_yields_to_its_successor(mesos, transport, monkeypatch):
+    monkeypatch.setattr(session, "LAST_WORD_SECONDS", 60)  # It ends as soon as the word comes.
     async with playing(mesos_driver(mesos.address, transport)) as old:
         await old.next(Subscribed)
         async with playing(mesos_driver(mesos.address), old.framework_id, mesos) as new:
