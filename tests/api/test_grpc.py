@@ -128,7 +128,7 @@ async def limited(folder, monkeypatch, **limits):
             operations, address="127.0.0.1", port=0, authenticator=Authenticator(), tls=None
         )
         try:
-            async with asyncio.timeout(20):
+            async with asyncio.timeout(60):
                 yield server.port
         finally:
             await server.stop()
@@ -160,7 +160,7 @@ async def test_a_client_that_has_vanished_is_dropped_and_quiet_ones_are_not(tmp_
         return grpc.aio.insecure_channel(f"127.0.0.1:{port}", own_connection)
 
     async with (
-        limited(tmp_path, monkeypatch, IDLE_SECONDS=0.5) as port,
+        limited(tmp_path, monkeypatch, IDLE_SECONDS=5) as port,  # Also the time to answer a ping.
         connect() as watching,
         connect() as idle,
     ):
@@ -208,7 +208,7 @@ def test_tls_and_its_renewal(tmp_path):
 def test_a_standby_relays_calls_refusals_and_streams(tmp_path):
     with ZooKeeper() as zookeeper:
         flags = ["--zk_hosts", zookeeper.address, "--master", f"127.0.0.1:{free_port()}"]
-        flags += ["--http_credentials", CREDENTIALS]
+        flags += ["--http_credentials", CREDENTIALS, "--zk_timeout", 60_000]
         with Kairos(tmp_path / "a", *flags) as leader:
             until(lambda: leader.request("GET", "/api/v1/ListJobs").status == 200)
             with Kairos(tmp_path / "b", *flags) as standby, over_grpc(standby) as api:

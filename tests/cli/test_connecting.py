@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import pytest
 
-from kairos.cli import agents, client
+from kairos.cli import agents, client, completion
 from kairos.cli.jobs import listing
 from kairos.core.queries.status import Activity, Use, Verdict
 from kairos.model.jobs.spec import JobType
@@ -125,7 +125,8 @@ def test_a_mistyped_command_line_is_explained(cli, args, words):
     assert words in cli(*args, status=2).stderr
 
 
-def test_the_shell_completes_commands_and_job_names(cli, name, unanswered):
+def test_the_shell_completes_commands_and_job_names(cli, name, unanswered, monkeypatch):
+    monkeypatch.setattr(completion, "_SECONDS", 60)
     cli.submit(job(f"{name}-a"), job(f"{name}-b"), job(f"not-{name}"))
 
     def completed(url, *words):

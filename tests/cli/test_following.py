@@ -110,8 +110,9 @@ def test_a_restart_that_runs_out_of_time_fails(cli, name):
     check = {"command": "false", "grace": "1h"}
     cli.submit(job(name, "sleep 60", type="service", healthCheck=check))
     running(cli, name)
-    result = cli("job", "restart", name, "--timeout", "200ms", status=1)
-    assert "within 200ms" in result.stdout
+    # Long enough for the new task to be launched, or the rollout would be called blocked.
+    result = cli("job", "restart", name, "--timeout", "10s", status=1)
+    assert "within 10s" in result.stdout
     assert cli("job", "rollout", name, status=1).stdout == result.stdout
     cli("job", "delete", name)
 

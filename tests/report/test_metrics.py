@@ -9,6 +9,7 @@ from kairos.core.ports.events import Disconnected
 from kairos.report import graphite, turns
 from kairos.report.samples import Histogram, Timer, summarise
 from kairos.runtime import term
+from mesos_lab import free_port
 from tests.support.chronos_api import job, serving
 from tests.support.commands import do
 from tests.support.embedded import until
@@ -125,10 +126,11 @@ async def test_a_process_without_state_still_reports(api):
     assert shown["counters"]["kairos.launches"] == {"count": 1}
 
 
-async def test_graphite_is_tried_again_after_it_was_down(api, caplog, unused_tcp_port):
+async def test_graphite_is_tried_again_after_it_was_down(api, caplog):
+    port = free_port()
     await api.post(job(".a b..c"))
     await api.finish(".a b..c")
-    address, reports = f"127.0.0.1:{unused_tcp_port}", []
+    address, reports = f"127.0.0.1:{port}", []
 
     async def listen(reader, writer):
         reports.append((await reader.read()).decode())
@@ -136,7 +138,7 @@ async def test_graphite_is_tried_again_after_it_was_down(api, caplog, unused_tcp
 
     reporting = asyncio.create_task(graphite.report_forever(api.metrics, address, "", 20))
     await until(lambda: "took no metrics" in caplog.text)
-    async with await asyncio.start_server(listen, "127.0.0.1", unused_tcp_port):
+    async with await asyncio.start_server(listen, "127.0.0.1", port):
         await until(lambda: reports)
         reporting.cancel()
     values = {path: float(value) for path, value, _ in map(str.split, reports[0].splitlines())}

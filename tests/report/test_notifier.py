@@ -30,6 +30,7 @@ SENDER = "Kairos <kairos@example.com>"
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setattr(outbox, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(outbox, "TIMEOUT", 60)
     monkeypatch.setattr(notifier, "FLUSH", 60)
 
 

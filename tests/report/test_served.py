@@ -9,6 +9,7 @@ from tests.support.kairos import Kairos
 from tests.support.listeners import http_listener, smtp_listener
 
 REVIVER = "ops.kairos.org.apache.mesos.chronos.scheduler.mesos.MesosOfferReviver"
+NEVER = (None,) * 100  # An attempt that times out is made again, and must get no answer either.
 
 
 def call(kairos, method, path, body=None):
@@ -40,7 +41,7 @@ async def test_graphite_receives_both_revive_counters_under_the_prefix(tmp_path)
 
 async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
     async with http_listener() as hooks, smtp_listener() as box:
-        hooks.statuses["/SECRET"] = [None]
+        hooks.statuses["/SECRET"] = [*NEVER]
         flags = {
             "cluster_name": "prod",
             "mail_server": box.address,
@@ -52,6 +53,7 @@ async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
             "http_notification_credentials": "me:SECRET",
         }
         with Kairos(tmp_path, *(f"--{name}={value}" for name, value in flags.items())) as kairos:
+            kairos.wait_ready()
             owner = "a@example.com, b@example.com"
             failing = job("j", "exit 3 # é", owner=owner, retries=0, schedule="R//P1D")
             [plan] = kairos.api("SubmitJobs", jobs=[{"job": failing}], dryRun=True)["results"]
@@ -81,9 +83,10 @@ async def test_owners_hear_of_a_failure_a_recovery_and_a_deletion(tmp_path):
 
 async def test_a_notice_outlives_a_crash_and_no_channel_that_has_sent_it_repeats_it(tmp_path):
     async with http_listener() as hooks:
-        hooks.statuses["/slow"] = [None]
+        hooks.statuses["/slow"] = [*NEVER]
         flags = (f"--slack_url={hooks.url}/slow", f"--http_notification_url={hooks.url}/quick")
         with Kairos(tmp_path, *flags) as kairos:
+            kairos.wait_ready()
             call(kairos, "POST", "/iso8601", job("j", "false", retries=0, schedule="R//P1D"))
             await until(lambda: hooks.to("/slow") and hooks.to("/quick"))
             # A channel settles one notice before it sends the next, and commits keep their order.
@@ -91,10 +94,15 @@ async def test_a_notice_outlives_a_crash_and_no_channel_that_has_sent_it_repeats
             await until(lambda: len(hooks.to("/quick")) == 2)
             call(kairos, "POST", "/iso8601", job("barrier"))
             kairos.kill()
+            hooks.statuses.clear()
             kairos.start()
-            await until(lambda: len(hooks.to("/slow")) == 3)
+            await until(lambda: "deleted" in hooks.to("/slow")[-1].body["text"])
+            *unanswered, again, deleted = (post.body["text"] for post in hooks.to("/slow"))
             call(kairos.wait_ready(), "DELETE", "/job/barrier")
             await until(lambda: hooks.to("/quick")[-1].body["job"] == "barrier")
-    first, again, deleted = (post.body["text"] for post in hooks.to("/slow")[:3])
-    assert first == again and f"{kairos.url}/#/runs/ct%3A" in again and "deleted" in deleted
+    assert (
+        set(unanswered) == {again}
+        and f"{kairos.url}/#/runs/ct%3A" in again
+        and "deleted" in deleted
+    )
     assert sum("failed" in post.body["subject"] for post in hooks.to("/quick")) == 1

@@ -5,7 +5,9 @@ from tests.support.kairos import Kairos
 from tests.support.native import job, refused
 from tests.support.teams import ADMIN, add_user, as_user, signed
 from tests.support.transports import Json, over_grpc, until
-from tests.support.zookeeper import ZooKeeper
+from tests.support.zookeeper import ZooKeeper, raw_client
+
+CANDIDATES = "/chronos/state/kairos/candidates"
 
 
 def serves(server):
@@ -13,11 +15,12 @@ def serves(server):
 
 
 def test_a_deletion_is_named_and_undone_after_a_failover(tmp_path):
-    with ZooKeeper() as zookeeper:
-        flags = ["--zk_hosts", zookeeper.address, "--zk_timeout", 4000]
+    with ZooKeeper() as zookeeper, raw_client(zookeeper.address) as raw:
+        flags = ["--zk_hosts", zookeeper.address, "--zk_timeout", 60_000]
         flags += ["--master", f"127.0.0.1:{free_port()}"]
         with Kairos(tmp_path / "a", *flags) as leader:
             until(lambda: serves(leader))
+            (leaders_node,) = raw.get_children(CANDIDATES)
             with Kairos(tmp_path / "b", *flags) as standby:
                 until(lambda: serves(standby))
                 ann = as_user(standby, "ann", write=["data"])
@@ -45,6 +48,7 @@ def test_a_deletion_is_named_and_undone_after_a_failover(tmp_path):
                     ann.call("SetSecret", name="db", value="x")
 
                 leader.kill()
+                raw.delete(f"{CANDIDATES}/{leaders_node}")  # As the end of its session would.
                 until(lambda: serves(standby))
                 lines = standby.cli(
                     "audit", "--job", "nightly", "--since", "1h"

@@ -97,7 +97,7 @@ def test_the_version_that_a_service_falls_back_to_keeps_its_secret(kairos):
     api, quick = Json(kairos, ""), {"type": "service", "update": {"minHealthy": "0s"}}
     api.call("SetSecret", name="db", value="right")
     api.submit(job("web", "sleep 600", environmentVariables=USES["environmentVariables"], **quick))
-    api.runs("web", phase=["running"])
+    until(lambda: api.call("GetJob", name="web")["service"]["stableVersion"] == 1)
     api.submit(job("web", "sleep 600", mem=10**9, **quick))
     api.call("DisableJob", name="web")
     until(lambda: not api.call("ListRuns", name="web", live=True)["runs"])

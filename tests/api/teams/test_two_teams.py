@@ -158,8 +158,9 @@ def test_a_cycle_through_another_teams_job_does_not_name_it(admin, a, b):
 
 def test_events_are_the_readers_own_and_end_with_the_user(server, admin, a, b):
     ours, theirs = unique(), unique()
-    with a.watch() as events:
-        next(events)
+    with a.watch() as stream:
+        next(stream)
+        events = (each for each in stream if each["kind"] != "heartbeat")
         b.submit(job(theirs))
         b.call("RunJob", name=theirs)
         b.call("DeleteJob", name=theirs)
