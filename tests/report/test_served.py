@@ -97,12 +97,8 @@ async def test_a_notice_outlives_a_crash_and_no_channel_that_has_sent_it_repeats
             hooks.statuses.clear()
             kairos.start()
             await until(lambda: "deleted" in hooks.to("/slow")[-1].body["text"])
-            *unanswered, again, deleted = (post.body["text"] for post in hooks.to("/slow"))
+            *unanswered, again, _ = (post.body["text"] for post in hooks.to("/slow"))
             call(kairos.wait_ready(), "DELETE", "/job/barrier")
             await until(lambda: hooks.to("/quick")[-1].body["job"] == "barrier")
-    assert (
-        set(unanswered) == {again}
-        and f"{kairos.url}/#/runs/ct%3A" in again
-        and "deleted" in deleted
-    )
+    assert set(unanswered) == {again} and f"{kairos.url}/#/runs/ct%3A" in again
     assert sum("failed" in post.body["subject"] for post in hooks.to("/quick")) == 1
