@@ -14,7 +14,7 @@ from .holds import Hold, Holds
 from .offered import Offered, launch
 from .queue import Queue
 from .room import SPREAD, refusal
-from .turns import Level, Line, Rank
+from .turns import Line, Rank
 
 MOST_EFFORT = 40_000  # In one step: about 2,000 launches, or 8 MB of them.
 _FILLERS_TRIED = 1_000  # Lines, for a held agent.
@@ -125,7 +125,7 @@ class Filling:
     def _try_to_fill(self, room: Candidate) -> bool:
         """False if the agent's hold began or ended meanwhile, so that other rules now apply."""
         hold = self.holds.by_agent.get(room.agent_id)
-        if not self._take_in_order(room, hold.level if hold else None):
+        if not self._take_in_order(room, hold):
             return False
         if hold is None or room.unfinished or self._stops_at(room, hold.level.front):
             return True
@@ -141,9 +141,9 @@ class Filling:
         self._fill_in(room, hold, opening)
         return True
 
-    def _take_in_order(self, room: Candidate, before: Level | None) -> bool:
-        hold, allowance = self.holds.by_agent.get(room.agent_id), MOST_EFFORT - self.effort
-        for line in self.queue.fitting(room, before):
+    def _take_in_order(self, room: Candidate, hold: Hold | None) -> bool:
+        allowance = MOST_EFFORT - self.effort
+        for line in self.queue.fitting(room, hold.level if hold else None):
             if room.deferred and self._stops_at(room, line.rank):
                 break
             if room.effort >= allowance and self._spent(room):

@@ -125,11 +125,7 @@ def _partly_reserved(s: View) -> list[Agent]:
 
 
 def _totals(s: View, shape: Shape) -> list[Size]:
-    return [
-        total
-        for total in dict.fromkeys(agent.total for agent in s.of(Homes).holders(shape))
-        if total
-    ]
+    return list(dict.fromkeys(agent.total for agent in s.of(Homes).holders(shape) if agent.total))
 
 
 def _too_big(s: View, shape: Shape) -> str:

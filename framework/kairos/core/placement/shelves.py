@@ -11,7 +11,7 @@ them is smaller than. A search passes over whatever the room cannot hold, a whol
 from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 
@@ -37,15 +37,12 @@ class Taker(Protocol):
 
 
 class _Group:
-    __slots__ = ("floor", "lane", "lines", "ticket")
+    __slots__ = ("floor", "lane", "lines", "shape", "ticket")
 
     def __init__(self, line: Line, lane: "_Row[_Group]") -> None:
-        self.floor, self.lane, self.ticket = line.shape.size, lane, line.ticket
+        self.shape, self.floor = line.shape, line.shape.size
+        self.lane, self.ticket = lane, line.ticket
         self.lines: OrderedDict[int, Line] = OrderedDict()
-
-    @property
-    def first(self) -> Line:
-        return next(iter(self.lines.values()))
 
 
 Child = TypeVar("Child", _Group, "_Row[_Group]")
@@ -92,7 +89,7 @@ class Shelves:
         self._shelves: dict[Hashable, _Shelf] = {}
         self._lanes: dict[Hashable, _Lane] = {}
         self._groups: dict[Hashable, _Group] = {}
-        self._homes: dict[Line, tuple[Hashable, _Group]] = {}
+        self._homes: dict[Line, _Group] = {}
 
     def add(self, line: Line) -> None:
         """Its ticket is the latest."""
@@ -100,10 +97,10 @@ class Shelves:
         if (group := self._groups.get(kind)) is None:
             group = self._groups[kind] = self._open(line)
         group.lines[line.ticket] = line
-        self._homes[line] = kind, group
+        self._homes[line] = group
 
     def remove(self, line: Line) -> None:
-        kind, group = self._homes.pop(line)
+        group = self._homes.pop(line)
         del group.lines[line.ticket]
         if line.ticket != group.ticket:
             return
@@ -118,7 +115,7 @@ class Shelves:
             group.ticket = next(iter(group.lines))
             lane.insert(group)
         else:
-            del self._groups[kind]
+            del self._groups[line.kind]
         if lane.children:
             lane.ticket = lane.children[0].ticket
             shelf.insert(lane)
@@ -129,7 +126,7 @@ class Shelves:
 
     def move_back(self, line: Line, ticket: int) -> None:
         """The ticket is the latest."""
-        group = self._homes[line][1]
+        group = self._homes[line]
         lane = group.lane
         # A job with many runs is mostly alone on its shelf, and then there is no order to keep.
         if len(group.lines) == len(lane.children) == len(self._shelves[lane.key[0]].children) == 1:
@@ -155,7 +152,6 @@ class Shelves:
         todo: list[tuple[int, int, bool, Hashable]] = [
             (0, n, False, place) for n, place in enumerate(places) if place in self._shelves
         ]
-        heapify(todo)
         met: set[Hashable] = set()
         while todo:
             start, tie, is_lane, key = heappop(todo)
@@ -200,7 +196,7 @@ class Shelves:
                 unbroken = False
                 continue
             room.effort += _MATCH_EFFORT
-            if lane.children[0].first.shape.admits(room.attributes):
+            if lane.children[0].shape.admits(room.attributes):
                 return lane
             if unbroken:
                 shelf.barren[sort] = lane.ticket + 1

@@ -241,7 +241,7 @@ def _on_deadline(s: State, name: str) -> None:
         s.of(Services).wake(service)
     elif not all(is_current(s, run) for run in runs):
         set_deadline(s, progress, s.now + _ASK_AGAIN)
-    elif late and any(run.phase is not Phase.UNREACHABLE for run in late):
+    elif any(run.phase is not Phase.UNREACHABLE for run in late):
         tasks = "A new task was" if len(late) == 1 else f"{len(late)} new tasks were"
         limit, host = format_duration(rollout.timeout), late[0].hostname
         rollouts.give_up(

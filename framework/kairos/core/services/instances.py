@@ -227,7 +227,7 @@ class Services(RunIndex):
             and run.stop is service.previous.get(instance, run).stop is Stop.UNWANTED
         ):
             service.retiring[instance] = None
-        elif service.retiring:
+        else:
             service.retiring.pop(instance, None)
         service.changed[instance] = None
         self.awake[service.desired.job] = service
@@ -255,8 +255,7 @@ def observe(s: State, service: Service) -> None:
             continue
         if not job.serves(run):
             unready[instance] = None
-            if service.warming:
-                service.warming.pop(instance, None)
+            service.warming.pop(instance, None)
         elif instance in unready:
             del unready[instance]
             if min_healthy:
@@ -288,8 +287,8 @@ def count(service: Service, progress: Progress, instance: str) -> None:
     """An instance is replaced once its old task is stopping and, if it is moving, it is steady."""
     run, previous = service.newest[instance], service.previous.get(instance)
     if service.is_old(run) or (previous and not previous.stop and service.is_old(previous)):
-        if instance in progress.replaced:  # An agent was lost, and the stable version came back.
-            del progress.replaced[instance]
+        # It may have been replaced, if an agent was then lost and the stable version came back.
+        progress.replaced.pop(instance, None)
         if instance not in progress.skipped:
             progress.remaining[instance] = None
     elif instance in progress.skipped or (
@@ -311,8 +310,7 @@ def _drop(service: Service, instance: str) -> None:
         service.batch,
         service.unattended,
     ):
-        if instance in index:
-            del index[instance]
+        index.pop(instance, None)
     if progress := service.progress:
         progress.remaining.pop(instance, None)
         progress.skipped.pop(instance, None)
@@ -324,5 +322,5 @@ def _drop(service: Service, instance: str) -> None:
 def _file(index: Instances, instance: str, belongs: bool) -> None:
     if belongs:
         index[instance] = None
-    elif index:
+    else:
         index.pop(instance, None)

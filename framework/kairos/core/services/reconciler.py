@@ -268,7 +268,7 @@ def _can_update(s: State, service: Service) -> bool:
 
 def _infer(s: State, service: Service) -> None:
     """Format 1 has no `Desired`. Its tasks stay as they are, so a failed update is not reverted."""
-    job, rollout = service.job, s.of(Rollouts).rows.get(service.job.name)
+    job, rollout = service.job, rollouts.latest(s, service.job)
     desired = s.of(Desires).put(service.desired)
     desired.stable = rollouts.working_version(s, service)
     stopped = rollout and rollout.phase in (RolloutPhase.FAILED, RolloutPhase.CANCELLED)
