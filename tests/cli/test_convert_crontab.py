@@ -184,6 +184,13 @@ def test_a_success_that_left_work_behind_says_so(cli, name):
         assert "what it left in the background" in cli("job", *words).stdout
 
 
+def test_a_plain_success_says_no_more(cli, name):
+    cli.submit({"name": name, "command": "true", "schedule": "R0"})
+    for words in (("run", name, "--wait"), ("history", name), ("show", name)):
+        shown = cli("job", *words).stdout
+        assert "succeeded" in shown and "exited" not in shown
+
+
 def test_a_file_name_whose_end_is_unclear_is_left_whole():
     command = 'bin/backup &>"$(echo "a b")"'
     assert convert(f"@daily {command}", TZ="UTC")[0]["command"].endswith(f"wait EXIT; {command}")

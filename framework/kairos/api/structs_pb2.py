@@ -254,6 +254,7 @@ class Run(Message):
     healthy: bool | UnsetType = UNSET
     stop: str = ""
     peak_memory: Int64 = 0
+    left_behind: bool = False
     slot: str = ""
     params: Mapping[str, str] = {}
     shard: Int32 | UnsetType = UNSET

@@ -134,6 +134,7 @@ class Run(Record, eq=False):
     message: str = ""  # Why it ended, or why it waits.
     exit_code: int | None = None
     peak_memory: int = 0  # In bytes, where the driver knows it.
+    left_behind: bool = False  # Its agent killed processes that outlived its command.
     rejected: bool = False  # Mesos found the task invalid, so trying again would be futile.
     reconciled: bool = False  # The master told us of its end. The agent's own account may follow.
     slots: int = 1

@@ -371,7 +371,7 @@ class PreviewScheduleResponse(_message.Message):
     def __init__(self, times: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "peak_memory", "slot", "params", "shard", "backfill", "serving", "team", "type")
+    __slots__ = ("id", "job", "version", "outdated", "trigger", "phase", "outcome", "message", "exit_code", "attempt", "origin", "instance", "arguments", "slots", "due", "queued", "launched", "started", "ended", "deadline", "duration_ms", "agent_id", "hostname", "resources", "ports", "healthy", "stop", "peak_memory", "left_behind", "slot", "params", "shard", "backfill", "serving", "team", "type")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -407,6 +407,7 @@ class Run(_message.Message):
     HEALTHY_FIELD_NUMBER: _ClassVar[int]
     STOP_FIELD_NUMBER: _ClassVar[int]
     PEAK_MEMORY_FIELD_NUMBER: _ClassVar[int]
+    LEFT_BEHIND_FIELD_NUMBER: _ClassVar[int]
     SLOT_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
@@ -442,6 +443,7 @@ class Run(_message.Message):
     healthy: bool
     stop: str
     peak_memory: int
+    left_behind: bool
     slot: str
     params: _containers.ScalarMap[str, str]
     shard: int
@@ -449,7 +451,7 @@ class Run(_message.Message):
     serving: bool
     team: str
     type: str
-    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., peak_memory: _Optional[int] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ..., team: _Optional[str] = ..., type: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., version: _Optional[int] = ..., outdated: _Optional[bool] = ..., trigger: _Optional[str] = ..., phase: _Optional[str] = ..., outcome: _Optional[str] = ..., message: _Optional[str] = ..., exit_code: _Optional[int] = ..., attempt: _Optional[int] = ..., origin: _Optional[int] = ..., instance: _Optional[str] = ..., arguments: _Optional[str] = ..., slots: _Optional[int] = ..., due: _Optional[str] = ..., queued: _Optional[str] = ..., launched: _Optional[str] = ..., started: _Optional[str] = ..., ended: _Optional[str] = ..., deadline: _Optional[str] = ..., duration_ms: _Optional[int] = ..., agent_id: _Optional[str] = ..., hostname: _Optional[str] = ..., resources: _Optional[_Union[Resources, _Mapping]] = ..., ports: _Optional[_Iterable[int]] = ..., healthy: _Optional[bool] = ..., stop: _Optional[str] = ..., peak_memory: _Optional[int] = ..., left_behind: _Optional[bool] = ..., slot: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., shard: _Optional[int] = ..., backfill: _Optional[int] = ..., serving: _Optional[bool] = ..., team: _Optional[str] = ..., type: _Optional[str] = ...) -> None: ...
 
 class Resources(_message.Message):
     __slots__ = ("cpus", "mem", "disk", "gpus")

@@ -104,6 +104,7 @@ def run(s: View, run: Run) -> api.Run:
         stop=run.stop,
         serving=job is not None and job.serves(run),
         peak_memory=run.peak_memory,
+        left_behind=run.left_behind,
         slot=context.text if context else "",
         params=dict(context.params if context else ()),
         shard=maybe(run.shard),

@@ -65,8 +65,8 @@ def run_state(run: Message) -> str:
 
 
 def _is_plain_success(run: Message) -> bool:
-    """An agent that has more to say, such as what it killed, goes on after the exit status."""
-    return run["outcome"] == "succeeded" and "status 0, " not in run["message"]
+    """Its message would only repeat the outcome."""
+    return run["outcome"] == "succeeded" and not run["leftBehind"]
 
 
 def run_line(run: Message) -> str:

@@ -58,6 +58,7 @@ class Reason(StrEnum):
     INVALID_OFFERS = "REASON_INVALID_OFFERS"  # The offer was rescinded or had timed out.
     HEALTH_CHECK = "REASON_TASK_HEALTH_CHECK_STATUS_UPDATED"
     EXECUTOR_TERMINATED = "REASON_EXECUTOR_TERMINATED"
+    LEFT_BEHIND = "LEFT_BEHIND"  # Ours. The embedded agent killed what outlived the command.
     OTHER = "OTHER"  # Any of Mesos's other reasons.
 
 

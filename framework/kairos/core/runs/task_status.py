@@ -65,6 +65,7 @@ def on_update(s: State, job: Job | None, run: Run, update: Update) -> None:
         said = Outcome.FAILED if run.exit_code else Outcome.SUCCEEDED
         return s.runs.end(run, said, f"It reported status {run.exit_code}.")
     run.exit_code = None if run.stop is Stop.TIMEOUT else update.exit_code
+    run.left_behind = update.reason is Reason.LEFT_BEHIND
     run.rejected = update.state is TaskState.ERROR
     run.reconciled = update.reason is Reason.RECONCILIATION
     return s.runs.end(run, *_ending(job, run, update), at=update.ended)

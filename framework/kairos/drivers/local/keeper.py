@@ -130,11 +130,13 @@ class Keeper:
         message = _exit_message(code)
         if self._ending:
             return self._ending._replace(message=self._ending.message or message)
+        reason = ""
         if left := self._kill_leftovers():
+            reason = "LEFT_BEHIND"
             message += f", and what it left in the background ({left}) was killed"
             with suppress(OSError):
                 os.write(self._streams[1], f"[Kairos: {message}. {_STAY}]\n".encode())
-        return self._report("TASK_FAILED" if code else "TASK_FINISHED", message)
+        return self._report("TASK_FAILED" if code else "TASK_FINISHED", message, reason)
 
     def _kill_leftovers(self) -> str:
         """Names what outlived the command. A health check that is under way is not among it."""

@@ -72,18 +72,18 @@ function field(draft, path) {
     h(
       "div",
       { id: `about-${path}` },
-      problems.map((each) => h("p.problem", {}, complaint(each))),
+      problems.map((each) => h("p.problem", {}, complaint(each, draft))),
       hint && h("small", {}, hint),
     ),
   );
 }
 
 // Beside its field, a message need name only the item.
-function complaint({ message, field }) {
+function complaint({ message, field }, draft) {
   const [, index, part] = /\[(\d+)\]\.?(\w*)/.exec(field) ?? [];
   if (index) return sentence(`Item ${Number(index) + 1}${part && `, ${part}`}: ${message}`);
   // The server advises leaving the field out, which the form does through its menu.
-  if (message.startsWith("is empty"))
+  if (["schedule", "parents"].includes(field) && !String(draft.get(field)).trim())
     return "This is empty. Fill it in, or choose otherwise under Runs.";
   return sentence(message.replace(/^(is|has) /, "This $1 "));
 }
