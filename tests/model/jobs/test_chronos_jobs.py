@@ -86,3 +86,11 @@ def test_a_takeover_leaves_out_what_chronos_stored_and_never_used():
 def test_a_takeover_warns_of_a_start_in_the_servers_own_zone():
     (warning,) = read_stored_job(JOB | {"schedule": "R/2030-01-01T10/P1D"}, JobDefaults()).warnings
     assert "its server's zone" in warning
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_our_own_export_is_not_told_what_chronos_did(count):
+    ours = JOB | {"successCount": count}
+    assert read_job(ours | {"scheduleTimeZone": "UTC+8"}, JobDefaults()).warnings == []
+    with pytest.raises(Invalid, match="unknown time zone"):
+        read_job(ours | {"scheduleTimeZone": "Europe/Pari"}, JobDefaults())

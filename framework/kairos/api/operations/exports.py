@@ -39,11 +39,10 @@ class Exports:
 def _exported(job: Job) -> job_pb2.Job:
     message, status = job.spec.message, job.status
     message.disabled = not job.enabled
-    if scaled := job.instances != job.spec.fields.instances:
+    if job.instances != job.spec.fields.instances:
         message.instances = job.instances
-    if scaled or status.disabled is not None:  # A count marks the job as an export.
-        message.success_count = status.success_count
-    for name in ("success_count", "error_count", "errors_since_last_success"):
+    message.success_count = status.success_count  # Even 0: it marks an export, and dates it.
+    for name in ("error_count", "errors_since_last_success"):
         if count := getattr(status, name):
             setattr(message, name, count)
     for name in ("last_success", "last_error"):

@@ -19,13 +19,13 @@ _UNCHECKED = (
     *("success_count", "error_count", "errors_since_last_success"),
 )
 _BLANK_IN_AN_EXPORT = (
-    *("successCount", "errorCount", "errorsSinceLastSuccess", "lastSuccess", "lastError"),
+    *("errorCount", "errorsSinceLastSuccess", "lastSuccess", "lastError"),
     *("softError", "executor", "executorFlags"),
 )
 
 
 def is_export(document: Document) -> bool:
-    """Chronos writes out every field, where Kairos leaves out those that have their default."""
+    """Chronos writes out every field, where Kairos leaves out these if they are blank."""
     blank = (document[key] in (0, "0", "") for key in _BLANK_IN_AN_EXPORT if key in document)
     return "successCount" in document and any(blank)
 

@@ -8,7 +8,7 @@ from kairos.model.text.wording import quoted
 
 
 class Findings(msgspec.Struct, gc=False):
-    from_chronos: bool  # The job was written for Chronos, which is more lenient.
+    from_chronos: bool  # The job may have been written for Chronos, which is more lenient.
     forgives_slips: bool  # A misspelt field is ignored like any unknown one.
     problems: list[Problem] = msgspec.field(default_factory=list)
     warnings: list[str] = msgspec.field(default_factory=list)

@@ -35,10 +35,10 @@ def read_job(document: object, defaults: JobDefaults, *, chronos: bool = False) 
     """
     found = Findings(chronos, chronos)
     if isinstance(document, dict) and (chronos or "successCount" in document):
-        if not chronos and is_export(document):
-            found.from_chronos = True
+        found.from_chronos = True  # Our own export, too, may hold a job that came from there.
+        if theirs := not chronos and is_export(document):
             document = as_exported(document, found.warnings)
-        if warning := zone_warning(document):
+        if (chronos or theirs) and (warning := zone_warning(document)):
             found.warn(warning)
     return _read(document, defaults, found)
 
