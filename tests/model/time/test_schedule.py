@@ -256,3 +256,15 @@ def test_any_text_is_refused_or_works(text, zone, t):
         slot = schedule.after(t, DAY)
         assert slot is None or schedule.latest(slot, DAY) == slot > t
         assert schedule.cursor(slot, None, DAY)
+
+
+@pytest.mark.parametrize("text", ["CRON_TZ=BST 0 9 * * *", "TZ='bst' @every 1d"])
+def test_a_lines_own_zone_may_not_be_a_misleading_short_name(text):
+    with pytest.raises(Invalid, match="Asia/Dhaka"):
+        read_schedule(text, "")
+
+
+def test_a_single_time_has_no_later_slot_to_run_at_if_it_is_missed():
+    once, start = read_schedule("R1/2030-01-01T10:00Z", ""), parse_time("2030-01-01T10:00Z")
+    assert (once.after(start, 0), once.latest(start + 3 * DAY, 0)) == (None, start)
+    assert once.same_period(read_schedule(once.cursor(None, 0, 0), ""))

@@ -9,7 +9,7 @@ from kairos.model.text.scalars import read_whole
 from kairos.model.text.wording import quoted
 from kairos.model.time.durations import parse_duration
 from kairos.model.time.schedule import read_schedule
-from kairos.model.time.zones import unexpected_meaning
+from kairos.model.time.zones import objection_to
 
 from .constraints import Operator, pattern
 from .containers import check_container
@@ -65,12 +65,8 @@ def _trigger(job: Fields, found: Findings) -> None:
 
 
 def _zone(job: Fields, found: Findings) -> None:
-    if meaning := unexpected_meaning(zone := job["schedule_time_zone"]):
-        found.object_to(
-            f"to Java and Chronos {quoted(zone)} is {meaning}; write the full name of the zone "
-            "that you mean, such as Europe/London",
-            "scheduleTimeZone",
-        )
+    if objection := objection_to(job["schedule_time_zone"]):
+        found.object_to(objection, "scheduleTimeZone")
 
 
 def _parents(job: Fields, found: Findings) -> None:

@@ -75,7 +75,8 @@ class Interval(Schedule):
         self.repeats = int(count) if count else None
         if not period and self.repeats not in (0, 1):
             raise Invalid(f"{quoted(text)} has no period; end it with one, such as /P1D or /PT30M")
-        self._period_text = period or "PT24H"  # It is never used, but Chronos's clients read one.
+        # Chronos's clients read a period. A single time must have no second slot to fall back on.
+        self._period_text = period or ("PT0S" if start else "PT24H")
         self._period = _parse_period(self._period_text)
         length = self._period.average
         if length < SECOND and (length or self.repeats not in (0, 1)):

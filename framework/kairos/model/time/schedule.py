@@ -9,7 +9,7 @@ from kairos.model.limits import MAX_SCHEDULE_LENGTH
 
 from .intervals import Every, Interval
 from .series import Schedule
-from .zones import parse_zone
+from .zones import objection_to, parse_zone
 
 __all__ = ["Schedule", "parse_schedule", "read_schedule"]
 
@@ -20,6 +20,8 @@ _OWN_ZONE = re.compile(r"""(?:CRON_)?TZ=["']?([^\s"']*)["']?\s+""")
 def read_schedule(text: str, zone: str) -> Schedule:
     """For what a user submits. It also refuses a schedule that would not do what it says."""
     schedule = parse_schedule(text, zone)
+    if (own := _OWN_ZONE.match(text.strip())) and (objection := objection_to(own[1])):
+        raise Invalid(objection, "schedule")
     try:
         schedule.check()
     except Invalid as error:

@@ -73,10 +73,14 @@ def parse_zone(name: str) -> tzinfo:
     return ZoneInfo(known[key])
 
 
-def unexpected_meaning(name: str) -> str | None:
-    """The zone behind a short name that most people use for another, as they do BST."""
-    key = name.strip().upper()
-    return _JAVA_NAMES[key] if key in ("ART", "AST", "BST", "ECT", "NST", "SST") else None
+def objection_to(name: str) -> str | None:
+    """For a short name that most people use for another zone, as they do BST."""
+    if (key := name.strip().upper()) not in ("ART", "AST", "BST", "ECT", "NST", "SST"):
+        return None
+    return (
+        f"to Java and Chronos {quoted(name)} is {_JAVA_NAMES[key]}; write the full name of the "
+        "zone that you mean, such as Europe/London"
+    )
 
 
 def known_to_java(name: str) -> bool:
