@@ -140,3 +140,8 @@ def test_an_argument_or_a_label_is_hidden_if_what_precedes_it_says_so():
 def test_a_jobs_own_values_are_sought_in_what_mesos_says():
     spec = read({"command": "x", "environmentVariables": {"DB": "hunter22", "N": "1"}})
     assert scrub("docker run -e DB=hunter22: status 1", spec) == "docker run -e DB=***: status 1"
+
+
+@pytest.mark.parametrize("word", ["Bearer", "BEARER"])
+def test_a_bearer_token_is_hidden_in_text_with_no_punctuation(word):
+    assert scrub(f"rejected {word} abc123def456") == f"rejected {word} ***"

@@ -108,7 +108,7 @@ def _sensitive(message: Any) -> Iterator[tuple[Any, str, Credential]]:
 
 def _masked(text: str) -> str:
     # Most messages have none of these, and each pattern has one.
-    if any(mark in text for mark in ":=?-_/'"):
+    if any(mark in text for mark in ":=?-_/'") or "bearer" in text.lower():
         for pattern in _compiled():
             text = pattern.sub(rf"\1{HIDDEN}", text)
     return text
