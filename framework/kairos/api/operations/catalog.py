@@ -43,7 +43,8 @@ class Filter(NamedTuple):
             jobs = [job for job in jobs if job.spec.type in self.types]
         if self.verdicts:
             jobs = [job for job in jobs if status.verdict(job) in self.verdicts]
-        if self.search.isascii() and (needle := self.search.encode()):  # Spares decoding most.
+        if self.search and self.search.isascii():  # Spares decoding most.
+            needle = max(self.search.split(" "), key=len).encode()  # Arguments are stored apart.
             jobs = [job for job in jobs if needle in job.spec.encoded.lower()]
         return filter(self._mentions, jobs) if self.search else jobs
 

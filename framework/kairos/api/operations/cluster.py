@@ -57,6 +57,9 @@ class Cluster:
         holds = [
             hold for hold in s.of(Holds).by_agent.values() if caller.reads(team_of(s, hold.run.job))
         ]
+        pause = pools.pause(s)
+        if pause.paused and teams is not None:
+            pause.waiting = phases[Phase.GATED]
         return api.Cluster(
             version=kairos.__version__,
             now=views.time(s.now),
@@ -80,7 +83,7 @@ class Cluster:
             next_revive_allowed=views.time(
                 s.of(Revives).allowed if s.of(Revives).allowed > s.now else 0
             ),
-            pause=pools.pause(s),
+            pause=pause,
             low_disk=self._disk.warning,
             no_notification_channel=not s.settings.notifies,
             spare_agents=[
