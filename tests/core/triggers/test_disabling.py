@@ -48,3 +48,10 @@ def test_a_slot_of_many_runs_counts_if_any_of_them_was_launched(fields, launched
         bench.start("x")
     bench.disable("a")
     assert len(bench.live("a")) == launched == bench.status("a").fired
+
+
+def test_a_slot_counts_though_its_cancelled_shards_push_the_launched_one_out_of_the_history():
+    bench = Pipeline({"a": ""}, THRICE, bench={"history_per_job": 2}, a={"cpus": 3, "instances": 4})
+    bench.finish("a")
+    bench.disable("a")
+    assert bench.outcomes("a") == ["cancelled"] * 2 and bench.status("a").fired == 1

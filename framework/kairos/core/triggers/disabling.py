@@ -10,10 +10,10 @@ from . import backfills
 def take_effect(s: State, job: Job) -> None:
     """Its tasks go on. Its schedule must be prepared afterwards."""
     waiting = [run for run in job.runs.values() if run.phase in WAITING]
-    for run in waiting:
-        s.runs.end(run, Outcome.CANCELLED, "The job was disabled.")
     # A slot that launched nothing does not use up the schedule's count.
     unused = {run.origin for run in waiting if run.trigger is Trigger.SCHEDULE and not run.attempt}
     unused -= {run.origin for run in (*job.history, *job.runs.values()) if run.launched}
     s.jobs.edit(job).fired = max(0, job.status.fired - len(unused))
+    for run in waiting:  # Only now, as they push older runs out of the history.
+        s.runs.end(run, Outcome.CANCELLED, "The job was disabled.")
     backfills.on_disabled(s, job)
