@@ -125,12 +125,14 @@ def test_any_past_time_is_a_slot_only_of_a_job_that_does_not_recur(schedule, any
             bench.run("j", slot="2026-05-30T10:11:12Z")
 
 
-def test_an_edit_does_not_hide_that_slots_before_it_were_forgotten():
+@pytest.mark.parametrize("edits", [1, 12])
+def test_an_edit_does_not_hide_that_slots_before_it_were_forgotten(edits):
     bench = lone("R/2026-06-01T00:01:00Z/PT1M", {"history_per_job": 2})
     for _ in range(4):
         bench.wait(MINUTE)
         bench.finish("j")
-    bench.submit({"name": "j", "schedule": "R/2026-06-01T00:01:00Z/PT1M", "command": "new"})
+    for n in range(edits):
+        bench.submit({"name": "j", "schedule": "R/2026-06-01T00:01:00Z/PT1M", "command": f"v{n}"})
     with pytest.raises(NotNow, match="up to 2026-06-01T00:02:00Z succeeded"):
         bench.do(StartBackfill, "j", "2026-06-01T00:01:00Z", "2026-06-01T00:04:00Z")
 

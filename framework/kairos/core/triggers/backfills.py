@@ -279,7 +279,8 @@ def _require_remembered(s: View, job: Job, wanted: list[int]) -> None:
     if job.status.success_count <= known:
         return
     live = (cell.slot for cell in cells.since(0) if not cell.rerun)
-    forgotten = range(job.versions[0].submitted, next(live, s.now))
+    oldest = job.versions[0]  # Only the first version says when the job began.
+    forgotten = range(oldest.submitted if oldest.number == 1 else 0, next(live, s.now))
     if unknown := [slot for slot in wanted if slot in forgotten and not cells.at(slot)]:
         raise NotNow(
             f"Job '{job.name}' no longer remembers which of its slots up to "
