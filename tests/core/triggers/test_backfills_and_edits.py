@@ -3,7 +3,7 @@
 import pytest
 
 from kairos.api.operations import views
-from kairos.core.commands.run_commands import StartBackfill
+from kairos.core.commands.run_commands import CancelBackfill, StartBackfill
 from kairos.core.triggers import backfills
 from kairos.model.time.durations import HOUR, MINUTE
 from tests.support.pipelines import Pipeline, step
@@ -114,3 +114,27 @@ def test_an_edit_of_the_schedule_does_not_change_which_slots_are_run(schedule, e
     bench.submit(bench.documents["a"] | {"schedule": edited})
     bench.work()
     assert hours(bench) == ran and tally(bench) == ("done", len(ran), 0, 0)
+
+
+def test_it_goes_on_from_a_task_that_a_cancelled_backfill_left_running():
+    bench = Pipeline(CHAIN)
+    start(bench, "05-01")
+    bench.start()
+    bench.do(CancelBackfill, "a")
+    start(bench, "05-01")
+    ran = bench.work()
+    bench.wait(MINUTE)
+    assert [job for job, _ in ran + bench.work()] == ["a", "b"]
+    assert tally(bench) == ("done", 1, 0, 0)
+
+
+@pytest.mark.parametrize("why", ["disabled", "another parent"])
+def test_a_step_runs_that_could_not_when_its_parent_succeeded_but_can_now(why):
+    bench = Pipeline({"a": "", "slow": "a", "b": "a" if why == "disabled" else "a slow"})
+    start(bench, "05-01")
+    if why == "disabled":
+        bench.disable("b")
+    bench.work(holds=step("slow"))
+    bench.enable("b")
+    bench.submit(bench.documents["b"] | {"parents": ["a"]})
+    assert [job for job, _ in bench.work()] == ["slow", "b"] and tally(bench) == ("done", 1, 0, 0)

@@ -196,14 +196,19 @@ def _take_up(s: State, backfill: Backfill, context: Context, steps: list[Job]) -
         if backfill.everything:
             cell.unfinished = None
     opened = {step.name for step in steps}
-    for step in (step for step in steps if opened.isdisjoint(step.spec.parents)):
-        joined = _ready(s, job, step, context)
-        if joined and dependencies.is_due_in_backfill(s, step, context):
+    if not _start(s, job, context, [it for it in steps if opened.isdisjoint(it.spec.parents)]):
+        _advance.set(s, s.now, backfill.job)  # Nothing could start, so no end will wake it.
+
+
+def _start(s: State, job: Job, context: Context, steps: list[Job]) -> bool:
+    """Starts those that are due and ready. Says whether the backfill has a run for the slot."""
+    for step in steps:
+        due = dependencies.is_due_in_backfill(s, step, context)
+        if due and (joined := _ready(s, job, step, context)):
             run = admission.make(s, step, Trigger.BACKFILL, s.now)
             run.context = context
             dependencies.launch(s, step, run, joined.sources)
-    if (context.slot, backfill.serial) not in cells.under_way:
-        _advance.set(s, s.now, backfill.job)  # Nothing could start, so no end will wake it.
+    return (context.slot, context.backfill) in s.of(CellTable).under_way
 
 
 def _ready(s: State, job: Job, step: Job, context: Context) -> joins.Joined | None:
@@ -232,6 +237,10 @@ def _review(s: State, backfill: Backfill, slot: int, steps: list[Job]) -> None:
             newcomers.append(step)
     if newcomers:
         return _take_up(s, backfill, _context(s, backfill, slot), newcomers)
+    # A parent's success may have started nothing: its run was another's, or the step was disabled.
+    below = [step for step in lacking if step is not job]
+    if below and _start(s, job, _context(s, backfill, slot), below):
+        return None
     s.of(Backfills).edit(backfill)
     backfill.under_way = tuple(other for other in backfill.under_way if other != slot)
     if lacking:
