@@ -4,6 +4,7 @@ import pytest
 
 from kairos.core.commands.job_commands import Delete
 from kairos.core.commands.run_commands import MarkSuccess, StartBackfill
+from kairos.core.ports.events import Reason
 from kairos.core.state import cell_table
 from kairos.core.state.cell_table import CellTable
 from kairos.core.triggers import joins, slots
@@ -340,3 +341,20 @@ def test_where_its_peers_disagree_a_job_may_follow_only_one_with_just_its_own_so
         cell = bench.s.of(CellTable).of(bench.s.jobs[name]).at(slot)
         joined = bench.do(joins.offer, bench.s.jobs["y"], cell, Context(slot))
     assert bool(joined) == joins_them
+
+
+@pytest.mark.parametrize("fields", [{"instances": 2}, {"type": "sysbatch"}])
+def test_only_the_first_task_of_a_round_uses_up_a_parents_success(fields):
+    bench = Pipeline(UNRELATED, ON_DEMAND, bench={"agents": "xy"}, end={"cpus": 3} | fields)
+    for name in "ab":
+        bench.do(MarkSuccess, name)
+    assert len(bench.start("x")) == 1
+    bench.do(MarkSuccess, "a")
+    assert len(bench.start("y")) == 1 and awaited(bench) == ["b"]
+
+
+def test_a_child_that_starts_again_after_an_interruption_uses_up_no_success():
+    bench = Pipeline(UNRELATED, ON_DEMAND)
+    succeed(bench, "a", "b", "a")
+    bench.finish("end", "KILLED", reason=Reason.AGENT_DRAINING)
+    assert len(bench.start()) == 1 and awaited(bench) == ["b"]

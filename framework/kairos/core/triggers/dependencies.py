@@ -95,8 +95,8 @@ def is_due_in_backfill(s: State, job: Job, context: Context) -> bool:
 
 
 def on_started(s: State, job: Job, run: Run) -> None:
-    if job.spec.parents and not (run.attempt or run.rerun or run.shard):
-        joins.on_started(s, job)
+    if job.spec.parents and not (run.attempt or run.rerun):
+        joins.on_started(s, job, run)
     if run.context:
         alerts.on_started(s, job, run)
 

@@ -7,6 +7,7 @@ Between families there is no slot in common to go by. So a family that is comple
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from kairos.core.state.tables import State, View
 from kairos.model.context import Context
 from kairos.model.pipeline_records import Cell
 from kairos.model.records import Record
+from kairos.model.run import Run
 from kairos.model.time.times import END_OF_TIME
 
 from . import slots
@@ -96,11 +98,14 @@ def offer(s: State, child: Job, cell: Cell, context: Context) -> Joined | None:
     return Joined(context, _merged(s, child, inputs))
 
 
-def on_started(s: State, job: Job) -> None:
+def on_started(s: State, job: Job, run: Run) -> None:
     """A parent that is related to no other must succeed anew after each start of its child."""
     successes, families = s.of(Successes), s.of(JobGraph).join(job.name).families
-    for parent in list(successes.of(job.name)):
-        if len(families[parent].parents) == 1:
+    used = [parent for parent in successes.of(job.name) if len(families[parent].parents) == 1]
+    # One trigger may start many tasks, hours apart and in any order. Only the first counts.
+    others = (each for each in chain(reversed(job.history), job.runs.values()) if each is not run)
+    if used and not any(each.started and each.origin == run.origin for each in others):
+        for parent in used:
             successes.drop(job.name, parent)
 
 
