@@ -1,6 +1,6 @@
 import pytest
 
-from kairos.core.commands.run_commands import Kill, MarkSuccess, StartBackfill
+from kairos.core.commands.run_commands import Kill, MarkSuccess, Report, StartBackfill
 from kairos.core.runs import shards
 from kairos.model.time.durations import DAY, HOUR, MINUTE
 from tests.support.pipelines import Pipeline, step
@@ -97,3 +97,27 @@ def test_a_mark_covers_shards_that_have_failed_and_those_that_wait_to_retry():
     bench.do(MarkSuccess, "map")
     assert bench.work() == [("merge", "06-01")] and not bench.told("failed")
     assert list(bench.grid("map").values()) == ["succeeded succeeded succeeded"]
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_all_run_again_after_a_run_of_their_parent_that_did_not_start_them(alone):
+    bench = sharded()
+    bench.days(1, fails=shard(3))
+    if not alone:
+        bench.disable("map")
+    bench.run("split", slot="2026-06-01", alone=alone)
+    bench.work()
+    bench.enable("map")
+    ran(bench)
+    bench.run("map")
+    bench.work()
+    assert ran(bench) == list(range(10))
+
+
+def test_a_shard_that_has_reported_is_not_awaited_again_after_a_restart():
+    bench = sharded()
+    bench.wait(2 * HOUR)
+    bench.work(holds=shard(3, 4))
+    bench.do(Report, bench.live("map")[0].id, 0)
+    bench.restart()
+    assert bench.work()[-1] == ("merge", "06-01")

@@ -1,6 +1,6 @@
 """Starts a batch run for a slot, and its children when it has succeeded."""
 
-from kairos.core.runs import admission
+from kairos.core.runs import admission, shards
 from kairos.core.state.cell_table import CellTable
 from kairos.core.state.graph import JobGraph
 from kairos.core.state.job_table import Job
@@ -44,8 +44,8 @@ def _note(s: State, job: Job, run: Run, sources: Lineage | None, standing: Run |
     cell = table.get_or_add(job, context)
     if sources:
         table.edit(cell).sources = sources
-    if cell.unfinished and run.trigger is Trigger.PARENTS:
-        table.edit(cell).unfinished = None  # Its input is new, so every shard must run again.
+    if run.trigger is Trigger.PARENTS:
+        shards.on_new_input(s, job, context)
 
 
 def expect(s: State, job: Job, context: Context, sources: Lineage | None, *, whole: bool) -> None:
@@ -75,11 +75,10 @@ def expect(s: State, job: Job, context: Context, sources: Lineage | None, *, who
 
 
 def on_success(s: State, job: Job, cell: Cell, context: Context) -> None:
-    if context.alone:
-        return
     for child in s.jobs.children.get(job.name, {}).values():
         s.subject = child.name
-        if context.backfill and not is_due_in_backfill(s, child, context):
+        shards.on_new_input(s, child, context)  # Even if it is run only later, by request.
+        if context.alone or (context.backfill and not is_due_in_backfill(s, child, context)):
             continue
         if joined := joins.offer(s, child, cell, context):
             run = admission.make(s, child, Trigger.PARENTS, s.now)

@@ -38,7 +38,7 @@ class Rounds(RunIndex):
         self.open: dict[str, dict[int, set[int]]] = {}
 
     def entered(self, job: Job, run: Run) -> None:
-        if (run.pin or run.context) and overlap_gate.is_in_round(job, run):
+        if (run.pin or run.context) and not run.reported and overlap_gate.is_in_round(job, run):
             self.open.setdefault(run.job, {}).setdefault(run.origin, set()).add(run.serial)
 
     def left(self, job: Job, run: Run) -> None:
