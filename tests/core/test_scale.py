@@ -3,10 +3,12 @@
 import pytest
 
 from kairos.core.agents import eligibility
+from kairos.core.commands.pool_commands import PauseCluster, ResumeCluster, SetPool
 from kairos.core.placement import filters
 from kairos.core.placement.queue import Queue
 from kairos.core.placement.spread import Spread
 from kairos.core.ports import events as ev
+from kairos.core.runs.pool_table import Gated
 from kairos.core.services.desired import Rollouts
 from tests.support.bench import Bench
 
@@ -61,3 +63,17 @@ def test_group_by_keeps_its_smallest_group_at_hand():
     levels = bench.s.of(Spread).tallies["web"]["hostname"].levels
     assert sum(level * hosts for level, hosts in levels.items()) == 3 * MANY - 1
     assert max(levels) - min(levels) == 1
+
+
+def test_pools_that_nobody_waits_for_any_more_are_not_looked_at_for_each_run(monkeypatch):
+    bench, contenders, seen = Bench(), Gated.contenders, []
+    bench.do(PauseCluster)
+    for n in range(20):
+        bench.do(SetPool, f"p{n}", 1)
+    bench.submit(*({"name": f"j{n}", "pools": [f"p{n}"]} for n in range(20)))
+    monkeypatch.setattr(
+        Gated, "contenders", lambda it: seen.append(len(it.stirred)) or contenders(it)
+    )
+    bench.submit(*({"name": f"k{n}"} for n in range(MANY)))
+    bench.do(ResumeCluster)
+    assert len(bench.s.of(Queue)) == MANY + 20 and sum(seen) < 4 * MANY

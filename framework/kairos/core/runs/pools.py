@@ -84,6 +84,7 @@ def _move(s: State, gated: Gated) -> None:
     s.of(Offers).suspended = bool(gated.recalled)
     while gated.stirred and budget > 0:
         fronts = {names: turns.front for names, turns in gated.contenders().items()}
+        gated.stirred = dict.fromkeys(fronts)  # Without those that nobody waits for any more.
         budget -= 1 + len(fronts) // 10
         if gated_run := _next_to_go(s, fronts):
             gated.passing = gated_run
