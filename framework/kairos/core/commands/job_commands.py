@@ -19,7 +19,7 @@ class Submit(Command[list[Plan]], frozen=True):
     prune: bool = False
     dry_run: bool = False
     team: str = ""  # That of all the jobs.
-    revert_to: int = 0  # The version that is submitted again, for the audit trail.
+    revert_to: int = 0  # The version that is submitted again.
 
     def apply(self, s: State) -> list[Plan]:
         doomed = ownership.settle(s, self.caller, self.submissions, self.team, prune=self.prune)
@@ -30,6 +30,7 @@ class Submit(Command[list[Plan]], frozen=True):
             doomed=doomed,
             dry_run=self.dry_run,
             admin=self.caller.admin,
+            reverted=bool(self.revert_to),
         )
 
 

@@ -49,6 +49,7 @@ def submit(
     doomed: Sequence[str],
     dry_run: bool,
     admin: bool,
+    reverted: bool,
 ) -> list[Plan]:
     """Chronos's routes treat a post as an order, and the native API treats a file as a wish.
 
@@ -58,7 +59,7 @@ def submit(
     specs = _check(s, submissions, as_chronos)
     limits.check(s, specs.values())
     graph.check(s, specs, doomed)
-    plans = [_plan(s, each, as_chronos, dry_run, admin) for each in submissions]
+    plans = [_plan(s, each, as_chronos, dry_run, admin, reverted) for each in submissions]
     if doomed:
         plans += [Plan(name, Change.DELETED, s.jobs[name].spec, None) for name in doomed]
         if not dry_run:
@@ -106,16 +107,18 @@ def _check(s: View, submissions: Sequence[Submission], as_chronos: bool) -> dict
     return specs
 
 
-def _plan(s: State, submission: Submission, as_chronos: bool, dry_run: bool, admin: bool) -> Plan:
+def _plan(
+    s: State, submission: Submission, as_chronos: bool, dry_run: bool, admin: bool, reverted: bool
+) -> Plan:
     spec = submission.spec
     job = s.jobs.get(spec.name)
     if job is None:
         change, before, retry = Change.CREATED, None, False
         if dry_run:
             status = JobStatus(spec.name, 0)
-            schedules.begin(s.settings, s.now, spec, status)
+            versions.begin(s, submission, status, reverted)
         else:
-            status = versions.create(s, submission).status
+            status = versions.create(s, submission, reverted).status
     elif not admin and job.spec.type.on_every_agent:
         # `ownership` has refused any edit, but the same job again could enable it or run it anew.
         change, before, retry, status = Change.UNCHANGED, job.spec, False, copy(job.status)

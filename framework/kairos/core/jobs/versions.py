@@ -9,7 +9,7 @@ from kairos.core.ports.notices import NoticeKind
 from kairos.core.runs import admission
 from kairos.core.services import reconciler
 from kairos.core.state.job_table import Job
-from kairos.core.state.tables import State
+from kairos.core.state.tables import State, View
 from kairos.core.triggers import dependencies, disabling, schedules
 from kairos.model.errors import NotNow
 from kairos.model.job_status import Halt, JobStatus
@@ -19,13 +19,20 @@ from kairos.model.run import PLACED, WAITING, Phase, Stop
 from . import set_aside
 
 
-def create(s: State, submission: Submission) -> Job:
+def create(s: State, submission: Submission, reverted: bool = False) -> Job:
     job = s.jobs.create(submission.spec)
-    set_counters(job.status, submission.counters)
-    schedules.begin(s.settings, s.now, job.spec, job.status)
+    begin(s, submission, job.status, reverted)
     dependencies.on_changed(s, job, None)
     _activate(s, job, new_task=False, retry=False)
     return job
+
+
+def begin(s: View, submission: Submission, status: JobStatus, reverted: bool) -> None:
+    """Fills in a new job's status. One that is `reverted` was deleted, and comes back."""
+    set_counters(status, submission.counters)
+    if reverted:  # Each slot until now has either run or been missed.
+        status.anchor = status.last_slot = s.now
+    schedules.begin(s.settings, s.now, submission.spec, status)
 
 
 def replace(s: State, job: Job, spec: Spec, status: JobStatus, retry: bool = False) -> None:
