@@ -117,9 +117,9 @@ class Cluster:
         with urllib.request.urlopen(request, timeout=60) as response:
             return json.loads(response.read() or "{}").get(call.lower(), {})
 
-    def metrics(self) -> dict[str, float]:
+    def metrics(self, seconds: float = 60) -> dict[str, float]:
         url = f"http://{self.address}/metrics/snapshot"
-        with urllib.request.urlopen(url, timeout=60) as response:
+        with urllib.request.urlopen(url, timeout=seconds) as response:
             snapshot: dict[str, float] = json.load(response)
         return snapshot
 
@@ -147,7 +147,7 @@ class Cluster:
             for node in self.nodes[-1:]:
                 if node.process.poll() is not None:
                     raise RuntimeError(f"Mesos exited:\n{node.log.read_text()[-2000:]}")
-            metrics = self.metrics()
+            metrics = self.metrics(5)  # A master that is starting may never answer a request.
             recovered = "registrar/state_store_ms" in metrics
             return recovered and metrics["master/slaves_active"] >= count
 
