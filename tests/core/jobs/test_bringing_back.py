@@ -35,10 +35,10 @@ def test_it_runs_neither_its_last_slot_again_nor_one_that_it_missed(away, disabl
 
 @pytest.mark.parametrize("dry_run", [False, True])
 @pytest.mark.parametrize("schedule", ["R//P1D", "R1//P1D"])
-def test_an_empty_start_counts_from_its_return_unless_the_schedule_is_used_up(schedule, dry_run):
+def test_an_empty_start_keeps_its_times_unless_the_schedule_is_used_up(schedule, dry_run):
     bench = Pipeline({"a": ""}, schedule)
     bench.work()
     bench.do(Delete, "a")
     bench.wait(3 * HOUR)
-    expected = bench.now + DAY if schedule == "R//P1D" else None
+    expected = bench.now - 3 * HOUR + DAY if schedule == "R//P1D" else None
     assert bring_back(bench, dry_run).next_slot == expected

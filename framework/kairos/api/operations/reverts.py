@@ -84,7 +84,7 @@ def _brought_back(gone: DeletedJob, version: Version) -> Submission:
     message.disabled = gone.disabled
     if message.schedule != Spec(gone.versions[-1].encoded).when:
         counters = counters._replace(fired=None)
-    return Submission(Spec.of(message), counters, if_version=0)
+    return Submission(Spec.of(message), counters, if_version=0, anchor=gone.anchor)
 
 
 def _shown(row: DeletedJob) -> api.DeletedJob:

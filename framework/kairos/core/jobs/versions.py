@@ -30,9 +30,14 @@ def create(s: State, submission: Submission, reverted: bool = False) -> Job:
 def begin(s: View, submission: Submission, status: JobStatus, reverted: bool) -> None:
     """Fills in a new job's status. One that is `reverted` was deleted, and comes back."""
     set_counters(status, submission.counters)
-    if reverted:  # Each slot until now has either run or been missed.
-        status.anchor = status.last_slot = s.now
-    schedules.begin(s.settings, s.now, submission.spec, status)
+    if reverted:
+        status.last_slot = submission.anchor  # An empty start counts from this.
+        schedules.carry_on(s.settings, s.now, submission.spec, status)
+        status.last_slot = s.now  # Each slot until now has either run or been missed.
+    else:
+        # The slots up to the last result that it brings have had their runs, on some server.
+        status.last_slot = min(max(status.last_success, status.last_error), s.now)
+        schedules.begin(s.settings, s.now, submission.spec, status)
 
 
 def replace(s: State, job: Job, spec: Spec, status: JobStatus, retry: bool = False) -> None:

@@ -30,6 +30,7 @@ class DeletedJob(Record):
     counters: Counters
     disabled: bool = False
     by: str = ""
+    anchor: int = 0  # As in its status.
 
     @property
     def identity(self) -> str:
@@ -64,6 +65,7 @@ class DeletedJobs(Table[DeletedJob]):
         row = DeletedJob(
             job.name, job.spec.team, self._s.now, list(job.versions), counters, not job.enabled
         )
+        row.anchor = job.status.anchor
         self._size += self.put(row).size
         if len(self.rows) == 1 or self._size > KEPT_BYTES:
             self._arm()

@@ -197,3 +197,4 @@ class Submission(Struct, gc=False):
     if_version: int | None = None  # Refuse unless the job is at this version; 0 means new.
     if_incarnation: int | None = None  # Likewise, unless it is the job that was born then.
     implicit_schedule: bool = False  # It named no trigger, so "once, now" was filled in.
+    anchor: int = 0  # For a deleted job that is brought back: what an empty start stood for.
