@@ -72,7 +72,8 @@ def _expected_end(s: View, run: Run) -> int | None:
     if job.spec.type.kept_alive:
         return None
     limit = job.spec.shape.time_limit
-    end = run.launched + (recent_duration(job) or limit)
+    began = min(run.launched, run.started or s.now)  # The clock may have been set back since.
+    end = began + (recent_duration(job) or limit)
     if end <= s.now:  # Overdue, or nothing is known. What has gone on for long goes on for long.
         end = s.now + (s.now - end)
-    return max(s.now + 1, min(end, run.launched + limit) if limit else end)
+    return max(s.now + 1, min(end, began + limit) if limit else end)

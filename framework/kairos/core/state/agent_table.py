@@ -143,6 +143,10 @@ class AgentTable(dict[str, Agent], Agents):
         for cordon in self.cordons.values():
             if cordon.drain_by:
                 self.cordon(cordon.hostname, cordon.drain_by + by)
+        for agent in self.values():
+            agent.offered = agent.offered and agent.offered + by
+            if agent.failures:
+                agent.failures = {job: at + by for job, at in agent.failures.items()}
 
     def changed_since(self, revision: int) -> Iterator[Agent]:
         return takewhile(lambda agent: agent.revision > revision, reversed(self.values()))

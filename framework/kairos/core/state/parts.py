@@ -41,7 +41,7 @@ class Part:
         """The job is being deleted."""
 
     def shift(self, by: int) -> None:
-        """The clock has jumped. Times that stand for the end of a wait move with it."""
+        """The clock has jumped. Times at which a wait begins or ends move with it."""
 
 
 class Table(Part, Generic[Row], abstract=True):

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from kairos.model.resources import Size
-from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run, Stop, Timer
+from kairos.model.run import NEXT_PHASES, PLACED, Outcome, Phase, Run, Stop, Timer, Trigger
 
 from .indexes import file_under, unfile
 from .job_table import Job
@@ -74,10 +74,23 @@ class RunTable(dict[str, Run], Runs):
             file_under(self.orphans, job.name, run.id, run)
 
     def shift(self, by: int) -> None:
+        """The moments that waits are counted from move too, so no reader need know of a jump.
+
+        `launched` stays. It is compared with times that do not move, such as a secret's.
+        """
         self.timers.shift(by)
         for run in self.values():
+            self.edit(run)
             if run.timer:
-                self.edit(run).timer_at += by
+                run.timer_at += by
+            if run.phase is Phase.QUEUED:
+                run.queued += by
+            if run.started:
+                run.started += by
+            if run.killing:
+                run.killing += by
+            if run.trigger is Trigger.KEEP_ALIVE:  # Any other run's is a slot.
+                run.due += by
 
     def edit(self, run: Run) -> Run:
         """For changing fields that no index depends on."""
