@@ -1,14 +1,17 @@
-"""A wait that is counted from a moment in a run's life keeps what it had left at a jump."""
+"""Waits keep what they had left: those counted from a run's own times, and stored ones."""
 
 import pytest
 
+from kairos.core.commands.agent_commands import Drain
+from kairos.core.commands.pool_commands import PauseCluster
 from kairos.core.commands.run_commands import Kill
 from kairos.core.placement import forecast
 from kairos.core.placement.queue import Queue
 from kairos.core.ports import calls
-from kairos.model.time.durations import HOUR, MINUTE, SECOND
+from kairos.core.runs.pool_table import Pauses
+from kairos.model.time.durations import DAY, HOUR, MINUTE, SECOND
 from tests.core.services.test_rollout_clocks import comes_after, set_clock
-from tests.support.bench import Bench
+from tests.support.bench import ON_DEMAND, Bench
 from tests.support.cluster import CHECKED, FIRST, Cluster, W, serving, stopping
 
 
@@ -124,3 +127,71 @@ def test_a_failure_on_an_agent_is_remembered_for_10_min(pause, rests, by):
     bench.wait(pause)
     bench.update(second, "FAILED")
     assert bench.s.agents["a"].resting == rests
+
+
+def a_time_limit(bench):
+    bench.submit({"name": "j", "maxCompletionTime": 598})
+    (run,) = bench.start()
+    return lambda: bench.s.runs[run.id].stop
+
+
+def a_back_off(bench):
+    bench.submit({"name": "j"})
+    bench.finish("j", "FAILED")
+    return lambda: bench.phases("j") == ["queued"]
+
+
+def a_drain(bench):
+    bench.submit({"name": "j"})
+    (run,) = bench.start()
+    bench.do(Drain, "a", 10 * MINUTE)
+    return lambda: bench.s.runs[run.id].stop
+
+
+def a_pause(bench):
+    bench.do(PauseCluster, 10 * MINUTE)
+    return lambda: not bench.s.of(Pauses).current
+
+
+@pytest.mark.parametrize("begin", [a_time_limit, a_back_off, a_drain, a_pause])
+@pytest.mark.parametrize("back", [HOUR, DAY])
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_step_back_moves_a_stored_wait_once_though_kairos_was_stopped(begin, back, stopped):
+    c = Cluster(agents="a", failure_retry=10 * MINUTE)
+    c.wait(HOUR)
+    over = begin(c)
+    if stopped:
+        c.restart(after=-back)
+    else:
+        set_clock(c, -back)
+    c.restart(after=MINUTE)
+    comes_after(c, 9 * MINUTE, over)
+
+
+def test_a_step_back_while_kairos_is_stopped_does_not_cut_a_stop_delay_short():
+    c = serving(stopDelay="20s")
+    c.do(Kill, "w")
+    c.restart(after=-HOUR)
+    comes_after(c, 20 * SECOND, lambda: c.sent(calls.Kill))
+
+
+def test_a_step_back_while_kairos_is_stopped_does_not_lengthen_the_pause_of_a_rollout():
+    c = serving(2, batchWait="10m", minHealthy="0s")
+    c.edit(command="two")
+    c.confirm_kills()
+    c.start()
+    c.wait(4 * MINUTE)
+    c.submit({"name": "other", "schedule": ON_DEMAND})
+    c.restart(after=-HOUR)
+    comes_after(c, 6 * MINUTE, lambda: stopping(c))
+
+
+def test_the_time_is_stored_only_with_other_changes_and_at_most_once_a_minute():
+    bench = Bench()
+    began = bench.now
+    bench.wait(MINUTE)
+    bench.submit({"name": "j", "schedule": ON_DEMAND})
+    bench.wait(HOUR)
+    assert bench.s.framework.clock == began
+    bench.disable("j")
+    assert bench.s.framework.clock == bench.now

@@ -7,7 +7,7 @@ from .commands import oversight
 from .commands.command import Answer, Command
 from .jobs import set_aside
 from .placement import offers
-from .ports.events import Event
+from .ports.events import ClockJumped, Event
 from .ports.output import Output
 from .runs import pools, reconciliation
 from .services import reconciler
@@ -17,6 +17,7 @@ from .state.tables import State, View
 from .triggers import schedules
 
 BUDGET = 40  # Timers in one step, so that a burst cannot stall the API.
+_NOTE_TIME_EVERY = 60_000  # Only along with other changes, so that it costs no commit.
 
 
 class Scheduler:
@@ -30,6 +31,8 @@ class Scheduler:
     def load(self, stored: Mapping[str, bytes], now: int, newly_aside: str = "") -> None:
         s = self._open(now)
         s.restore(stored)
+        if (by := now - s.now) < 0:  # It was set back while Kairos was stopped.
+            dispatch.on_event(self._open(now), ClockJumped(by))
         dispatch.on_start(s)
         set_aside.announce(s, newly_aside)
         _settle(s, self._services)
@@ -83,7 +86,11 @@ class Scheduler:
         """Everything decided since the last time."""
         s = self.state
         output, s.out = s.out, Output()
-        output.changes, output.overtaken = s.journal.take(), s.journal.take_overtaken()
+        output.changes = s.journal.take()
+        if output.changes and s.now - s.framework.clock > _NOTE_TIME_EVERY:
+            self._open(s.now).edit_framework().clock = s.now
+            output.changes |= s.journal.take()
+        output.overtaken = s.journal.take_overtaken()
         return output
 
     def _open(self, now: int) -> State:

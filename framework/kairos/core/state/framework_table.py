@@ -41,6 +41,11 @@ class FrameworkTable(Part):
     def restore(self, stored: Stored) -> None:
         for record in stored[Framework]:
             self.record, self.serial = record, record.serial_limit
+            # If the clock has gone back, all is restored as of that reading, and then shifted.
+            self._s.now = max(self._s.now, record.clock)
+
+    def shift(self, by: int) -> None:
+        self.edit().clock = self._s.now
 
     def edit(self) -> Framework:
         self._s.journal.save(self.record)
