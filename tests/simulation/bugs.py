@@ -122,6 +122,16 @@ def the_neighbours_are_forgotten(patch):
     patch.setattr(spares, "_share", lambda s: 1)
 
 
+@caught("edits", "a busy Kairos kept no offer")
+def kairos_is_never_busy_when_it_registers(patch):
+    patch.setattr(revives, "_is_busy", lambda s: False)
+
+
+@caught("edits", "an idle Kairos kept")
+def kairos_is_always_busy_when_it_registers(patch):
+    patch.setattr(revives, "_is_busy", lambda s: True)
+
+
 @caught("queue", "launched ahead of")
 def priority_is_reversed(patch):
     def reverse(level_of, job, run):

@@ -48,6 +48,38 @@ class OffersAreAnswered:
             self.open.pop(name, None)
 
 
+class SparesAfterRegistering:
+    """Kairos then keeps offers if it has a run that has not ended or a slot due soon, else none.
+
+    It holds for a lone framework whose agents have room, and whose revive need not wait.
+    """
+
+    def __init__(self, world):
+        self.world, self.slot = world, None
+        self.listed = self.offered_blindly = False
+
+    def expect(self, slot):
+        """Judges the next registration. `slot` is the first that any job has."""
+        self.slot = slot
+
+    def on_told(self, event):
+        if isinstance(event, ev.Subscribed) and self.slot:
+            self.listed = self.offered_blindly = False
+            self.world.later(3 * SLACK, self._judge, self.slot - self.world.wall)
+        elif isinstance(event, ev.Inventory):
+            self.listed = True
+        elif isinstance(event, ev.Offered):  # Only the list tells Kairos that it is alone.
+            self.offered_blindly |= not self.listed
+
+    def _judge(self, until_slot):
+        world, self.slot = self.world, None
+        kept = [name for agent in world.mesos.agents.values() for name in agent.offers]
+        if world.unended or until_slot <= world.settings.min_revive_interval:
+            assert kept or self.offered_blindly, "a busy Kairos kept no offer after registering"
+        else:
+            assert not kept, f"an idle Kairos kept {kept} after registering"
+
+
 class Revives:
     """They keep their distance at the master, and each queued run and each subscription has one."""
 

@@ -7,6 +7,7 @@ from tests.simulation.checks import watch_always
 from tests.simulation.clock import EPOCH
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import Agent
+from tests.simulation.scenarios import registrations
 
 PERIOD, MINUTE = 20_000, 60_000
 PAST, ONCE = EPOCH - 3_607_000, EPOCH + 1_000
@@ -54,6 +55,7 @@ def play(world):
         expected[name] = schedule, len(earlier), *bounds
     for name, edit in expected.items():
         _judge(world, name, *edit)
+    registrations.play(world)
 
 
 def _judge(world, name, schedule, earlier, soonest, latest):
