@@ -20,8 +20,6 @@ from kairos.model.time.times import format_time
 
 from . import dependencies, slots
 
-_NOTE_TIME_EVERY = 60_000
-
 
 def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
     """Finds the first slot of a schedule that is new, or has just been enabled again."""
@@ -83,8 +81,6 @@ def used_up(schedule: Schedule | None, status: JobStatus) -> bool:
 
 def fire(s: State, job: Job) -> None:
     status, schedule = s.jobs.edit(job), job.spec.schedule
-    if s.now - s.framework.clock > _NOTE_TIME_EVERY:
-        s.edit_framework().clock = s.now
     first = status.next_slot
     assert schedule is not None and first is not None
     anchor, epsilon = status.anchor, job.spec.fields.epsilon
