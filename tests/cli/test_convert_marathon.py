@@ -59,8 +59,12 @@ def spec(sample):
 
 
 def launched(sample, ports):
+    return task_of(spec(sample), ports)
+
+
+def task_of(job, ports):
     task, run = mesos_pb2.TaskInfo(), Run("t", "a", 0, 0, Trigger.MANUAL, 0, 0, "0", ports=ports)
-    describe(task, Launch(run, spec(sample), {"PASSWORD": "x"}), "", set(), Variables())
+    describe(task, Launch(run, job, {"PASSWORD": "x"}), "", set(), Variables())
     return task
 
 
@@ -104,6 +108,46 @@ def test_ports_are_mapped_into_docker_as_they_were():
     assert (docker.network, docker.parameters[1].key) == (docker.BRIDGE, "privileged")
     assert (task.health_check.http.port, task.health_check.http.path) == (80, "/health")
     assert task.health_check.grace_period_seconds == 300
+
+
+def with_mappings(mode, *mappings, **app):
+    """The task of such an app, and the notes."""
+    container = {"docker": {"image": "i"}, "portMappings": list(mappings)}
+    network = {"mode": mode, "name": "" if "bridge" in mode else "overlay"}
+    app |= {"id": "a", "container": container, "networks": [network]}
+    result = convert_marathon([app])
+    job = read_job(result.jobs[0], JobDefaults()).spec
+    ports = tuple(port or 31900 + n for n, port in enumerate(job.shape.ports))
+    return task_of(job, ports), result.notes
+
+
+@pytest.mark.parametrize(("index", "checked"), [(0, 31902), (2, 80)])
+def test_each_port_keeps_its_mapping_after_one_that_was_left_out(index, checked):
+    task, notes = with_mappings(
+        "container/bridge",
+        {"containerPort": 0, "hostPort": 0},
+        {"containerPort": 53, "hostPort": 31053},
+        {"containerPort": 80, "hostPort": 0, "name": "web"},
+        cmd="run $PORT $PORT0 $PORT1 ${PORT2} $PORT_WEB $PORT_80 $PORTS $PORT2X",
+        healthChecks=[{"protocol": "TCP", "portIndex": index}],
+    )
+    mapped = {each.container_port: each.host_port for each in task.container.docker.port_mappings}
+    assert mapped == {53: 31053, 80: 31900} and task.health_check.tcp.port == checked
+    assert task.command.value == "run $PORT2 $PORT2 $PORT1 ${PORT0} $PORT0 $PORT0 $PORTS $PORT2X"
+    assert len(notes) == 2 and "PORT0 is now PORT2, PORT2 is now PORT0" in notes[1]
+
+
+def test_a_port_is_renumbered_after_one_that_has_no_host_port():
+    mappings = {"containerPort": 81}, {"containerPort": 80, "hostPort": 0}
+    task, notes = with_mappings("container", *mappings, cmd="run $PORT1 $PORT0")
+    assert task.command.value == "run $PORT0 $PORT0" and "PORT1 is now PORT0" in notes[0]
+    assert "uses $PORT0, which Kairos sets to another port" in notes[1]
+
+
+def test_a_port_variable_that_the_app_sets_itself_is_left_as_it_is():
+    mappings = {"containerPort": 0}, {"containerPort": 80}
+    task, _ = with_mappings("container/bridge", *mappings, cmd="run $PORT", env={"PORT": "80"})
+    assert task.command.value == "run $PORT"
 
 
 def test_arguments_go_to_an_images_entry_point():

@@ -9,7 +9,7 @@ from kairos.model.errors import Invalid
 from kairos.model.jobs.intake import JobDefaults, read_job
 
 from .conversion import Conversion, Document, given, variables_field
-from .marathon_containers import Port, read_container
+from .marathon_containers import Port, read_container, renumbered
 from .marathon_source import Source
 
 # Marathon's API adds these to say how the app is doing.
@@ -17,7 +17,7 @@ _STATUS = (
     *("version", "versionInfo", "deployments", "lastTaskFailure", "readinessCheckResults"),
     *("tasks", "taskStats", "tasksStaged", "tasksRunning", "tasksHealthy", "tasksUnhealthy"),
 )
-_REFERENCE = re.compile(r"(?<=\$)(\{?)((?:PORT|MARATHON)_\w+)")
+_REFERENCE = re.compile(r"(?<=\$)(\{?)((?:PORT|MARATHON)_\w+|PORT\d*\b)")
 
 
 def convert_marathon(documents: list[object]) -> Conversion:
@@ -61,7 +61,9 @@ def _service(app: Source, path: str) -> Document:
     if needs_storage:
         job["disabled"] = True
         app.note("disabled", "was set, so that it does not start without its data")
-    job |= _command(app, bool(container), ports)
+    variables: Document = app.get("env", {})
+    ours = _our_names(app, ports, variables)
+    job |= _command(app, bool(container), ours)
     job |= {
         "executor": app.get("executor", ""),
         "instances": app.get("instances", 1),
@@ -70,12 +72,12 @@ def _service(app: Source, path: str) -> Document:
         "disk": _number(app.get("disk", 0.0)) or None,
         "gpus": app.get("gpus", 0) or None,
         "runAsUser": _user(app, container),
-        "environmentVariables": _variables(app),
+        "environmentVariables": _variables(app, variables),
         "ports": [port.host for port in ports if port.host is not None],
         "container": container,
         "fetch": _downloads(app),
         "constraints": _constraints(app),
-        "healthCheck": _health_check(app, ports),
+        "healthCheck": _health_check(app, ports, ours),
         "labels": app.get("labels", {}),
         "killGrace": _seconds(app.take("taskKillGracePeriodSeconds", float)),
         "unreachableGrace": _unreachable_grace(app),
@@ -88,24 +90,32 @@ def _service(app: Source, path: str) -> Document:
     return job
 
 
-def _command(app: Source, in_image: bool, ports: list[Port]) -> Document:
+def _command(app: Source, in_image: bool, ours: dict[str, str]) -> Document:
     command, arguments = app.get("cmd", ""), app.take("args", list[str])
     if command or not arguments:
-        return {"command": _with_our_variables(command, ports, app, "cmd")}
+        return {"command": _with_our_variables(command, ours, app, "cmd")}
     if in_image:  # They go to the image's entry point.
         return {"arguments": arguments}
     return {"command": arguments[0], "shell": False, "arguments": arguments}
 
 
-def _with_our_variables(command: str, ports: list[Port], source: Source, key: str) -> str:
+def _our_names(app: Source, ports: list[Port], variables: Document) -> dict[str, str]:
     """Marathon also gives a port under its name, and under its number in the container."""
-    ours = {
-        f"PORT_{alias}".upper(): f"PORT{index}"
-        for index, port in enumerate(port for port in ports if port.host is not None)
-        for alias in (port.name, port.inside, port.host)
-    }
+    ours, places = {name: name for name in variables}, sorted(renumbered(ports).items())
+    for n, index in places:
+        port = ports[n]
+        aliases = (f"PORT_{each}".upper() for each in (port.name, port.inside, port.host))
+        ours |= dict.fromkeys((f"PORT{n}", *aliases), f"PORT{index}")
+        ours.setdefault("PORT", f"PORT{index or ''}")  # It is the first.
+    if moved := [f"PORT{n} is now PORT{index}" for n, index in places if n != index]:
+        app.note("ports", f"were renumbered, also in commands: {', '.join(moved)}")
+    return ours
+
+
+def _with_our_variables(command: str, ours: dict[str, str], source: Source, key: str) -> str:
     for name in sorted({found[2] for found in _REFERENCE.finditer(command)} - ours.keys()):
-        source.note(key, f"uses ${name}, which Kairos does not set")
+        fate = "sets to another port" if name in ours.values() else "does not set"
+        source.note(key, f"uses ${name}, which Kairos {fate}")
     return _REFERENCE.sub(lambda found: found[1] + ours.get(found[2], found[2]), command)
 
 
@@ -117,8 +127,7 @@ def _user(app: Source, container: Document) -> str:
     return user
 
 
-def _variables(app: Source) -> object:
-    variables: Document = app.get("env", {})
+def _variables(app: Source, variables: Document) -> object:
     secrets = app.part("secrets")
     sources: dict[str, str] = {}
     for name, value in variables.items():
@@ -165,7 +174,7 @@ def _constraints(app: Source) -> list[list[str]]:
     return constraints
 
 
-def _health_check(app: Source, ports: list[Port]) -> Document:
+def _health_check(app: Source, ports: list[Port], ours: dict[str, str]) -> Document:
     checks = app.parts("healthChecks")
     for extra in checks[1:]:
         extra.leave_out("a job has one health check")
@@ -181,7 +190,7 @@ def _health_check(app: Source, ports: list[Port]) -> Document:
     document: Document = {"protocol": protocol}
     if protocol == "COMMAND":
         command = check.part("command").get("value", "")
-        document = {"command": _with_our_variables(command, ports, check, "command")}
+        document = {"command": _with_our_variables(command, ours, check, "command")}
     elif number:
         document["port"] = number
     elif not 0 <= index < len(ports):
@@ -190,7 +199,7 @@ def _health_check(app: Source, ports: list[Port]) -> Document:
     elif ports[index].host is None:
         document["port"] = ports[index].inside
     else:
-        document["portIndex"] = sum(port.host is not None for port in ports[:index]) or None
+        document["portIndex"] = renumbered(ports)[index] or None
     if protocol == "HTTP" and path:
         document["path"] = "/" + path.removeprefix("/")
     document |= {

@@ -60,6 +60,18 @@ def read_container(app: Source) -> Placement:
     return Placement(given(document), ports, needs_storage)
 
 
+def renumbered(ports: list[Port]) -> dict[int, int]:
+    """The index in the job's `ports` of each that has a host port, by its index in the app.
+
+    A dynamic mapping takes the next dynamic port, so those that have no mapping must come last.
+    """
+    on_host = [n for n, port in enumerate(ports) if port.host is not None]
+    dynamic = [n for n in on_host if not ports[n].host]
+    mapped_first = sorted(dynamic, key=lambda n: not ports[n].inside)
+    moved = dict(zip(dynamic, mapped_first, strict=True))
+    return {moved.get(n, n): index for index, n in enumerate(on_host)}
+
+
 def _network(app: Source, docker: Source) -> tuple[str, str]:
     mode = docker.get("network", "HOST").upper()
     name = app.part("ipAddress").get("networkName", "")
