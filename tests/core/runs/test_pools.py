@@ -6,8 +6,10 @@ from kairos.core.commands.job_commands import Delete
 from kairos.core.commands.pool_commands import DeletePool, PauseCluster, ResumeCluster, SetPool
 from kairos.core.commands.run_commands import Kill
 from kairos.core.placement.revives import Revives
+from kairos.core.placement.turns import Turns
 from kairos.core.ports import events as ev
 from kairos.core.ports.reasons import Why
+from kairos.core.runs import admission
 from kairos.core.teams.callers import KAIROS
 from kairos.model.errors import Invalid, NotFound, NotNow
 from kairos.model.resources import Size
@@ -275,3 +277,27 @@ def test_a_parked_run_is_not_given_up_during_a_pause():
     bench.do(PauseCluster)
     bench.wait(120_000)
     assert (bench.phases("large"), bench.outcomes("large")) == (["gated"], [])
+
+
+@pytest.mark.parametrize("shared", [[], ["db"]])
+def test_many_pools_that_open_at_once_are_each_looked_at_only_a_few_times(shared, monkeypatch):
+    monkeypatch.setattr("kairos.core.runs.pools._MOVES", 5)
+    bench, names, looks, front = Bench(), [f"p{n}" for n in range(300)], [], Turns.front.fget
+    bench.do(PauseCluster)
+    for name in [*names, *shared]:
+        bench.core.execute(SetPool(KAIROS, name, len(names)), bench.now)
+    bench.submit(*({"name": name, "pools": [name, *shared]} for name in names))
+    monkeypatch.setattr(Turns, "front", property(lambda it: looks.append(1) or front(it)))
+    bench.do(ResumeCluster)
+    assert set(phases(bench, names)) == {"queued"} and len(looks) < 15 * len(names)
+
+
+def test_runs_of_different_pools_are_let_go_by_priority_and_then_by_turns(monkeypatch):
+    bench, order, admit = with_pools(x=9, y=9, z=9), [], admission.admit
+    bench.do(PauseCluster)
+    for name, priority in (("x", 0), ("y", 0), ("z", 1)):
+        bench.submit(*users(name, pools=name, priority=priority, overlap="allow"))
+        bench.run(name)
+    monkeypatch.setattr(admission, "admit", lambda *it: order.append(it[1].name) or admit(*it))
+    bench.do(ResumeCluster)
+    assert "".join(order) == "zzxyxy"

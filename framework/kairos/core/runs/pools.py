@@ -1,9 +1,12 @@
 """Opens and closes the gates that operators control: pools, and the pause of all batch work."""
 
 from collections import Counter
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
+from itertools import islice
 
 from kairos.core.placement.offers import Offers
-from kairos.core.placement.turns import Line
+from kairos.core.placement.turns import Turns
 from kairos.core.state.tables import State, View
 from kairos.model.errors import NotFound, NotNow
 from kairos.model.jobs.refusals import InvalidJobs
@@ -15,7 +18,8 @@ from . import admission
 from .pool_table import Gated, Pause, Pauses, Pool, PoolNames, Pools
 
 MOST_POOLS = 10_000
-_MOVES = 200  # In one step.
+_MOVES = 200  # In one step...
+_LOOKS_PER_MOVE = 10  # ...or more if it must first rank so many that it would do little else.
 
 
 def set_size(s: State, name: str, size: int) -> None:
@@ -82,16 +86,15 @@ def _move(s: State, gated: Gated) -> None:
         if run.phase is Phase.QUEUED:
             _admit(s, run)
     s.of(Offers).suspended = bool(gated.recalled)
-    while gated.stirred and budget > 0:
-        fronts = {names: turns.front for names, turns in gated.contenders().items()}
-        gated.stirred = dict.fromkeys(fronts)  # Without those that nobody waits for any more.
-        budget -= 1 + len(fronts) // 10
-        if gated_run := _next_to_go(s, fronts):
-            gated.passing = gated_run
-            _admit(s, gated_run)
-            gated.passing = None
-        else:
-            gated.stirred.clear()
+    if not (gated.stirred and budget):
+        return
+    contenders = {} if s.of(Pauses).current else gated.contenders()
+    budget = max(budget, len(contenders) // _LOOKS_PER_MOVE)
+    for run in islice(_in_turn(s, contenders), budget):
+        gated.passing, budget = run, budget - 1
+        _admit(s, run)
+        gated.passing = None
+    gated.stirred = {} if budget else dict.fromkeys(contenders)
 
 
 def next_step(s: View) -> int | None:
@@ -105,16 +108,23 @@ def _admit(s: State, run: Run) -> None:
     s.subject = ""
 
 
-def _next_to_go(s: View, fronts: dict[PoolNames, Line]) -> Run | None:
-    if s.of(Pauses).current:
-        return None
-    pools = s.of(Pools)
-    claimed = Counter[str]()
-    for names, line in sorted(fronts.items(), key=lambda front: front[1].rank):
+def _in_turn(s: View, contenders: dict[PoolNames, Turns]) -> Iterator[Run]:
+    """The runs that may go. Each must have gone before the next is asked for.
+
+    That frees no place, so whoever has been passed over need not be looked at again.
+    """
+    pools, waiting, claimed = s.of(Pools), s.of(Gated).waiting, Counter[str]()
+    fronts = [(turns.front.rank, names) for names, turns in contenders.items()]
+    heapify(fronts)
+    while fronts:
+        _, names = heappop(fronts)
+        line = waiting[names].front
         if all(pools.free(name) > claimed[name] for name in names):
-            return line.first
+            yield line.first
+            if names in waiting:
+                heappush(fronts, (waiting[names].front.rank, names))
+            continue
         # Its pools may never have a place at the same moment, unless later runs leave it one.
         overdue = s.now - line.first.due >= s.settings.hold_after and not line.team.level.backfill
         if overdue and all(map(pools.size, names)):
             claimed.update(names)
-    return None
