@@ -25,6 +25,9 @@ class Cell(Record):
     shards: int = 0
     unfinished: bytearray | None = None  # A bit for each shard that has yet to succeed.
     slow: bool = False  # The owner has been told so.
+    alone: bool = False  # Nobody has asked for more than this one job to run for it.
+    # The outcome and run that opening it set aside, until it or a parent has a new result.
+    earlier: tuple[Outcome, str] | None = None
 
     @property
     def key(self) -> Key:

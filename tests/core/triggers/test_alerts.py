@@ -94,3 +94,33 @@ def test_a_slow_run_is_told_of_once_and_goes_on(limit, minutes):
     bench.wait(1)
     bench.restart(after=HOUR)
     assert len(bench.told("slow")) == 1 and bench.phases("a") == ["running"] * 2
+
+
+@pytest.mark.parametrize("schedule", ["0 2 * * *", ON_DEMAND])
+def test_a_slot_that_was_made_without_children_is_not_expected_of_them(schedule):
+    bench = Pipeline(CHAIN, schedule, b=WITHIN_4H)
+    bench.wait(MINUTE)
+    bench.run("a", alone=True)
+    bench.work()
+    bench.restart()
+    bench.days(2)
+    assert not bench.told("late")
+
+
+def test_a_slot_that_was_made_without_children_is_expected_of_its_own_job():
+    bench = Pipeline(CHAIN, ON_DEMAND, each=WITHIN_4H)
+    bench.wait(MINUTE)
+    bench.run("a", alone=True)
+    bench.days(1, fails=step("a"))
+    assert [name for name, _ in bench.told("late")] == ["a"]
+
+
+@pytest.mark.parametrize("order", [(True, False), (False, True)])
+def test_a_slot_that_was_also_run_with_children_is_expected_of_them(order):
+    bench = Pipeline(CHAIN, ON_DEMAND, b=WITHIN_4H)
+    bench.wait(HOUR)
+    for alone in order:
+        bench.run("a", slot="2026-06-01T00:30:00Z", alone=alone)
+        bench.work(fails=step("b"))
+    bench.days(1)
+    assert [name for name, _ in bench.told("late")] == ["b"]

@@ -31,7 +31,7 @@ _KEPT_AT_LEAST = 20
 _KEPT_CUSTOM = 100
 _MOST_PASSED_OVER = 20  # In trimming, or each new request would walk over all that wait.
 # These say nothing of the work itself, so they do not take the place of a success.
-_NO_RESULT = frozenset({Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED, Outcome.KILLED})
+NO_RESULT = frozenset({Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED, Outcome.KILLED})
 _SLOT = attrgetter("slot")
 
 
@@ -143,15 +143,33 @@ class CellTable(RunIndex):
     def open(self, job: Job, context: Context, sources: dict[str, int] | None = None) -> Cell:
         """A result is to come, in place of any that the cell has."""
         cell = self.edit(self.get_or_add(job, context))
-        cell.outcome, cell.run_id, cell.slow = Outcome.NONE, "", False
+        if cell.outcome and not cell.earlier:
+            cell.earlier = cell.outcome, cell.run_id
+        cell.outcome, cell.run_id, cell.slow, cell.alone = Outcome.NONE, "", False, False
         cell.sources = sources or cell.sources
         return cell
 
     def close(self, job: Job, context: Context, outcome: Outcome, run_id: str) -> Cell:
         cell = self.get_or_add(job, context)
-        if not (outcome in _NO_RESULT and cell.outcome is Outcome.SUCCEEDED):
+        if not (outcome in NO_RESULT and cell.outcome is Outcome.SUCCEEDED):
             self.edit(cell).outcome, cell.run_id = outcome, run_id
+        if outcome not in NO_RESULT:
+            self.outdate(job, context)
         return cell
+
+    def outdate(self, job: Job, context: Context) -> None:
+        """Its work has changed, so neither it nor a child can go back to an earlier result."""
+        for name in (job.name, *self._s.jobs.children.get(job.name, ())):
+            if (cells := self.kept.get(name)) and (cell := cells.at(*context.key)) and cell.earlier:
+                self.edit(cell).earlier = None
+
+    def put_back(self, cell: Cell) -> None:
+        """Undoes `open`."""
+        if cell.earlier:
+            self.edit(cell).outcome, cell.run_id = cell.earlier
+            cell.earlier = None
+            if cell.outcome is Outcome.SUCCEEDED:
+                cell.unfinished = None
 
     def get_or_add(self, job: Job, context: Context) -> Cell:
         cells = self.keep(job)
@@ -184,7 +202,9 @@ class CellTable(RunIndex):
 
 
 def _new(job: Job, context: Context, serial: int) -> Cell:
-    return Cell(job.name, context.slot, serial, context.offset, context.variant, context.rerun)
+    cell = Cell(job.name, context.slot, serial, context.offset, context.variant, context.rerun)
+    cell.alone = context.alone
+    return cell
 
 
 def _from_history(job: Job) -> Cells:
@@ -195,6 +215,6 @@ def _from_history(job: Job) -> Cells:
         context = context_of(run, job.spec)
         if (cell := cells.at(context.slot, context.variant)) is None:
             cells.add(cell := _new(job, context, cells.serial + 1))
-        if not (run.outcome in _NO_RESULT and cell.outcome is Outcome.SUCCEEDED):
+        if not (run.outcome in NO_RESULT and cell.outcome is Outcome.SUCCEEDED):
             cell.outcome, cell.run_id = run.outcome, run.id
     return cells

@@ -152,14 +152,15 @@ def _check(s: State, name: str) -> None:
 
 def _next_slot(s: View, job: Job, after: int) -> int:
     """With several sources, the job is due once each of them has been. 0 is none in sight."""
-    upcoming = [_next_of_source(s, source, after) for source in slots.sources(s, job)]
+    upcoming = [_next_of_source(s, job, source, after) for source in slots.sources(s, job)]
     return max(upcoming) if upcoming and all(upcoming) else 0
 
 
-def _next_of_source(s: View, source: Job, after: int) -> int:
+def _next_of_source(s: View, job: Job, source: Job, after: int) -> int:
     """A slot that has come has a cell, unless its job was disabled, which is worth an alert."""
     status, schedule = source.status, source.spec.schedule
-    cell = next(s.of(CellTable).of(source).since(after + 1), None)
+    cells = s.of(CellTable).of(source).since(after + 1)
+    cell = next((each for each in cells if source is job or not each.alone), None)
     due = None if status.used_up else status.next_slot
     if due and due <= after:
         endless = schedule and schedule.repeats is None

@@ -112,6 +112,15 @@ def is_called_off(s: View, run: Run) -> bool:
     return bool(run.backfill) and run.backfill not in s.of(Backfills).running
 
 
+def is_working_on(s: View, job: Job, slot: int) -> bool:
+    """Whether a backfill has yet to judge that slot by the job's cells, or by those near it."""
+    sources = s.of(JobGraph).sources
+    return any(
+        slot in each.under_way and not sources(each.job).isdisjoint(sources(job.name))
+        for each in s.of(Backfills).running.values()
+    )
+
+
 def on_disabled(s: State, job: Job) -> None:
     if backfill := s.of(Backfills).rows.get(job.name):
         _stop(s, backfill, _CANNOT_RUN)

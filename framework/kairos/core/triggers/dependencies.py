@@ -1,7 +1,7 @@
 """Starts a batch run for a slot, and its children when it has succeeded."""
 
 from kairos.core.runs import admission, shards
-from kairos.core.state.cell_table import CellTable
+from kairos.core.state.cell_table import NO_RESULT, CellTable
 from kairos.core.state.graph import JobGraph
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
@@ -41,10 +41,13 @@ def _note(s: State, job: Job, run: Run, sources: Lineage | None, standing: Run |
     # A backfill has opened its cells, and a run with no children leaves the others' as they are.
     if not (context.backfill or context.alone):
         expect(s, job, context, sources, whole=run.trigger is Trigger.MANUAL)
+    elif context.alone:
+        alerts.on_slot(s, job)
     cell = table.get_or_add(job, context)
     if sources:
         table.edit(cell).sources = sources
     if run.trigger is Trigger.PARENTS:
+        table.edit(cell).earlier = None  # It was made from other input.
         shards.on_new_input(s, job, context)
 
 
@@ -72,6 +75,26 @@ def expect(s: State, job: Job, context: Context, sources: Lineage | None, *, who
                     todo.append(child.name)
     if not job.spec.parents:
         alerts.on_slot(s, job)
+
+
+def expect_no_more(s: State, job: Job, context: Context) -> None:
+    """After a run that was stopped: the cells that were opened for it get their results back.
+
+    A step whose parent has had a new result stays open, and so do those below it. Their work is
+    out of date, so no join may build on it, and the next backfill has to repeat it.
+    """
+    table = s.of(CellTable)
+    own = table.of(job).at(*context.key)
+    if not (own and own.earlier):
+        return
+    for step in s.jobs.among(s.of(JobGraph).downstream(job.name)):
+        cell = table.of(step).at(*context.key)
+        if cell and cell.earlier and not slots.is_under_way(step, context.slot):
+            above = (table.of(each).at(*context.key) for each in s.jobs.among(step.spec.parents))
+            if all(each.outcome and each.outcome not in NO_RESULT for each in above if each):
+                table.put_back(cell)
+        if own.earlier:  # Another run may yet give it a result.
+            return
 
 
 def on_success(s: State, job: Job, cell: Cell, context: Context) -> None:

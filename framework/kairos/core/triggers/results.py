@@ -5,7 +5,7 @@ from kairos.core.ports.notices import NoticeKind
 from kairos.core.ports.output import Result
 from kairos.core.runs import overlap_gate, retries, shards
 from kairos.core.runs.retries import BLAMELESS, FAILURES
-from kairos.core.state.cell_table import CellTable
+from kairos.core.state.cell_table import NO_RESULT, CellTable
 from kairos.core.state.job_table import Job
 from kairos.core.state.parts import RunIndex
 from kairos.core.state.tables import State
@@ -61,6 +61,8 @@ def conclude(s: State, job: Job, run: Run, outcome: Outcome) -> None:
     if run.context:
         alerts.on_ended(s, job, run)
         called_off = backfills.is_called_off(s, run)
+        if outcome in FAILURES or (run.shard is not None and outcome is Outcome.SUCCEEDED):
+            s.of(CellTable).outdate(job, run.context)  # Even if what is left to do is cancelled.
     retried = not called_off and retries.retry(s, job, run, outcome)
     decisive = run
     if (run.pin or run.context) and overlap_gate.is_in_round(job, run):
@@ -82,6 +84,8 @@ def count(s: State, job: Job, run: Run, outcome: Outcome, *, triggers: bool = Tr
     cell = None
     if slots.keeps_cells(s, job):
         context = context_of(run, job.spec)
+        if outcome in NO_RESULT and not backfills.is_working_on(s, job, context.slot):
+            dependencies.expect_no_more(s, job, context)
         cell = s.of(CellTable).close(job, context, outcome, run.id)
     if outcome is Outcome.SUCCEEDED:
         _succeed(s, job, run)
