@@ -98,6 +98,8 @@ def _rest(s: State, service: Service) -> None:
 def _pick(s: State, service: Service) -> list[str]:
     """Instances that are down come first: moving them costs nothing, and may bring them up."""
     job, progress = service.job, service.progress
+    if _awaits_agents(s, service):
+        return []
     updating = progress and progress.updating and progress.remaining
     if updating and (why := rollouts.misfit(s, job)):
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, why, resumes=True)
@@ -135,6 +137,12 @@ def _pick(s: State, service: Service) -> list[str]:
         for instance in skipped:
             del progress.remaining[instance]
     return list(picked)
+
+
+def _awaits_agents(s: State, service: Service) -> bool:
+    """A system job's tasks stop first, so its update must know that the target fits somewhere."""
+    doubt = not (s.agents.whole or s.agents.closed)
+    return doubt and service.updating and service.job.spec.type is JobType.SYSTEM
 
 
 def _hopeless(service: Service, instance: str) -> bool:
@@ -175,14 +183,10 @@ def _unhindered(
 def _strays(s: State, service: Service) -> dict[str, None]:
     job, desired = service.job, service.desired
     stable = job.spec_at(desired.stable)
-    found = dict.fromkeys(
-        run.instance for run in job.runs.values() if job.spec_of(run) is not stable
-    )
+    found = [run for run in job.runs.values() if job.spec_of(run) is not stable]
     if not found:
         s.of(Desires).edit(desired).reverting = False
-    elif all(service.newest[each].stop for each in found):
-        return {}
-    return found
+    return dict.fromkeys(run.instance for run in found if not run.stop)
 
 
 def _crowding(s: State, service: Service) -> list[str]:
@@ -221,8 +225,14 @@ def _unproven(service: Service, progress: Progress) -> Iterator[Run]:
     for instance in chain(service.warming, service.unready):
         run = service.newest[instance]
         lost = run.phase is Phase.UNREACHABLE and service.job.spec.type is JobType.SYSTEM
-        if run.phase in PLACED and instance not in progress.skipped and not lost:
+        counts = run.phase in PLACED or _is_looping_on_target(service, run)
+        if counts and instance not in progress.skipped and not lost:
             yield run
+
+
+def _is_looping_on_target(service: Service, run: Run) -> bool:
+    """An update back to the version that is crash looping has nothing to replace."""
+    return service.updating and run.instance in service.looping and not service.is_old(run)
 
 
 @Alarm
@@ -239,7 +249,7 @@ def _on_deadline(s: State, name: str) -> None:
     if not runs and rollout.deadline <= service.rested:
         set_deadline(s, progress, s.now + rollout.timeout)
         s.of(Services).wake(service)
-    elif not all(is_current(s, run) for run in runs):
+    elif _awaits_agents(s, service) or not all(is_current(s, run) for run in runs):
         set_deadline(s, progress, s.now + _ASK_AGAIN)
     elif any(run.phase is not Phase.UNREACHABLE for run in late):
         tasks = "A new task was" if len(late) == 1 else f"{len(late)} new tasks were"
@@ -247,6 +257,8 @@ def _on_deadline(s: State, name: str) -> None:
         rollouts.give_up(
             s, service, RolloutPhase.FAILED, f"{tasks} not healthy within {limit} ({host})."
         )
+    elif looping := next((run for run in runs if _is_looping_on_target(service, run)), None):
+        rollouts.give_up(s, service, RolloutPhase.FAILED, f"It is crash looping: {looping.message}")
     elif any(run.stop for run in runs):  # A kill has a time limit of its own.
         set_deadline(s, progress, s.now + rollout.timeout)
     else:

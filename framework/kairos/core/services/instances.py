@@ -86,6 +86,10 @@ class Service:
         return self.count == (WHOLE_JOB in self.newest)
 
     @property
+    def updating(self) -> bool:
+        return self.progress is not None and self.progress.updating
+
+    @property
     def serving(self) -> int:
         covered = (
             each in self.unready and self.job.serves(run) for each, run in self.previous.items()

@@ -72,8 +72,10 @@ def on_ended(s: State, job: Job, run: Run) -> None:
     if not job.spec.type.kept_alive:
         return
     if run.outcome is Outcome.UNSATISFIABLE:
-        # An extra run that fits nowhere takes nothing from the instance.
-        if not job.status.unsatisfiable and run.instance not in service.newest:
+        # An extra run that fits nowhere takes nothing from the instance, and a version that is on
+        # its way out says nothing about the job.
+        harmless = run.instance in service.newest or (service.updating and job.outdated(run))
+        if not (harmless or job.status.unsatisfiable):
             s.jobs.edit(job).unsatisfiable = run.message
             s.jobs.count_error(job, run.message)
             s.tell(NoticeKind.UNSATISFIABLE, job, run.message, run.id)
@@ -221,8 +223,6 @@ def _reconcile(s: State, service: Service, budget: int) -> int:
     if not (rolling or service.moving or service.leaving or desired.reverting or desired.rebalance):
         return 0
     done = batches.advance(s, service, budget)
-    if rolling and not service.progress and service.job.spec.type is JobType.SYSTEM:
-        scaling.plan(s, service)  # The new version may suit other agents.
     if done:
         s.of(Services).wake(service)
     return done

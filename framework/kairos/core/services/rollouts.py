@@ -15,6 +15,7 @@ from kairos.model.resources import Size
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
 from kairos.model.time.times import END_OF_TIME
 
+from . import scaling
 from .desired import Desires, Rollout, RolloutKind, RolloutPhase, Rollouts
 from .instances import Progress, Service, Services, observe
 
@@ -141,9 +142,9 @@ def succeed(s: State, service: Service) -> None:
     job, progress = service.job, service.progress
     assert progress
     finish(s, service, RolloutPhase.DONE, progress.fell_back)
-    # If every task was skipped, nothing has tried the target yet.
+    # If every task was skipped or removed, nothing has tried the target yet.
     left = sum(service.newest[each].phase in PLACED for each in service.outdated)
-    tried = not left or left < job.placed
+    tried = left < job.placed if left else not service.empty
     if progress.updating and tried:
         desired = s.of(Desires).edit(service.desired)
         desired.stable, desired.rebalance = job.version, True
@@ -205,6 +206,7 @@ def finish(s: State, service: Service, phase: RolloutPhase, message: str) -> Non
     if job.spec.type.kept_alive:
         # Its end changes nothing for a lone task that serves on the target.
         services.review(service, [*service.unready, *service.outdated, *service.previous])
+        scaling.plan(s, service)  # The version that now counts may fit where the other did not.
     else:
         services.forget(job)
 

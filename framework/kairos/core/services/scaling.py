@@ -72,14 +72,21 @@ def replace(s: State, service: Service, old: Run) -> None:
             return
     elif job.spec.type is JobType.SYSTEM:
         shape = moves.spec_for(service, instance, old).shape
-        if not (job.enabled and instance != WHOLE_JOB and s.of(Homes).takes_back(old, shape)):
+        stays = job.enabled and instance != WHOLE_JOB and not _is_being_left(s, service, instance)
+        if not (stays and s.of(Homes).takes_back(old, shape)):
             service.uncovered[WHOLE_JOB] = None
             return
     elif service.count >= wanted(job):
         return
-    failed = old.outcome in retries.FAILURES
-    new = moves.successor(s, service, old, old.attempt + failed)
-    retries.replace(s, job, old, new)
+    # An instance that was given up and is wanted again is a new one, with no failures behind it.
+    attempt = 0 if old.stop is Stop.UNWANTED else old.attempt + (old.outcome in retries.FAILURES)
+    retries.replace(s, job, old, moves.successor(s, service, old, attempt))
+
+
+def _is_being_left(s: State, service: Service, agent_id: str) -> bool:
+    """The stable version must not return where the update under way would stop it again."""
+    agent = s.agents.get(agent_id)
+    return bool(agent and service.updating and not service.job.spec.shape.admits(agent.attributes))
 
 
 def _add(s: State, service: Service, instance: str, pin: str = "") -> None:
@@ -109,7 +116,8 @@ def _cover(s: State, service: Service, agent_id: str) -> bool:
     if agent is None:
         return False
     if run is None:
-        if not s.of(Homes).takes(agent_id, moves.spec_for(service, agent_id, None).shape):
+        shape = moves.spec_for(service, agent_id, None).shape
+        if _is_being_left(s, service, agent_id) or not s.of(Homes).takes(agent_id, shape):
             return False
         if stand_in := service.newest.get(WHOLE_JOB):
             s.runs.discard(stand_in)
