@@ -173,3 +173,31 @@ async def test_routes(server, credentials, tmp_path):
                 assert not refused
                 run_id, before = fresh_run(server), last_change(server)
             assert who != "other" or "{" in pattern or refused or HIDDEN not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("route", "for_an_admin"),
+    [
+        ("PUT /job/{name}", 400),
+        ("DELETE /job/{name}", 400),
+        ("PUT /job/success/{name}", 200),
+        ("DELETE /task/kill/{name}", 400),
+        ("PUT /task/{task}", 204),
+        ("POST /job/{name}/task/{task}/progress", 400),
+        ("POST /job/job-of-b/task/{task}/progress", 400),
+    ],
+)
+def test_to_a_user_an_unknown_job_or_task_is_like_a_hidden_one(
+    server, credentials, route, for_an_admin
+):
+    def ask(who, name, task):
+        method, path = route.format(name=name, task=task).split()
+        body = {"statusCode": 0, "numAdditionalElementsProcessed": 1}
+        reply = server.request(method, f"/v1/scheduler{path}", body, signed(credentials[who]))
+        return reply.status, reply.text.replace(task, "TASK").replace(name, "NAME")
+
+    absent = "absent", "ct:1:0:absent:k999999"
+    unknown = ask("other", *absent)
+    assert unknown[0] == 400 and "not found" in unknown[1]
+    assert ask("other", HIDDEN, fresh_run(server)) == unknown
+    assert ask("admin", *absent)[0] == for_an_admin
