@@ -50,3 +50,45 @@ async def test_a_slot_that_has_run_does_not_run_again_on_another_server(tmp_path
         (exported,) = (await old.handlers["ExportJobs"](api.ExportJobsRequest(), ADMIN)).jobs
         moved = await submit(new, job_document(exported), dry_run=dry_run)
         assert first.next_run < format_time(new.runtime.view().now) < moved.next_run
+
+
+async def export(operations):
+    (only,) = (await operations.handlers["ExportJobs"](api.ExportJobsRequest(), ADMIN)).jobs
+    return job_document(only)
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize(
+    "timing",
+    [
+        {"schedule": "R//P1W"},
+        {"schedule": "R//P1M", "scheduleTimeZone": "Asia/Tokyo", "epsilon": "400d"},
+        {"schedule": "R3//P1W"},
+        {"schedule": "R3/2020-01-31T00:00Z/P900Y"},
+        {"schedule": "R1/2020-01-01T00:00Z"},
+    ],
+)
+async def test_an_edited_schedule_starts_no_run_on_another_server(tmp_path, timing, dry_run):
+    async with in_process(tmp_path / "a") as old, in_process(tmp_path / "b") as new:
+        await submit(old, job("j"))
+        edited = await submit(old, job("j", **timing))
+        document = await export(old)
+        assert (await submit(new, document, dry_run=dry_run)).next_run == edited.next_run
+        again = await submit(old, document, dry_run=dry_run)
+        assert (again.change, again.next_run) == ("unchanged", edited.next_run)
+
+
+@pytest.mark.parametrize(
+    "timing",
+    [
+        {"schedule": "R//P1W", "disabled": True},
+        {"schedule": "R0"},
+        {"schedule": "R1/2999-01-01T00:00Z"},
+    ],
+)
+async def test_a_schedule_that_has_not_begun_is_exported_as_written(tmp_path, timing):
+    async with in_process(tmp_path) as operations:
+        await submit(operations, job("j"))
+        await submit(operations, job("j", **timing))
+        document = await export(operations)
+    assert document["schedule"] == timing["schedule"] and "fired" not in document

@@ -1,6 +1,7 @@
 """Writes jobs so that submitting them, here or elsewhere, carries on from where they are."""
 
 from kairos.api.messages import api
+from kairos.core.jobs.submission import with_its_start
 from kairos.core.state.job_table import Job
 from kairos.core.teams.callers import Caller
 from kairos.core.triggers import schedules
@@ -48,18 +49,29 @@ def _exported(job: Job) -> job_pb2.Job:
     for name in ("last_success", "last_error"):
         if moment := getattr(status, name):
             setattr(message, name, views.time(moment))
-    if not (status.fired and (schedule := job.spec.schedule)):
+    schedule = job.spec.schedule
+    if not (schedule and (status.fired or _waits(job, schedule))):
         return message
-    if schedule.repeats is not None:
+    if not status.fired:
+        message.fired = 0
+    elif schedule.repeats is not None:
         cursor = schedules.cursor(job)
         if not _shifts(job, schedule, parse_schedule(cursor, message.schedule_time_zone)):
             message.schedule = cursor
             return message
         message.fired = status.fired
     # The first slot says that the schedule means the 31st, though its next run is on the 28th.
-    if schedule.anchored:
-        message.schedule = schedule.cursor(status.anchor, schedule.repeats, status.anchor)
+    message.schedule = with_its_start(job)
     return message
+
+
+def _waits(job: Job, schedule: Schedule) -> bool:
+    """Whether it has let pass a start, as after an edit, that would make a new job run at once."""
+    slot, anchor = job.status.next_slot, job.status.anchor
+    if not job.enabled or job.status.used_up or slot == anchor:  # The last is due at once here too.
+        return False
+    eager = schedule.anchored or schedule.repeats is not None
+    return eager and (slot is None or schedule.latest(slot - 1, anchor) is not None)
 
 
 def _shifts(job: Job, whole: Schedule, rest: Schedule) -> bool:

@@ -16,6 +16,7 @@ from kairos.model.errors import Conflict, Invalid, NotNow
 from kairos.model.job_status import Halt, JobStatus
 from kairos.model.jobs.refusals import InvalidJobs
 from kairos.model.jobs.spec import NO_COUNTERS, Counters, JobType, Spec, Submission
+from kairos.model.time.schedule import Schedule
 
 from . import graph, limits, versions
 
@@ -76,6 +77,14 @@ def require_current(s: View, name: str, version: int | None, incarnation: int | 
     if version is not None and version != (job.version if job else 0):
         now = f"is at version {job.version}" if job else "does not exist"
         raise Conflict(f"Job '{name}' {now}; the edit was based on version {version}.")
+
+
+def with_its_start(job: Job) -> str:
+    """The job's schedule, with an empty start filled in."""
+    schedule, anchor = job.spec.schedule, job.status.anchor
+    if schedule and schedule.anchored:
+        return schedule.cursor(anchor, schedule.repeats, anchor)
+    return job.spec.when
 
 
 def _check(s: View, submissions: Sequence[Submission], as_chronos: bool) -> dict[str, Spec]:
@@ -150,7 +159,7 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
     same = (new.schedule, new.schedule_time_zone) == (old.schedule, old.schedule_time_zone)
     spent = status.used_up and status.fired > 0 and not job.runs
     rescheduled = not same or (as_chronos and spent and not new.disabled)
-    if not same and schedule and schedules.continues(job, new.schedule, schedule):
+    if not same and schedule and _is_its_own(job, submission.spec, schedule):
         new.schedule, new.schedule_time_zone = old.schedule, old.schedule_time_zone
         rescheduled = False
 
@@ -181,6 +190,12 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
     elif rescheduled or (Job(spec, [], status).enabled and not job.enabled):
         schedules.begin(s.settings, s.now, spec, status)
     return spec, status
+
+
+def _is_its_own(job: Job, spec: Spec, schedule: Schedule) -> bool:
+    """Whether the schedule of `spec` is the job's, as an export or a listing has written it."""
+    written_out = (spec.when, spec.zone) == (with_its_start(job), job.spec.zone)
+    return written_out or schedules.continues(job, spec.when, schedule)
 
 
 def _older(counters: Counters, status: JobStatus) -> bool:

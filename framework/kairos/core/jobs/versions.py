@@ -37,7 +37,9 @@ def begin(s: View, submission: Submission, status: JobStatus, reverted: bool) ->
     else:
         # The slots up to the last result that it brings have had their runs, on some server.
         status.last_slot = min(max(status.last_success, status.last_error), s.now)
-        schedules.begin(s.settings, s.now, submission.spec, status)
+        # An export says `fired: 0` of a job that was waiting for its next slot.
+        find_slot = schedules.carry_on if submission.counters.fired == 0 else schedules.begin
+        find_slot(s.settings, s.now, submission.spec, status)
 
 
 def replace(s: State, job: Job, spec: Spec, status: JobStatus, retry: bool = False) -> None:
