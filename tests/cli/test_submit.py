@@ -3,6 +3,9 @@ import json
 import pytest
 
 from kairos.cli import client
+from kairos.cli.jobs.export import _as_submitted
+from kairos.model.jobs.intake import JobDefaults, read_job
+from kairos.model.jobs.rendering import job_document
 from tests.support.native import job
 
 
@@ -100,6 +103,27 @@ def test_an_export_goes_back_in_unchanged(cli, name, tmp_path, form, named):
     (tmp_path / f"all.{form}").write_bytes(exported.stdout_bytes)
     reply = cli.json("job", "submit", tmp_path)
     assert reply["unchanged"] == len(reply["results"]) >= 2
+
+
+def test_an_export_by_name_of_a_job_from_chronos_is_taken_back(cli, server, name):
+    server.request("POST", "/scheduler/iso8601", job(name, scheduleTimeZone="BST"))
+    cli("job", "mark-success", name)
+    cli("job", "disable", name)
+    before = server.api("GetJob", name=name)
+    (exported,) = cli.json("job", "export", name)
+    assert "Unchanged" in cli.submit(exported).stdout
+    assert server.api("GetJob", name=name) == before
+    cli("job", "delete", name)
+    assert "Asia/Dhaka" in cli.submit(exported).stderr
+    assert server.api("GetJob", name=name)["job"] == before["job"]
+
+
+def test_an_export_by_name_keeps_the_user_of_a_docker_job_from_chronos():
+    """The embedded agent takes no container, so there is no server here."""
+    posted = job("old", runAsUser="etl", container={"image": "i"})
+    stored = read_job(posted, JobDefaults(), chronos=True).spec
+    exported = _as_submitted({"job": job_document(stored.message)})
+    assert read_job(exported, JobDefaults()).spec.encoded == stored.encoded
 
 
 def test_an_export_that_cannot_be_written_fails_in_one_line(cli, tmp_path):

@@ -46,6 +46,8 @@ def export(names: tuple[str, ...], form: str, team: list[str]) -> None:
 
 
 def _as_submitted(detail: Message) -> Message:
+    from kairos.model.jobs.review import review  # It loads protobuf, which is slow.
+
     job: Message = detail["job"]
     in_force = []
     if detail.get("instancesOverride") not in (None, job.get("instances", 1)):
@@ -57,6 +59,10 @@ def _as_submitted(detail: Message) -> Message:
             f"{job['name']} has been {' and '.join(in_force)} by a command, which this file "
             "leaves out. An export without names includes it."
         )
+    if review(job).problems:
+        # What only a job from Chronos may have is taken from an export, which this field marks.
+        # At 0 it changes no counter.
+        return job | {"successCount": 0}
     return job
 
 
