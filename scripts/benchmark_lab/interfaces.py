@@ -1,16 +1,15 @@
 """Each feature as each interface offers it. An action raises unless its answer holds `wanted`."""
 
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import quote
 
 from google.protobuf.json_format import ParseDict
 
+from browser_lab import NEEDS, chromium
 from kairos.v1 import api_pb2
 from kairos.v1.client import connect
 
@@ -31,12 +30,6 @@ PAGES = {
     "agents/{}": "system-0",
     "offers": "revive",
 }
-CHROMIUM_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 def holding(wanted: str, ask: Callable[[], bytes]) -> None:
@@ -158,15 +151,11 @@ def command_line(subject: Subject, last: str) -> Actions:
 @contextmanager
 def pages(subject: Subject, shown: dict[str, str], host: str = "") -> Iterator[Actions]:
     """Each is loaded afresh in an open tab, until it shows its data."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
-    if not (chromium and find_spec("playwright")):
-        progress("the UI is left out: it needs chromium on PATH, and playwright")
-        yield {}
-        return
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+    with chromium() as browser:
+        if browser is None:
+            progress(f"the UI is left out: {NEEDS}")
+            yield {}
+            return
         page = browser.new_page()
 
         def visit(path: str, wanted: str) -> float:

@@ -1,6 +1,5 @@
-"""The system's Chromium, headless and kept off the network, and ways to use the UI in it."""
+"""Ways to use the UI in a browser."""
 
-import shutil
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -9,28 +8,10 @@ from mesos_lab import wait_for
 
 PATIENCE = 60_000  # Milliseconds.
 ON_REQUEST = "R0//PT24H"
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=PATIENCE)
-
-
-@contextmanager
-def chromium():
-    # The shell is the same engine without the browser's own windows, at under half the cost.
-    if not (path := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS)
 
 
 def new_context(browser, url, **options):

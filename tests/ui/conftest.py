@@ -9,14 +9,15 @@ import signal
 
 import pytest
 
+from browser_lab import NEEDS, chromium
 from tests.support.kairos import Kairos
 
 
 @pytest.fixture(scope="module")
 def browser():
-    from tests.support.browser import chromium  # It skips without Playwright, as no conftest may.
-
     with chromium() as browser:
+        if browser is None:
+            pytest.skip(NEEDS)
         yield browser
 
 
