@@ -57,7 +57,7 @@ def test_a_long_task_runs_once_through_a_restart_a_crash_and_an_upgrade(tmp_path
         assert kairos.cli("job", "logs", "long").stdout == "the end\n"
         assert int(run["peakMemory"]) > 32 << 20
         witness.wait("child")
-        assert "WARNING" not in kairos.log
+        assert kairos.complaints == []
 
 
 def test_a_task_that_ends_while_kairos_is_away_keeps_its_result(tmp_path):

@@ -55,7 +55,7 @@ def test_a_signal_stops_it_cleanly_despite_open_streams(tmp_path, number):
         with urllib.request.urlopen(f"{kairos.url}/api/v1/WatchEvents") as stream:
             stream.readline()
             assert kairos.stop(number) == 0
-        assert not re.search("WARNING|ERROR|Traceback", kairos.log)
+        assert kairos.complaints == []
 
 
 def test_port_zero_is_printed_and_the_state_has_a_default_home(tmp_path):
