@@ -20,7 +20,7 @@ def test_an_export_carries_on_where_the_jobs_were(tmp_path, transport):
     jobs = [
         job("spent", schedule="R1//PT1H"),
         job("half-used", schedule=f"R3/{start}/P1D"),
-        job("month-end", schedule="R/2020-01-31T00:00:00Z/P1M", epsilon="1ms"),
+        job("month-end", schedule=f"R/2020-01-31{start[10:]}/P1M"),  # Not due for 23 hours.
         job("a-child", "false", parents=["spent"], retries=0),
         job("off", disabled=True, labels={"team": "données"}),
     ]

@@ -36,7 +36,7 @@ def test_every_step_sees_one_date_across_midnight_retries_and_a_change_of_the_cl
         assert sorted(site.rest(6)) == sorted((job, slot[:10], slot, "-") for job in STEPS)
 
         paris = {"scheduleTimeZone": "Europe/Paris"}
-        site.create(NIGHTLY, "30 23 25,26 10 *", extract=paris, t2=once)
+        site.create(NIGHTLY, "R/2099-01-01T23:30/P1D", extract=paris, t2=once)
         for day in ("25", "26"):  # The clocks went back between these two.
             site.cli("job", "run", "extract", "--slot", f"2025-10-{day}")
         slots = ("2025-10-25T23:30:00+02:00", "2025-10-26T23:30:00+01:00")

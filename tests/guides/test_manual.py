@@ -1,11 +1,15 @@
 """What holds for every page."""
 
 import re
+from datetime import datetime
 
 import click
 import pytest
 
 from kairos.cli.main import kairos
+from kairos.model.time.durations import HOUR
+from kairos.model.time.schedule import parse_schedule
+from tests.support import guides
 from tests.support.guides import GUIDES, follow, shows
 
 ROOT = GUIDES.parents[1]
@@ -44,6 +48,20 @@ def test_every_page_is_linked_to():
 def test_every_guide_is_followed_by_a_test():
     tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/test_*.py"))
     assert [page.name for page in GUIDES.glob("*.md") if f'"{page.name}"' not in tests] == []
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Paris"])
+@pytest.mark.parametrize("day", ["2026-03-28", "2026-10-24", "2026-12-31"])
+def test_no_slot_falls_due_while_a_guide_is_followed(day, zone):
+    """Over the two days around each change of the clocks, and of the year."""
+    start = int(datetime.fromisoformat(f"{day}T00:00Z").timestamp()) * 1000
+    for now in range(start, start + 48 * HOUR, HOUR // 2):
+        text = "".join(guides.page(each.name, now / 1000) for each in GUIDES.glob("*.md"))
+        written = re.findall(r'(?m)^ *schedule: "?([^"\n]*)', text)
+        assert written
+        for each in written:
+            schedule = parse_schedule(each, zone)
+            assert schedule.repeats == 0 or schedule.after(now - HOUR, now) > now + 3 * HOUR, each
 
 
 def commands(group, words=()):

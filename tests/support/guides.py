@@ -8,6 +8,9 @@ it is run:
     <!-- not run -->       It starts the server, or needs something that a test does not have.
     <!-- fails -->         It must end with a status other than 0.
     <!-- eventually -->    It only reads, and is repeated until it prints what is shown.
+
+A slot that fell due meanwhile would change what the commands print. So a guide's schedules are
+nightly, and at night a test reads them as 12 hours later.
 """
 
 import os
@@ -25,6 +28,8 @@ _STEP = re.compile(
     r"^(?:<!-- (not run|fails|eventually) -->\n)?```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?",
     re.MULTILINE | re.DOTALL,
 )
+_HOUR = re.compile(r"(?<=\d )\d+(?= \* \* \*)|(?<=-\d\dT)\d\d(?=:)")  # Of a cron line, or a slot.
+_STARTED = time.time()
 _PROLOGUE = """\
 [ ! -f "$READER_STATE" ] || . "$READER_STATE"
 trap '{ declare -px; printf "cd %q\\n" "$PWD"; } > "$READER_STATE"' EXIT
@@ -38,9 +43,16 @@ class Step(NamedTuple):
     output: str
 
 
-def steps_of(name):
+def page(name, now=_STARTED):
+    """The guide, with no slot near `now` in UTC or in Europe."""
     text = (GUIDES / name).read_text(encoding="utf-8")
-    steps = [Step(*found.groups("")) for found in _STEP.finditer(text)]
+    if 8 <= time.gmtime(now).tm_hour < 20:
+        return text
+    return _HOUR.sub(lambda hour: str(int(hour[0]) + 12), text)
+
+
+def steps_of(name):
+    steps = [Step(*found.groups("")) for found in _STEP.finditer(page(name))]
     return [step for step in steps if step.manner != "not run"]
 
 

@@ -15,15 +15,16 @@ from tests.support.browser import (
     submit,
 )
 
+# Half a day from now, so that no slot falls due during the tests.
+DAILY = f"0 {(time.gmtime().tm_hour + 12) % 24} * * *"
+
 
 @pytest.fixture
 def pipeline(kairos, tmp_path):
     """A daily job and its child, which fails until a file exists."""
     first, second = (f"{step}-{tmp_path.name}" for step in ("extract", "load"))
     command = 'echo "$KAIROS_DATE $REGION"'
-    # Half a day from now, so that no slot falls due during the test.
-    daily = f"0 {(time.gmtime().tm_hour + 12) % 24} * * *"
-    submit(kairos, first, command=command, schedule=daily, params={"REGION": "eu"})
+    submit(kairos, first, command=command, schedule=DAILY, params={"REGION": "eu"})
     fussy = f'test -e {tmp_path / "mended"} || {{ echo "no $KAIROS_DATE" >&2; exit 1; }}'
     submit(kairos, second, command=fussy, parents=[first], retries=0)
     return first, second
@@ -90,7 +91,7 @@ def test_a_backfill_is_planned_and_then_fills_the_grid(page, kairos, pipeline, t
 
 
 def test_a_backfill_is_cancelled(page, kairos):
-    submit(kairos, "endless", command="sleep 600", schedule="0 0 * * *")
+    submit(kairos, "endless", command="sleep 600", schedule=DAILY)
     begin_backfill(page, "endless")
     confirm(page, "Backfill")
     click(page, "Cancel backfill")
