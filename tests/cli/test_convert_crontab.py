@@ -86,10 +86,10 @@ EXPECTED = {
 
 
 def convert(source, *flags, status=0, **env):
-    """`source` is a sample's path, or text for standard input."""
+    """The jobs, or else the error. `source` is a sample's path, or text for standard input."""
     path, text = (source, None) if isinstance(source, Path) else ("-", source)
     result = Cli(**env)("job", "convert", path, "--json", *flags, input=text, status=status)
-    return result.stderr if status else json.loads(result.stdout)
+    return json.loads(result.stdout) if result.stdout else result.stderr
 
 
 @pytest.fixture
@@ -106,7 +106,8 @@ def home(tmp_path):
 @pytest.mark.parametrize("sample", EXPECTED)
 def test_a_sample_runs_as_it_did_under_cron(cli, home, sample):
     expected, phrases = EXPECTED[sample]
-    result = cli("job", "convert", SAMPLES / sample, "--zone", "Europe/Paris")
+    status = int(sample in ("zones", "mixed", "cron.d/shop"))  # Each has a line that is left out.
+    result = cli("job", "convert", SAMPLES / sample, "--zone", "Europe/Paris", status=status)
     notes = result.stderr.splitlines()[:-1]
     assert all(phrase in note for phrase, note in zip(phrases, notes, strict=True))
     if sample not in ("system", "cron.d/shop"):  # The embedded agent may lack their accounts.
@@ -114,7 +115,7 @@ def test_a_sample_runs_as_it_did_under_cron(cli, home, sample):
         # The one warning is about the server: MAILTO needs it to have a mail server.
         assert said.count("Warning") == said.count("--mail_server") == ("owner:" in result.stdout)
 
-    jobs = convert(SAMPLES / sample, "--zone", "Europe/Paris")
+    jobs = convert(SAMPLES / sample, "--zone", "Europe/Paris", status=status)
     for job, (name, schedule, output) in zip(jobs, expected, strict=True):
         assert (job["name"], job["schedule"]) == (f"{Path(sample).name}-{name}", schedule)
         assert job.items() >= CRONS_WAY.items()
@@ -126,7 +127,7 @@ def test_a_sample_runs_as_it_did_under_cron(cli, home, sample):
 
 
 def test_settings_apply_to_the_lines_below_them():
-    here, tokyo = convert(SAMPLES / "zones", "--zone", "Europe/Paris")
+    here, tokyo = convert(SAMPLES / "zones", "--zone", "Europe/Paris", status=1)
     assert (here["scheduleTimeZone"], here.get("jitter")) == ("Europe/Paris", None)
     assert (tokyo["scheduleTimeZone"], tokyo["jitter"]) == ("Asia/Tokyo", "10m")
     owners = [job.get("owner") for job in convert(SAMPLES / "mail")]
@@ -243,7 +244,7 @@ def test_a_zone_with_no_name_must_be_given():
 
 def test_a_user_column_is_seen_or_asked_about():
     assert [job["runAsUser"] for job in convert(SAMPLES / "system")] == ["root", "root"]
-    assert convert(SAMPLES / "cron.d/shop")[0]["runAsUser"] == "shopkeeper"
+    assert convert(SAMPLES / "cron.d/shop", status=1)[0]["runAsUser"] == "shopkeeper"
     own = pwd.getpwuid(os.getuid()).pw_name
     assert convert(f"@daily {own} /bin/true")[0]["runAsUser"] == own
     line = "@daily zorblax /srv/data"

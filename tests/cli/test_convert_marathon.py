@@ -50,8 +50,13 @@ NOTES = {
 }
 
 
+def convert(sample, *flags):
+    status = int(sample == "group.json")  # It has a pod, which is left out.
+    return Cli()("job", "convert", SAMPLES / sample, *flags, status=status)
+
+
 def converted(sample):
-    return Cli().json("job", "convert", SAMPLES / sample)
+    return json.loads(convert(sample, "--json").stdout)
 
 
 def spec(sample):
@@ -70,7 +75,7 @@ def task_of(job, ports):
 
 @pytest.mark.parametrize("sample", NOTES)
 def test_what_is_left_out_is_named(cli, sample):
-    *notes, _ = cli("job", "convert", SAMPLES / sample).stderr.splitlines()
+    *notes, _ = convert(sample).stderr.splitlines()
     for note, start in zip(notes, NOTES[sample], strict=True):
         assert note.split(": ", 3)[3].startswith(start)
     assert "this is a Marathon app" in cli("job", "submit", SAMPLES / sample, status=1).stderr
@@ -87,7 +92,7 @@ def test_what_is_left_out_is_named(cli, sample):
     ],
 )
 def test_an_app_with_no_container_runs_and_is_healthy(offered_ports, cli, sample, outputs):
-    cli("job", "submit", "-", input=cli("job", "convert", SAMPLES / sample).stdout)
+    cli("job", "submit", "-", input=convert(sample).stdout)
     for job in converted(sample):
         name = job["name"]
 

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 def convert(path: str, zone: str | None, user_column: bool | None) -> None:
     """Print a crontab, or a Marathon app or group, as jobs.
 
-    Whatever cannot be carried over is named on standard error. FILE may be - for standard input:
+    Whatever cannot be carried over is named on standard error, and the exit status is 1 if that is
+    a whole line or app. FILE may be - for standard input:
 
     \b
       crontab -l | kairos job convert - > jobs.yaml
@@ -57,6 +58,8 @@ def convert(path: str, zone: str | None, user_column: bool | None) -> None:
     (print_json if wants_json() else print_yaml)(result.jobs)
     lost = f", and left out {result.left_out:,}" if result.left_out else ""
     note(f"Made {counted(len(result.jobs), 'job')}{lost}. Nothing was submitted.")
+    if result.left_out:  # Or a script would go on to remove the crontab, and those lines with it.
+        click.get_current_context().exit(1)
 
 
 def _convert(data: bytes, path: str, zone: str | None, user_column: bool | None) -> "Conversion":
