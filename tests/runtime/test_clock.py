@@ -1,5 +1,6 @@
 """The system clock is set while the runtime runs."""
 
+import itertools
 import time
 from types import SimpleNamespace
 
@@ -32,6 +33,18 @@ def test_a_jump_is_reported_once(wall, by):
     wall.ahead = by
     assert watch.read()[1] == pytest.approx(by, abs=MINUTE)
     assert watch.read()[1] == 0
+
+
+@pytest.mark.parametrize("reading", range(6))
+def test_a_pause_of_the_process_is_no_jump(wall, reading):
+    readings = itertools.count()
+
+    def read():
+        return HOUR * 1_000_000 * (next(readings) > reading)
+
+    wall.time_ns = wall.monotonic_ns = read
+    watch = clock.Clock()
+    assert [watch.read()[1] for _ in range(3)] == [0, 0, 0]
 
 
 async def test_slots_follow_the_calendar_and_a_small_step_back_repeats_none(wall, rig):

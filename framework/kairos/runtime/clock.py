@@ -11,7 +11,7 @@ def now() -> int:
 
 class Clock:
     def __init__(self) -> None:
-        self._offset = time.time_ns() - time.monotonic_ns()
+        self._offset = _offset()
 
     def read(self) -> tuple[int, int]:
         """The time and the jump since the last reading, in milliseconds."""
@@ -19,5 +19,10 @@ class Clock:
         # The bounds keep a pause between the readings from looking like a jump.
         if wall - after - _TOLERANCE <= self._offset <= wall - before + _TOLERANCE:
             return wall // 1_000_000, 0
-        jump, self._offset = wall - after - self._offset, wall - after
-        return wall // 1_000_000, jump // 1_000_000
+        old, self._offset = self._offset, _offset()
+        return now(), (self._offset - old) // 1_000_000
+
+
+def _offset() -> int:
+    """A pause between the two readings makes it too small, so the largest of a few is right."""
+    return max(time.time_ns() - time.monotonic_ns() for _ in range(3))
