@@ -31,6 +31,22 @@ def test_a_disabled_job_stays_disabled_when_its_file_is_submitted_again():
     assert (job.enabled, job.runs, job.version) == (False, {}, 2)
 
 
+@pytest.mark.parametrize("by_file", [False, True])
+@pytest.mark.parametrize("schedule", ["R//P1W", "R3//P1W", "R3/2020-01-01T00:00:00Z/P10Y"])
+def test_disabling_and_enabling_starts_no_run_after_an_edit_of_the_schedule(schedule, by_file):
+    bench, edited = Bench(), DAILY | {"schedule": schedule}
+    bench.submit(DAILY)
+    (plan,) = bench.submit(edited)
+    bench.wait(HOUR)
+    if by_file:
+        bench.submit(edited | {"disabled": True})
+        bench.submit(edited)
+    else:
+        bench.disable("j")
+        bench.enable("j")
+    assert (bench.live("j"), bench.status("j").next_slot) == ([], plan.next_slot)
+
+
 def test_an_override_ends_when_a_file_changes_that_field():
     bench = Bench()
     bench.submit(DAILY | {"disabled": True})

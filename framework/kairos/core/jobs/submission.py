@@ -185,10 +185,10 @@ def _edited(s: View, job: Job, submission: Submission, as_chronos: bool) -> tupl
         versions.set_counters(status, counters)
     if rescheduled:
         status.fired = counters.fired or 0
-    if rescheduled and not as_chronos:
-        schedules.carry_on(s.settings, s.now, spec, status)
-    elif rescheduled or (Job(spec, [], status).enabled and not job.enabled):
-        schedules.begin(s.settings, s.now, spec, status)
+        find_slot = schedules.begin if as_chronos else schedules.carry_on
+        find_slot(s.settings, s.now, spec, status)
+    elif Job(spec, [], status).enabled and not job.enabled:
+        schedules.resume(s.settings, s.now, spec, status)
     return spec, status
 
 

@@ -65,7 +65,7 @@ def set_disabled(s: State, job: Job, disabled: bool) -> None:
     if not disabled and status.halt is Halt.FAILURES:
         status.halt = Halt.NONE
     if not (disabled or job.enabled):
-        schedules.begin(s.settings, s.now, job.spec, status)
+        schedules.resume(s.settings, s.now, job.spec, status)
     replace(s, job, job.spec, status)
 
 

@@ -22,7 +22,7 @@ from . import dependencies, slots
 
 
 def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
-    """Finds the first slot of a schedule that is new, or has just been enabled again."""
+    """Finds the first slot of a schedule that is new, or that went on while disabled."""
     schedule = spec.schedule
     if schedule is None:
         status.next_slot = None
@@ -35,6 +35,12 @@ def begin(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
             status.next_slot = latest
         else:
             status.next_slot = _after(schedule, max(now, status.last_slot), status.anchor)
+
+
+def resume(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
+    """For a job that is enabled again. If its slot is still to come, it has missed nothing."""
+    if status.next_slot is None or status.next_slot <= now:
+        begin(settings, now, spec, status)
 
 
 def carry_on(settings: Settings, now: int, spec: Spec, status: JobStatus) -> None:
