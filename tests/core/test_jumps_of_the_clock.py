@@ -195,3 +195,15 @@ def test_the_time_is_stored_only_with_other_changes_and_at_most_once_a_minute():
     assert bench.s.framework.clock == began
     bench.disable("j")
     assert bench.s.framework.clock == bench.now
+
+
+@pytest.mark.parametrize("behind", [1, 5 * SECOND])
+def test_a_new_leader_whose_clock_is_a_little_behind_repeats_no_slot_and_keeps_each_wait(behind):
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": "0 2 * * *", "maxCompletionTime": 58})
+    bench.wait(2 * HOUR)
+    (run,) = bench.start()
+    bench.restart(after=-behind)
+    bench.update(run, "RUNNING")
+    comes_after(bench, MINUTE, lambda: bench.s.runs[run.id].stop)
+    assert (list(bench.s.runs), bench.outcomes("j"), bench.notices) == ([run.id], [], [])

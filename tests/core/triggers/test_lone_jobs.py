@@ -149,15 +149,6 @@ def test_a_schedule_follows_the_clock_back_only_by_over_three_hours(by, follows)
     assert (bench.status("j").next_slot < upcoming) == follows
 
 
-def test_the_time_is_noted_at_a_slot_but_no_more_than_once_a_minute():
-    bench = lone("R/2026-06-01T00:00:30Z/PT30S", overlap="skip")
-    noted = []
-    for _ in range(5):
-        bench.wait(30_000)
-        noted.append(bench.now - bench.s.framework.clock)
-    assert noted == [0, 30_000, 60_000, 0, 30_000]
-
-
 def test_a_job_with_slots_to_come_is_not_called_spent():
     bench = lone()
     bench.wait(2 * HOUR)

@@ -17,16 +17,15 @@ from .slots import LARGE_STEP
 
 
 def on_start(s: State) -> None:
-    """The clock may have been set back while Kairos was stopped."""
+    """A slot in the future shows a step back too, where no reading of the clock was stored."""
     latest = max((job.status.last_slot for job in s.jobs.values()), default=0)
-    on_step_back(s, max(latest, s.framework.clock) - s.now)
+    on_step_back(s, latest - s.now)
     s.of(Watches).shift(0)  # Or no slot would be watched until the clock had caught up.
 
 
 def on_step_back(s: State, by: int) -> None:
     if by <= LARGE_STEP:
         return
-    s.edit_framework().clock = s.now
     for job in s.jobs.values():
         _forget_the_future(s, job)
         if _rewind(s, job) and job.enabled and job.status.next_slot:
