@@ -45,6 +45,7 @@ class JobStatus(Record):
     unsatisfiable: str = ""  # Why a service or system job cannot be placed.
 
     rounds: dict[int, Outcome] | None = None  # The worst so far of each unfinished round.
+    inherited: bool = False  # It came with successes, and nothing says which slots they were for.
 
     @property
     def identity(self) -> str:

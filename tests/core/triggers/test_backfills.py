@@ -8,6 +8,7 @@ from kairos.core.state import cell_table
 from kairos.core.triggers import backfills
 from kairos.model.errors import Refused
 from kairos.model.time.durations import HOUR, MINUTE
+from tests.core.jobs.test_bringing_back import bring_back
 from tests.support.pipelines import STEPS, Pipeline, step
 
 CHAIN = {"a": "", "b": "a"}
@@ -185,3 +186,18 @@ def test_slots_whose_success_is_forgotten_run_again_only_when_that_is_asked_for(
     assert len(bench.work(fails=step("b", "06-01"))) == 4
     backfill(bench, "a", "05-31", "06-04")
     assert bench.work() == [("b", "06-01")]
+
+
+@pytest.mark.parametrize("days", [0, 2])
+def test_a_job_that_is_brought_back_has_forgotten_the_successes_that_it_had(days):
+    bench = Pipeline({"a": ""})
+    bench.days(days)
+    bench.do(Delete, "a")
+    bring_back(bench)
+    bench.days(1)
+    bench.restart()
+    if days:
+        with pytest.raises(Refused, match="up to 2026-06-02T02:00:00Z succeeded"):
+            backfill(bench, "a", "05-31", "06-03")
+    backfill(bench, "a", "05-31", "05-31", 1, bool(days))
+    assert bench.work() == [("a", "05-31")]

@@ -298,7 +298,8 @@ def _require_remembered(s: View, job: Job, wanted: list[int]) -> None:
         return
     live = (cell.slot for cell in cells.since(0) if not cell.rerun)
     oldest = job.versions[0]  # Only the first version says when the job began.
-    forgotten = range(oldest.submitted if oldest.number == 1 else 0, next(live, s.now))
+    began = oldest.submitted if oldest.number == 1 and not job.status.inherited else 0
+    forgotten = range(began, next(live, s.now))
     if unknown := [slot for slot in wanted if slot in forgotten and not cells.at(slot)]:
         raise NotNow(
             f"Job '{job.name}' no longer remembers which of its slots up to "

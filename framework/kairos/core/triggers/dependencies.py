@@ -125,6 +125,8 @@ def on_started(s: State, job: Job, run: Run) -> None:
 
 def on_changed(s: State, job: Job, old: Spec | None) -> None:
     """After a job has been created or edited."""
+    if old is None and job.status.success_count:  # It was brought back, or moved here.
+        s.jobs.edit(job).inherited = True
     parents = job.spec.parents
     if parents != old.parents if old else parents or job.spec.name in s.jobs.children:
         s.of(JobGraph).invalidate()
