@@ -3,11 +3,15 @@
 import pytest
 
 from kairos.core.commands.run_commands import CancelBackfill, Kill, MarkSuccess, StartBackfill
+from kairos.core.state.cell_table import Cells, CellTable
+from kairos.model.run import Outcome
+from tests.support.commands import do
 from tests.support.pipelines import Pipeline, step
 
 DIAMOND = {"a": "", "x": "a", "y": "a", "end": "x y"}
 DAY = "2026-06-01"
 ALL_WELL = "succeeded succeeded succeeded succeeded"
+BRANCHES = [f"b{n}" for n in range(150)]
 
 
 def after_a_day(fails=lambda *_: False, **fields):
@@ -115,3 +119,89 @@ def test_cancelling_twice_does_not_bring_back_what_is_out_of_date():
     bench.run("b", slot=DAY)
     kill(bench, "b")
     assert repaired(bench) == ["b", "c"]
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_a_failure_is_kept_as_a_success_is(soft):
+    bench = after_a_day(step("x"), x={"softError": soft})
+    before = row(bench)
+    bench.run("x", slot=DAY)
+    kill(bench, "x")
+    assert row(bench) == before
+    bench.run("y", slot=DAY)
+    assert (("end", "06-01") in bench.work()) == soft
+
+
+def test_a_launch_that_is_dropped_after_its_backfill_was_cancelled_is_no_result():
+    bench = after_a_day()
+    bench.do(StartBackfill, "a", DAY, DAY, 1, True)
+    (run,) = bench.offer()
+    bench.do(CancelBackfill, "a")
+    bench.update(run, "DROPPED", by_agent=False)
+    assert (run.outcome, row(bench)) == ("dropped", ALL_WELL)
+
+
+@pytest.mark.parametrize(("end", "shards"), [("FINISHED", 3), ("FAILED", 3), ("KILLED", 1)])
+def test_all_shards_run_again_after_a_parent_has_a_result_that_starts_nothing(end, shards):
+    def fails(job, sees):
+        return job == "a" or sees["KAIROS_INSTANCE"] == "0"
+
+    bench = Pipeline({"a": "", "b": "a"}, a={"softError": True}, b={"instances": 3})
+    bench.days(1, fails=fails)
+    bench.do(StartBackfill, "a", DAY, DAY)
+    (run,) = bench.start()
+    bench.do(CancelBackfill, "a")
+    if end == "KILLED":
+        bench.do(Kill, "a")
+    bench.update(run, end)
+    bench.run("b", slot=DAY)
+    assert len(bench.work()) == shards
+
+
+@pytest.fixture
+def looks(monkeypatch):
+    seen, at = [], Cells.at
+    monkeypatch.setattr(Cells, "at", lambda *given: seen.append(1) or at(*given))
+    return seen
+
+
+def test_a_shard_does_not_look_at_every_child(looks):
+    bench = Pipeline({"a": ""} | dict.fromkeys(BRANCHES, "a"), a={"instances": len(BRANCHES)})
+    bench.days(1)
+    looks.clear()
+    assert len(bench.days(1)) == 2 * len(BRANCHES) and len(looks) < 20 * len(BRANCHES)
+
+
+def test_each_stopped_branch_does_not_look_at_all_that_follows_the_join(looks):
+    tail = {f"t{n + 1}": f"t{n}" for n in range(len(BRANCHES))}
+    graph = {"a": ""} | dict.fromkeys(BRANCHES, "a") | {"t0": " ".join(BRANCHES)} | tail
+    bench = Pipeline(graph, each={"softError": True})
+    bench.days(1, fails=lambda job, _: job != "a")
+    bench.do(StartBackfill, "a", DAY, DAY)
+    looks.clear()
+    bench.do(CancelBackfill, "a")
+    assert len(looks) < 20 * len(BRANCHES)
+    cells = bench.s.of(CellTable).kept
+    assert {cell.outcome for name in graph if name != "a" for cell in cells[name]} == {"failed"}
+
+
+def test_a_cancelled_rerun_does_not_look_at_all_the_others_that_wait(monkeypatch):
+    bench = Pipeline({"a": "", "b": "a"})
+    bench.days(3)
+    before = bench.grid("a")
+    for day in "123":
+        bench.run("a", slot=f"2026-06-0{day}")
+
+    class Unread(dict):
+        def values(self):
+            pytest.fail("it searched the job's runs")
+
+    def cancel(s):
+        job = s.jobs["a"]
+        for run in list(job.runs.values()):
+            s.runs.end(run, Outcome.CANCELLED)
+        monkeypatch.setattr(job, "runs", Unread(job.runs))
+
+    bench.core.execute(do(cancel), bench.now)
+    monkeypatch.undo()
+    assert bench.grid("a") == before

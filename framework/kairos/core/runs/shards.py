@@ -5,7 +5,6 @@ from itertools import islice
 from kairos.core.state.cell_table import CellTable
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
-from kairos.model.context import Context
 from kairos.model.jobs.fields import JobType
 from kairos.model.pipeline_records import Cell
 from kairos.model.run import Run
@@ -45,13 +44,6 @@ def on_succeeded(s: State, job: Job, run: Run, shard: int) -> None:
     if cell.unfinished and shard < cell.shards:
         s.of(CellTable).edit(cell)
         cell.unfinished[shard // 8] &= ~(1 << shard % 8)
-
-
-def on_new_input(s: State, job: Job, context: Context) -> None:
-    """Every shard must run again."""
-    cells = s.of(CellTable).kept.get(job.spec.name)
-    if cells and (cell := cells.at(*context.key)) and cell.unfinished:
-        s.of(CellTable).edit(cell).unfinished = None
 
 
 def progress(cell: Cell | None) -> str:

@@ -17,6 +17,7 @@ from kairos.model.pipeline_records import Cell
 from kairos.model.run import PLACED, WAITING, Outcome, Run
 from kairos.model.slots import context_of
 
+from .graph import JobGraph
 from .indexes import count
 from .job_table import Job
 from .parts import RunIndex, Stored
@@ -31,7 +32,10 @@ _KEPT_AT_LEAST = 20
 _KEPT_CUSTOM = 100
 _MOST_PASSED_OVER = 20  # In trimming, or each new request would walk over all that wait.
 # These say nothing of the work itself, so they do not take the place of a success.
-NO_RESULT = frozenset({Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED, Outcome.KILLED})
+NO_RESULT = frozenset(
+    {Outcome.SKIPPED, Outcome.MISSED, Outcome.CANCELLED}
+    | {Outcome.KILLED, Outcome.DROPPED, Outcome.INTERRUPTED}
+)
 _SLOT = attrgetter("slot")
 
 
@@ -101,6 +105,7 @@ class CellTable(RunIndex):
         self.kept: dict[str, Cells] = {}  # By job.
         # The runs of all jobs that have a context and have not ended, by slot and backfill.
         self.under_way: Counter[tuple[int, int]] = Counter()
+        self.working: Counter[tuple[str, int, int]] = Counter()  # The same, by job and key.
         self.backfill_runs = 0
 
     def restore(self, stored: Stored) -> None:
@@ -112,11 +117,11 @@ class CellTable(RunIndex):
 
     def entered(self, job: Job, run: Run) -> None:
         if run.context:
-            self._count(run.context, 1)
+            self._count(run.job, run.context, 1)
 
     def left(self, job: Job, run: Run) -> None:
         if run.context:
-            self._count(run.context, -1)
+            self._count(run.job, run.context, -1)
 
     def forget(self, job: Job) -> None:
         for run in job.runs.values():  # An index hears no more of runs that outlive their job.
@@ -127,6 +132,10 @@ class CellTable(RunIndex):
     def of(self, job: Job) -> Cells:
         """For reading."""
         return self.kept.get(job.spec.name) or _from_history(job)
+
+    def stored(self, name: str, context: Context) -> Cell | None:
+        cells = self.kept.get(name)
+        return cells.at(context.slot, context.variant) if cells else None
 
     def keep(self, job: Job) -> Cells:
         """From now on its cells are stored."""
@@ -154,22 +163,38 @@ class CellTable(RunIndex):
         if not (outcome in NO_RESULT and cell.outcome is Outcome.SUCCEEDED):
             self.edit(cell).outcome, cell.run_id = outcome, run_id
         if outcome not in NO_RESULT:
-            self.outdate(job, context)
+            cell.earlier = None
+            for child in self._s.jobs.children.get(job.name, {}).values():
+                self.on_new_input(child, context)
         return cell
 
-    def outdate(self, job: Job, context: Context) -> None:
-        """Its work has changed, so neither it nor a child can go back to an earlier result."""
-        for name in (job.name, *self._s.jobs.children.get(job.name, ())):
-            if (cells := self.kept.get(name)) and (cell := cells.at(*context.key)) and cell.earlier:
-                self.edit(cell).earlier = None
+    def on_new_input(self, job: Job, context: Context) -> None:
+        """Neither an earlier result nor the shards that have succeeded are any good now."""
+        if (cell := self.stored(job.name, context)) and (cell.earlier or cell.unfinished):
+            self.edit(cell).earlier = cell.unfinished = None
 
-    def put_back(self, cell: Cell) -> None:
-        """Undoes `open`."""
-        if cell.earlier:
-            self.edit(cell).outcome, cell.run_id = cell.earlier
-            cell.earlier = None
-            if cell.outcome is Outcome.SUCCEEDED:
-                cell.unfinished = None
+    def on_worked(self, job: Job, context: Context) -> None:
+        """A task has had a result, so there is no going back even if the rest are cancelled."""
+        if (cell := self.stored(job.name, context)) and cell.earlier:
+            self.edit(cell).earlier = None
+
+    def put_back(self, job: Job, context: Context) -> bool:
+        """Undoes `open`, unless a run may yet give the cell a result, or a parent lacks one."""
+
+        def lacks_result(parent: str) -> bool:
+            above = self.stored(parent, context)
+            return above is not None and (not above.outcome or above.outcome in NO_RESULT)
+
+        cell = self.stored(job.name, context)
+        if not (cell and cell.earlier) or (job.name, *context.key) in self.working:
+            return False
+        if self._s.of(JobGraph).join(job.name).everyone.first(lacks_result):
+            return False
+        self.edit(cell).outcome, cell.run_id = cell.earlier
+        cell.earlier = None
+        if cell.outcome is Outcome.SUCCEEDED:
+            cell.unfinished = None
+        return True
 
     def get_or_add(self, job: Job, context: Context) -> Cell:
         cells = self.keep(job)
@@ -179,9 +204,10 @@ class CellTable(RunIndex):
             cells.add(self.edit(cell))
         return cell
 
-    def _count(self, context: Context, change: int) -> None:
+    def _count(self, name: str, context: Context, change: int) -> None:
         self.backfill_runs += change * bool(context.backfill)
         count(self.under_way, (context.slot, context.backfill), change)
+        count(self.working, (name, context.slot, context.variant), change)
 
     def _make_room(self, cells: Cells, new: Cell) -> None:
         usual = min(_KEPT, max(_KEPT_AT_LEAST, _KEPT_IN_ALL // len(self.kept)))

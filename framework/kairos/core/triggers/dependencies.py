@@ -1,7 +1,7 @@
 """Starts a batch run for a slot, and its children when it has succeeded."""
 
-from kairos.core.runs import admission, shards
-from kairos.core.state.cell_table import NO_RESULT, CellTable
+from kairos.core.runs import admission
+from kairos.core.state.cell_table import CellTable
 from kairos.core.state.graph import JobGraph
 from kairos.core.state.job_table import Job
 from kairos.core.state.tables import State
@@ -47,8 +47,7 @@ def _note(s: State, job: Job, run: Run, sources: Lineage | None, standing: Run |
     if sources:
         table.edit(cell).sources = sources
     if run.trigger is Trigger.PARENTS:
-        table.edit(cell).earlier = None  # It was made from other input.
-        shards.on_new_input(s, job, context)
+        table.on_new_input(job, context)
 
 
 def expect(s: State, job: Job, context: Context, sources: Lineage | None, *, whole: bool) -> None:
@@ -77,30 +76,26 @@ def expect(s: State, job: Job, context: Context, sources: Lineage | None, *, who
         alerts.on_slot(s, job)
 
 
-def expect_no_more(s: State, job: Job, context: Context) -> None:
+def expect_no_more(s: State, job: Job, context: Context) -> bool:
     """After a run that was stopped: the cells that were opened for it get their results back.
 
     A step whose parent has had a new result stays open, and so do those below it. Their work is
-    out of date, so no join may build on it, and the next backfill has to repeat it.
+    out of date, so no join may build on it, and the next backfill has to repeat it. Says whether
+    the job's own result is back.
     """
-    table = s.of(CellTable)
-    own = table.of(job).at(*context.key)
-    if not (own and own.earlier):
-        return
-    for step in s.jobs.among(s.of(JobGraph).downstream(job.name)):
-        cell = table.of(step).at(*context.key)
-        if cell and cell.earlier and not slots.is_under_way(step, context.slot):
-            above = (table.of(each).at(*context.key) for each in s.jobs.among(step.spec.parents))
-            if all(each.outcome and each.outcome not in NO_RESULT for each in above if each):
-                table.put_back(cell)
-        if own.earlier:  # Another run may yet give it a result.
-            return
+    table, children = s.of(CellTable), s.jobs.children
+    if not table.put_back(job, context):
+        return False
+    todo = [job]
+    while todo:
+        below = children.get(todo.pop().name, {}).values()
+        todo += [child for child in below if table.put_back(child, context)]
+    return True
 
 
 def on_success(s: State, job: Job, cell: Cell, context: Context) -> None:
     for child in s.jobs.children.get(job.name, {}).values():
         s.subject = child.name
-        shards.on_new_input(s, child, context)  # Even if it is run only later, by request.
         if context.alone or (context.backfill and not is_due_in_backfill(s, child, context)):
             continue
         if joined := joins.offer(s, child, cell, context):

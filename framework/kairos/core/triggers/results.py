@@ -62,7 +62,7 @@ def conclude(s: State, job: Job, run: Run, outcome: Outcome) -> None:
         alerts.on_ended(s, job, run)
         called_off = backfills.is_called_off(s, run)
         if outcome in FAILURES or (run.shard is not None and outcome is Outcome.SUCCEEDED):
-            s.of(CellTable).outdate(job, run.context)  # Even if what is left to do is cancelled.
+            s.of(CellTable).on_worked(job, run.context)
     retried = not called_off and retries.retry(s, job, run, outcome)
     decisive = run
     if (run.pin or run.context) and overlap_gate.is_in_round(job, run):
@@ -84,8 +84,9 @@ def count(s: State, job: Job, run: Run, outcome: Outcome, *, triggers: bool = Tr
     cell = None
     if slots.keeps_cells(s, job):
         context = context_of(run, job.spec)
-        if outcome in NO_RESULT and not backfills.is_working_on(s, job, context.slot):
-            dependencies.expect_no_more(s, job, context)
+        stopped = outcome in NO_RESULT and not backfills.is_working_on(s, job, context.slot)
+        if stopped and dependencies.expect_no_more(s, job, context):
+            return
         cell = s.of(CellTable).close(job, context, outcome, run.id)
     if outcome is Outcome.SUCCEEDED:
         _succeed(s, job, run)
