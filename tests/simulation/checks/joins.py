@@ -8,6 +8,8 @@ from collections import defaultdict
 
 from kairos.model.run import Outcome
 
+RESULTS = {Outcome.SUCCEEDED, Outcome.FAILED, Outcome.LOST}
+
 
 class Pipeline:
     """Its first step is the only one without parents."""
@@ -17,6 +19,9 @@ class Pipeline:
 
     def parents(self, name):
         return self.steps[name].get("parents", [])
+
+    def children(self, name):
+        return [other for other in self.steps if name in self.parents(other)]
 
     def shards(self, name):
         return set(range(self.steps[name].get("instances", 1)))
@@ -35,59 +40,86 @@ class Slot:
 
     def __init__(self, pipeline, label):
         self.pipeline, self.label = pipeline, label
-        self.succeeded = set()
-        self.passed = set()  # They succeeded, or failed with `softError`.
-        self.failed_shards = {}
+        # Whether each step succeeded. None is a step that was asked for, and is still to be run.
+        self.results = {}
+        self.shards_left = {}
 
-    def judge_request(self, name, runs, children=True):
-        """A live slot, or `job run --slot`."""
+    @property
+    def succeeded(self):
+        return {step for step, result in self.results.items() if result}
+
+    def judge_request(self, name, runs, children=True, killed=()):
+        """A live slot, or `job run --slot`. `killed` has the steps that were told to stop."""
         again = self.pipeline.downstream(name) if children else [name]
-        shards = {step: self.pipeline.shards(step) for step in again}
-        shards[name] = self.failed_shards.get(name) or shards[name]
-        self._judge(again, runs, {name}, shards)
+        self._judge(again, runs, name, stopped=killed)
 
     def judge_mark(self, name, runs):
-        self.succeeded.add(name)
-        self.passed.add(name)
-        self.failed_shards.pop(name, None)
-        again = self.pipeline.downstream(name)[1:]
-        self._judge(again, runs, set(), {step: self.pipeline.shards(step) for step in again})
+        self._note(name, True)
+        self.shards_left.pop(name, None)
+        self._judge(self.pipeline.downstream(name)[1:], runs)
 
-    def judge_backfill(self, name, runs, everything):
-        """Says whether it was left out, succeeded or failed."""
+    def needed(self, name, everything):
+        """The steps that a backfill has to run."""
         steps = self.pipeline.downstream(name)
-        again = [step for step in steps if everything or step not in self.succeeded]
-        self._judge(again, runs, {name}, {})
+        return [step for step in steps if everything or step not in self.succeeded]
+
+    def judge_backfill(self, name, runs, everything, cancelled=False):
+        """Says whether it was left out, succeeded or failed."""
+        again = self.needed(name, everything)
+        for step in again if everything else ():
+            self.shards_left.pop(step, None)
+        self._judge(again, runs, name, stopped=again if cancelled else (), cancelled=cancelled)
         if not again:
             return "left_out"
         return "succeeded" if self.succeeded.issuperset(again) else "failed"
 
-    def _judge(self, again, runs, asked_for, shards):
+    def _judge(self, again, runs, asked_for=None, stopped=(), cancelled=False):
         """The steps in `again` start from nothing, and each must run once if its parents pass."""
-        ends = defaultdict(lambda: defaultdict(dict))  # By step, shard and trigger.
+        by_step = defaultdict(list)
         for run, shard in sorted(runs, key=lambda pair: pair[0].serial):
-            ends[run.job][shard][run.origin] = run.outcome
-        for step in ends:
-            assert step in again, f"{step} ran for {self.label}, and was not asked to"
+            assert run.job in again, f"{run.job} ran for {self.label}, and was not asked to"
+            by_step[run.job].append((run, shard))
+        earlier, back = dict(self.results), set()
+        self.results |= dict.fromkeys(again)
         for step in again:
-            self.succeeded.discard(step)
-            self.passed.discard(step)
-            self.failed_shards.pop(step, None)
-        for step in again:
-            due = step in asked_for or self.passed.issuperset(self.pipeline.parents(step))
-            assert step in ends or not due, f"{step} did not follow its parents for {self.label}"
-            assert due or step not in ends, f"{step} ran without its parents for {self.label}"
-            if due:
-                self._record(step, ends[step], shards.get(step))
+            parents, own = self.pipeline.parents(step), by_step[step]
+            # A step that gets its earlier result back starts nothing.
+            due = step == asked_for or all(self._passed(it) and it not in back for it in parents)
+            followed = own or cancelled or not due
+            assert followed, f"{step} did not follow its parents for {self.label}"
+            assert due or not own, f"{step} ran without its parents for {self.label}"
+            if own:
+                self._record(step, own, step in stopped)
+            called_off = own or not back.isdisjoint(parents)
+            worked = any(run.outcome in RESULTS for run, _ in own)
+            new_input = any(it in again and it not in back for it in parents)
+            sound = not new_input and all(self.results.get(it, True) is not None for it in parents)
+            if called_off and not worked and sound and earlier.get(step) is not None:
+                self.results[step] = earlier[step]
+                back.add(step)
 
-    def _record(self, step, ends, shards):
+    def _passed(self, step):
+        result = self.results.get(step)
+        return bool(result or (result is False and self.pipeline.steps[step].get("softError")))
+
+    def _record(self, step, runs, stopped):
+        ends = defaultdict(dict)  # By shard and trigger.
+        for run, shard in runs:
+            ends[shard][run.origin] = run.outcome
         assert all(len(each) == 1 for each in ends.values()), f"{step} ran twice for {self.label}"
-        assert shards in (None, set(ends)), f"{step} ran the shards {set(ends)}, and not {shards}"
+        shards = self.shards_left.get(step) or self.pipeline.shards(step)
+        if stopped and len(self.pipeline.shards(step)) > 1 and runs[0][0].shard is None:
+            return  # It was withdrawn before its shards were made.
+        assert shards == set(ends), f"{step} ran the shards {set(ends)}, and not {shards}"
         last = {shard: outcome for shard, each in ends.items() for outcome in each.values()}
-        tried = (Outcome.SUCCEEDED, Outcome.FAILED, Outcome.LOST)
-        assert all(each in tried for each in last.values()), f"{step} was dropped: {last}"
-        self.failed_shards[step] = {n for n, each in last.items() if each is not Outcome.SUCCEEDED}
-        if not self.failed_shards[step]:
-            self.succeeded.add(step)
-        if step in self.succeeded or self.pipeline.steps[step].get("softError"):
-            self.passed.add(step)
+        assert stopped or RESULTS.issuperset(last.values()), f"{step} was dropped: {last}"
+        self.shards_left[step] = {n for n, each in last.items() if each is not Outcome.SUCCEEDED}
+        if not self.shards_left[step]:
+            self._note(step, True)
+        elif {Outcome.FAILED, Outcome.LOST}.intersection(last.values()):
+            self._note(step, False)
+
+    def _note(self, step, result):
+        self.results[step] = result
+        for child in self.pipeline.children(step):
+            self.shards_left.pop(child, None)

@@ -1,11 +1,11 @@
-"""A random graph whose tasks fail now and then, with live slots, reruns, marks and backfills."""
+"""A random graph whose tasks fail now and then: live slots, reruns, marks, backfills and kills."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import datetime
 
 from kairos.core.settings import Settings
-from kairos.model.errors import NotNow
+from kairos.model.errors import NotFound, NotNow
 from kairos.model.run import Outcome, Trigger
 from kairos.model.time.times import format_time
 from tests.simulation.checks import safety, watch_always
@@ -57,7 +57,7 @@ class Operator:
         self.slots = {time: Slot(pipeline, format_time(time)) for time in past}
         self.tasks = world.watch(Tasks(world))
         self.judged = set()
-        self.abandoned = False  # The model does not follow slots that were left half done.
+        self.abandoned = False  # The model cannot tell how far a cancelled backfill had got.
         self.parallel = None  # Of the backfill under way.
         world.watch(self)
 
@@ -75,6 +75,20 @@ class Operator:
         runs = self._outcome(asked)
         for time, (name, children) in asked.items():
             self.slots[time].judge_request(name, runs[time], children)
+
+    def kill_a_rerun(self):
+        """At once, or wherever it has got to."""
+        world, random = self.world, self.random
+        time, slot = random.choice(list(self.slots.items()))
+        name = random.choice(list(slot.results) or ["s0"])
+        self._run(name, time)
+        world.run_for(random.choice([0, 0, random.randrange(3_000)]))
+        runs = [run for run in world.unended.values() if slot_of(run) == time]
+        victims = [run for run in runs if random.random() < 0.8]
+        for run in victims:
+            with suppress(NotFound, NotNow):  # It has ended meanwhile.
+                world.call("KillJob", name=run.job, runId=run.id)
+        slot.judge_request(name, self._outcome([time])[time], killed={run.job for run in victims})
 
     def mark(self):
         time, slot = self.random.choice(list(self.slots.items()))
@@ -100,8 +114,9 @@ class Operator:
         def report():
             return world.call("GetBackfill", name=name)
 
-        if random.random() < 0.15:
-            return self._cancel(name, report)
+        if random.random() < 0.25:
+            self._cancel(name, report)
+            return self._judge_cancelled(name, times, everything)
 
         def over():
             return not self._busy() and report().phase != "running"
@@ -120,7 +135,7 @@ class Operator:
     def _cancel(self, name, report):
         """Tasks that have started may finish, and nothing follows them."""
         world = self.world
-        world.run_for(self.random.randrange(3_000))
+        world.run_for(self.random.choice([0, self.random.randrange(3_000)]))
         with suppress(NotNow):
             world.call("CancelBackfill", name=name)
         world.wait_for(world.quiet, 60_000, "Kairos never comes to rest")
@@ -129,7 +144,16 @@ class Operator:
         late = [run.id for run in world.runs.values() if run.launched and run.backfill]
         assert launched.issuperset(late), "a cancelled backfill went on"
         assert report().phase != "running", f"{report()} was cancelled"
-        self.abandoned = True
+
+    def _judge_cancelled(self, name, times, everything):
+        runs, self.parallel = self._outcome(times), None
+        reached = max((time for time in times if runs[time]), default=0)
+        for time in times:
+            slot = self.slots[time]
+            if time <= reached:
+                slot.judge_backfill(name, runs[time], everything, cancelled=True)
+            elif (needed := slot.needed(name, everything)) and name not in needed:
+                self.abandoned = True  # It may have been taken up with no step ready to start.
 
     def look_at_the_grid(self):
         span = {"first": format_time(min(self.slots)), "last": format_time(max(self.slots))}
@@ -192,6 +216,7 @@ def _work_on_a_graph(world):
     operator = Operator(world, pipeline, [start + n * period for n in range(PAST_SLOTS)])
     world.submit(*steps)
     actions = [operator.rerun] * 3 + [operator.backfill, operator.mark]
+    actions += [operator.kill_a_rerun] * 2
     for _ in range(2 if live else 5):
         random.choice([*actions, operator.backfill, operator.run_with_a_parameter])()
         if operator.abandoned:
