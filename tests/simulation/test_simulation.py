@@ -1,8 +1,12 @@
 """The quick simulation. scripts/simulate runs many more seeds."""
 
+import asyncio
+
 import pytest
 
+from kairos.core.settings import Settings
 from tests.simulation.scenarios import SCENARIOS, simulate, why
+from tests.simulation.world import World
 
 # How many seeds of each scenario.
 QUICK = {
@@ -15,6 +19,14 @@ QUICK = {
     "crowd": 40,
     "edits": 10,
 }
+
+
+def test_a_task_that_is_about_to_wake_does_not_outlive_its_world():
+    with World(0).existing() as world:
+        world.begin(Settings(), [])
+        (process,) = world.processes
+        task = process.spawn(asyncio.sleep(1))
+    assert task.cancelled()
 
 
 def test_every_scenario_is_run():

@@ -20,7 +20,7 @@ from unittest import mock
 from kairos.model.errors import Refused, Unavailable
 from kairos.model.run import Phase
 from tests.simulation import adapter, faults
-from tests.simulation.clock import Agenda, virtual_time
+from tests.simulation.clock import Agenda, Loop, virtual_time
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import Mesos
 from tests.simulation.process import Process
@@ -70,7 +70,12 @@ class World(Agenda):
         self.error = self.error or error
 
     def _dismantle(self):
-        self._entries.clear()
+        # A task that lost its wake-up would never unwind, until it was collected in a later world.
+        self._entries[:] = sorted(
+            entry
+            for entry in self._entries
+            if isinstance(getattr(entry[2], "__self__", None), Loop)
+        )
         self._hooks.clear()
         self.error = self.trace = None
         for process in self.processes:
