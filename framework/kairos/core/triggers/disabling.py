@@ -14,6 +14,8 @@ def take_effect(s: State, job: Job) -> None:
     unused = {run.origin for run in waiting if run.trigger is Trigger.SCHEDULE and not run.attempt}
     unused -= {run.origin for run in (*job.history, *job.runs.values()) if run.launched}
     s.jobs.edit(job).fired = max(0, job.status.fired - len(unused))
+    if unused and not job.status.fired:  # So it begins afresh when it is enabled.
+        job.status.next_slot = None
     for run in waiting:  # Only now, as they push older runs out of the history.
         s.runs.end(run, Outcome.CANCELLED, "The job was disabled.")
     backfills.on_disabled(s, job)
