@@ -2,11 +2,13 @@
 
 import pytest
 
+from kairos.core.commands.agent_commands import SetEligibility
 from kairos.core.commands.service_commands import CancelRollout, Scale
 from kairos.core.ports import events as ev
 from kairos.core.scheduler import Scheduler
 from kairos.core.services import reconciler
 from kairos.core.services.instances import Services
+from tests.support.bench import agent
 from tests.support.cluster import FIRST, Cluster, W, own, stopping
 
 DAEMON = {**W, "type": "system"}
@@ -135,3 +137,73 @@ def test_disabling_resets_the_back_off_though_the_task_has_yet_to_stop(job):
     c.enable("w")
     c.run_for(10_000)
     assert ([run.attempt for run in c.serving()], c.activity) == ([0], "running")
+
+
+def test_no_system_task_is_stopped_for_a_version_that_suits_only_an_ineligible_agent():
+    c = Cluster(DAEMON, "ab")
+    c.do(SetEligibility, "b", False)
+    c.edit(**only("b"))
+    assert (c.finish_rollout(), c.ids()) == ("blocked", c.before)
+    c.do(SetEligibility, "b", True)
+    assert (c.finish_rollout(), c.hosts(), c.condition) == ("done", {"b": 1}, "healthy")
+
+
+def test_no_system_task_is_stopped_on_an_agent_that_the_master_has_dropped():
+    c = Cluster(DAEMON, "ab")
+    c.tell(ev.Inventory([], ["a"]))
+    c.edit(command="two")
+    assert stopping(c) == ["b"]
+
+
+@pytest.mark.parametrize("wait", ["0s", "10s"])
+def test_a_system_job_moves_to_other_agents_though_a_task_is_skipped(wait):
+    c = Cluster({**DAEMON, **only("ab"), "update": {"batchWait": wait}}, "abc")
+    c.do(SetEligibility, "b", False)
+    c.edit(**only("c"))
+    c.run_for(60_000)
+    assert (c.rollout.phase, c.hosts(), len(c.job.history)) == ("done", {"b": 1, "c": 1}, 1)
+    assert reconciler.stable_version(c.s, c.job) != 1
+
+
+def test_a_version_is_not_made_stable_by_a_run_that_waits_for_room():
+    c = Cluster(DAEMON, "a")
+    c.refused = {"b"}
+    c.add(agent("b"))
+    c.edit(command="crash", **only("b"))
+    assert (c.finish_rollout(), reconciler.stable_version(c.s, c.job)) == ("done", 0)
+
+
+def test_an_update_that_resumes_is_not_held_to_what_the_old_version_could_not_have():
+    c = Cluster({**W, "instances": 2, "constraints": [["hostname", "UNIQUE"]]}, max_nodes=2)
+    c.edit(instances=4, **only("c"))
+    assert (c.finish_rollout(), bool(c.job.status.unsatisfiable)) == ("blocked", True)
+    c.add(agent("c"))
+    assert (c.finish_rollout(), c.hosts(), c.condition) == ("done", {"c": 4}, "healthy")
+
+
+@pytest.mark.parametrize("job", [W, DAEMON])
+@pytest.mark.parametrize(("change", "phase"), [({}, "failed"), ({"cpus": 99}, "blocked")])
+def test_a_crash_loop_is_not_cured_by_a_version_that_is_no_better(job, change, phase):
+    c = Cluster({**job, "command": "crash"})
+    c.edit(command="crash again", **change)
+    assert (c.finish_rollout(), reconciler.stable_version(c.s, c.job)) == (phase, 0)
+    assert ("recovered", "w") not in c.news()
+
+
+def test_an_agent_catches_up_though_a_task_of_the_stable_version_fails_elsewhere():
+    c = Cluster(DAEMON, "ab")
+    c.do(SetEligibility, "b", False)
+    c.edit(command="two")
+    c.finish_rollout()
+    c.do(SetEligibility, "b", True)
+    c.update(c.instance("w", "a"), "FAILED")
+    assert (c.finish_rollout(), c.condition, c.news()) == ("done", "healthy", [])
+
+
+def test_an_instance_that_is_wanted_again_counts_as_down_until_it_is_back():
+    c = Cluster({**W, "instances": 3})
+    c.do(Scale, "w", 2)
+    c.do(Scale, "w", 3)
+    c.edit(command="two")
+    assert stopping(c) == ["2"]
+    assert (c.finish_rollout(), c.commands(), c.lowest) == ("done", {"two": 3}, 2)

@@ -169,3 +169,15 @@ def test_where_none_is_stored_a_second_try_that_was_cancelled_leaves_the_job_deg
     del c.stored["desired/w"]
     c.restart()
     assert c.condition == "degraded" and c.commands() == {"good": 2}
+
+
+def test_a_resumed_restart_spares_a_run_that_was_launched_in_the_millisecond_it_began():
+    c = serving(1, batchWait="1m")
+    c.do(Scale, "w", 2)
+    c.start()
+    c.do(Scale, "w", 3)
+    c.do(Restart, "w")
+    c.start()
+    spared = c.instance("w", "2").id
+    c.restart()
+    assert (c.finish_rollout(), c.rollout.replaced, spared in c.ids()) == ("done", 2, True)

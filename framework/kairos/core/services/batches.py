@@ -13,7 +13,7 @@ from kairos.model.time.durations import format_duration
 
 from . import moves, rollouts
 from .desired import Desires, RolloutKind, RolloutPhase, Rollouts
-from .instances import Progress, Service, Services
+from .instances import WHOLE_JOB, Progress, Service, Services
 from .moves import Stall
 
 # Nothing tells us that room has come free, and looking for it visits every agent.
@@ -100,7 +100,7 @@ def _pick(s: State, service: Service) -> list[str]:
     job, progress = service.job, service.progress
     if _awaits_agents(s, service):
         return []
-    updating = progress and progress.updating and progress.remaining
+    updating = progress and progress.updating and (progress.remaining or _is_down(service))
     if updating and (why := rollouts.misfit(s, job)):
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, why, resumes=True)
         return []
@@ -222,12 +222,19 @@ def _conclude(s: State, service: Service, progress: Progress) -> None:
 
 def _unproven(service: Service, progress: Progress) -> Iterator[Run]:
     """The tasks that stand between a rollout and its end, once it has nothing left to replace."""
+    untried = progress.updating and _is_down(service)
     for instance in chain(service.warming, service.unready):
         run = service.newest[instance]
         lost = run.phase is Phase.UNREACHABLE and service.job.spec.type is JobType.SYSTEM
-        counts = run.phase in PLACED or _is_looping_on_target(service, run)
+        awaited = untried and instance != WHOLE_JOB and not service.is_old(run)
+        counts = run.phase in PLACED or awaited or _is_looping_on_target(service, run)
         if counts and instance not in progress.skipped and not lost:
             yield run
+
+
+def _is_down(service: Service) -> bool:
+    """Its waiting runs may take the target with no move, and that proves nothing about it."""
+    return bool(service.job.instances) and not service.serving
 
 
 def _is_looping_on_target(service: Service, run: Run) -> bool:

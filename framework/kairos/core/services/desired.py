@@ -5,6 +5,7 @@ from enum import StrEnum
 from kairos.core.state.job_table import Job
 from kairos.core.state.parts import Table
 from kairos.model.records import Record
+from kairos.model.run import PLACED, Run
 
 
 class RolloutKind(StrEnum):
@@ -45,10 +46,17 @@ class Rollout(Record):
     message: str = ""
     # Of the tasks that it found. Not `began`, which is earlier if the clock has been set back.
     last_launch: int | None = None
+    spared: tuple[int, ...] = ()  # The serials of runs that times alone would pass off as those.
 
     @property
     def identity(self) -> str:
         return self.job
+
+    def found(self, run: Run) -> bool:
+        """Whether it was on an agent when the rollout began."""
+        early = self.last_launch is None or run.launched <= self.last_launch
+        older = run.serial < self.serial and run.serial not in self.spared
+        return early and older and run.phase in PLACED
 
 
 class Desired(Record):

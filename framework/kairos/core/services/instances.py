@@ -17,7 +17,7 @@ from kairos.core.state.tables import State, View
 from kairos.model.jobs.spec import JobType
 from kairos.model.run import PLACED, WAITING, Run, Stop
 
-from .desired import Desired, Rollout, RolloutKind
+from .desired import Desired, Rollout, RolloutKind, Rollouts
 
 BUDGET = 500  # Starts and stops in one step, so that a large service cannot stall the API.
 WHOLE_JOB = "*"  # The instance of a system job that has no agent yet.
@@ -276,6 +276,11 @@ def observe(s: State, service: Service) -> None:
                 outdated = outdated or job.outdated(previous)
             _file(service.outdated, instance, outdated)
             service.recheck |= outdated
+        # A later launch may share a millisecond with the last that a restart found, or follow a
+        # step back of the clock.
+        restart = progress and not progress.updating and run.id not in progress.found
+        if progress and restart and progress.rollout.found(run):
+            s.of(Rollouts).edit(progress.rollout).spared += (run.serial,)
         # One that is moving stays among the remaining, until `moves` ends its move.
         if progress and not (instance in service.batch and instance in progress.remaining):
             count(service, progress, instance)

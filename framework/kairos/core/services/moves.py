@@ -75,7 +75,8 @@ def allowance(s: View, service: Service) -> int:
     def up(run: Run) -> bool:
         return job.serves(run) and run.id not in unheard
 
-    down = len(service.unready) + len(service.warming)
+    wanted_again = min(len(service.retiring), max(0, job.instances - service.count))
+    down = len(service.unready) + len(service.warming) + wanted_again
     down -= sum(not service.steady(each) and up(run) for each, run in service.previous.items())
     if unheard:
         newest = service.newest.items()

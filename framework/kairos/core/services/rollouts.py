@@ -13,7 +13,6 @@ from kairos.model.jobs.batches import batch_size
 from kairos.model.jobs.spec import JobType
 from kairos.model.resources import Size
 from kairos.model.run import PLACED, WAITING, Outcome, Phase, Run, Stop
-from kairos.model.time.times import END_OF_TIME
 
 from . import scaling
 from .desired import Desires, Rollout, RolloutKind, RolloutPhase, Rollouts
@@ -83,10 +82,12 @@ def misfit(s: View, job: Job) -> str:
     """Why no agent could take the target, as far as the list of agents proves it."""
     if found := fit.judge(s, job.spec, job.instances):
         return found.message
-    # The tasks of a system job are simply left on ineligible agents.
-    if job.spec.type is JobType.SERVICE and s.agents.trusted:
-        return "" if s.of(Homes).has_home(job.spec.shape) else "No agent that suits it is eligible."
-    return ""
+    if not s.agents.trusted or s.of(Homes).has_home(job.spec.shape):
+        return ""
+    # A system job with tasks on ineligible agents alone has none to lose: they are all skipped.
+    agents = filter(None, (s.agents.get(run.agent_id) for run in job.runs.values()))
+    harmless = job.spec.type is JobType.SYSTEM and all(map(s.agents.barred, agents))
+    return "" if harmless else "No agent that suits it is eligible."
 
 
 def obstacle(s: View, job: Job, kind: RolloutKind, run: Run) -> tuple[str, bool]:
@@ -99,12 +100,12 @@ def obstacle(s: View, job: Job, kind: RolloutKind, run: Run) -> tuple[str, bool]
         return "the job is disabled", False
     if updating and spec.type is JobType.SERVICE:
         return "", False
-    if run.phase is Phase.UNREACHABLE:
+    agent = s.agents.get(run.agent_id)
+    if run.phase is Phase.UNREACHABLE or (agent is None and s.agents.whole):
         return "the agent is unreachable", False
     if kind is RolloutKind.RESCHEDULE and not spec.type.on_every_agent:
         homeless = s.agents.trusted and not s.of(Homes).has_home(spec.shape)
         return "no eligible agent could take its replacement" if homeless else "", False
-    agent = s.agents.get(run.agent_id)
     if agent is None:
         return "the agent is ineligible" if run.hostname in s.agents.cordons else "", False
     if s.agents.barred(agent) or not updating:
@@ -127,7 +128,11 @@ def on_ended(s: State, service: Service, run: Run) -> None:
     if not (bad or run.outcome is Outcome.UNSATISFIABLE):
         return
     if progress.updating:
-        ours = not job.outdated(run)
+        # While stragglers catch up with a proven version, one crash of another task is no verdict.
+        stable = service.desired.stable
+        proven = stable and job.spec_at(stable) is job.spec
+        bystander = proven and run.serial < progress.rollout.serial and not run.attempt
+        ours = not (bystander or job.outdated(run))
     else:
         taken = run.instance in service.batch
         taken |= job.spec.type.kept_alive and run.instance in progress.replaced
@@ -142,17 +147,25 @@ def succeed(s: State, service: Service) -> None:
     job, progress = service.job, service.progress
     assert progress
     finish(s, service, RolloutPhase.DONE, progress.fell_back)
-    # If every task was skipped or removed, nothing has tried the target yet.
-    left = sum(service.newest[each].phase in PLACED for each in service.outdated)
-    tried = left < job.placed if left else not service.empty
-    if progress.updating and tried:
-        desired = s.of(Desires).edit(service.desired)
+    if not progress.updating:
+        return
+    if job.status.unsatisfiable:  # That was said of the old version.
+        s.jobs.edit(job).unsatisfiable = ""
+    tasks = [run for run in job.runs.values() if run.phase in PLACED and not run.stop]
+    desired = s.of(Desires).edit(service.desired)
+    if not all(map(job.outdated, tasks)):
         desired.stable, desired.rebalance = job.version, True
         if job.status.errors_since_last_success:
             s.jobs.clear_errors(job)
         if job.status.failing:
             s.jobs.edit(job).failing = False
             s.tell(NoticeKind.RECOVERED, job, f"Version {job.version} is healthy.")
+        return
+    # Every task was skipped or removed, so nothing has tried the target. The old version goes on
+    # only for the skipped ones, and not if it would return to the agents that it has left.
+    old = job.spec_at(desired.stable)
+    if old is not job.spec and not (tasks and old.shape.constraints == job.spec.shape.constraints):
+        desired.stable = 0
 
 
 def give_up(
@@ -260,16 +273,10 @@ def _begin(
 
 
 def _found(job: Job, rollout: Rollout) -> set[str]:
-    """The tasks that were on agents when a restart began. Runs that were waiting are spared.
-
-    Times are compared only here, as later launches may share a millisecond or follow a step back
-    of the clock.
-    """
+    """The tasks that a restart is to replace. Runs that were waiting when it began are spared."""
     if rollout.kind is RolloutKind.UPDATE:
         return set()
-    last = END_OF_TIME if rollout.last_launch is None else rollout.last_launch
-    older = (run for run in job.runs.values() if run.serial < rollout.serial)
-    return {run.id for run in older if run.phase in PLACED and run.launched <= last}
+    return {run.id for run in job.runs.values() if rollout.found(run)}
 
 
 def _as_good_as_replaced(
