@@ -15,8 +15,8 @@ from kairos.core.ports.events import TaskState
 from kairos.core.queries import status
 from kairos.core.runs import kills, retries, task_status
 from kairos.core.runs.pool_table import Gated, Pauses, Pools
-from kairos.core.services import moves, rollouts
-from kairos.core.services.desired import RolloutPhase
+from kairos.core.services import batches, moves, reconciler, rollouts, scaling
+from kairos.core.services.desired import Desires, RolloutPhase
 from kairos.core.services.instances import Service
 from kairos.core.state import run_table
 from kairos.core.state.cell_table import CellTable
@@ -373,6 +373,65 @@ def a_failed_rollout_is_called_done(patch):
 @caught("services", "broken|broke a constraint")
 def group_by_is_ignored_for_services(patch):
     patch.setattr(spread, "_fewest", lambda *_: 100)
+
+
+@caught("services", "it is stable, and never ran")
+def every_update_that_is_done_makes_its_version_stable(patch):
+    def credulous(succeed, s, service):
+        succeed(s, service)
+        s.of(Desires).edit(service.desired).stable = service.job.version
+
+    wrap(patch, rollouts, "succeed", credulous)
+
+
+@caught("services", "a false cure")
+def an_update_is_done_once_its_runs_are_queued(patch):
+    patch.setattr(batches, "_is_down", nothing)
+
+
+# System jobs
+
+
+@caught("services", "needless tasks|daemon.* never ended")
+def a_system_job_returns_to_the_agents_that_its_update_is_leaving(patch):
+    patch.setattr(scaling, "_is_being_left", nothing)
+
+
+@caught("services", "the system job never settled")
+def the_end_of_a_rollout_brings_a_system_job_to_no_new_agent(patch):
+    patch.setattr(rollouts, "scaling", mock.Mock())
+
+
+@caught("services", "the system job never settled")
+def a_system_job_ignores_agents_that_come_back(patch):
+    wrap(patch, reconciler, "on_agents", lambda on_agents, s, _: on_agents(s, []))
+
+
+@caught("services", "stopped for a version that fits nowhere")
+def an_update_does_not_wait_for_the_list_of_agents(patch):
+    patch.setattr(batches, "_awaits_agents", nothing)
+
+
+@caught("services", "stopped for a version that fits nowhere")
+def an_ineligible_agent_is_home_enough_for_a_system_job(patch):
+    def lenient(misfit, s, job):
+        why = misfit(s, job)
+        return "" if job.spec.type == "system" and "eligible" in why else why
+
+    wrap(patch, rollouts, "misfit", lenient)
+
+
+@caught("services", "stopped on an ineligible agent")
+def an_update_skips_no_agent(patch):
+    patch.setattr(rollouts, "obstacle", lambda *_: ("", False))
+
+
+@caught("services", "agents were without a task")
+def a_system_job_is_updated_everywhere_at_once(patch):
+    def whole(size_of_batch, service):
+        return 100 if service.job.spec.type == "system" else size_of_batch(service)
+
+    wrap(patch, moves, "size_of_batch", whole)
 
 
 # Answers

@@ -8,9 +8,9 @@ from tests.simulation.world import SLACK
 class StaysUp:
     """It goes by the stored runs, since Kairos can only be blamed for what it had been told."""
 
-    def __init__(self, world, has_check, stop_delay, min_healthy):
+    def __init__(self, world, name, has_check, stop_delay, min_healthy):
         self.world, self.has_check, self.stop_delay = world, has_check, stop_delay
-        self.min_healthy = min_healthy
+        self.name, self.min_healthy = name, min_healthy
         self.wanted = []  # While a request is under way, the old count and the new one.
         self.may_lack = 0  # How many instances may be down by choice.
         self.barred = set()  # Hosts that get no new task.
@@ -18,7 +18,7 @@ class StaysUp:
         self._stopped = {}  # When each serving task was taken out of use.
 
     def serves(self, run):
-        up = run and run.phase is Phase.RUNNING and not run.stop
+        up = run and run.job == self.name and run.phase is Phase.RUNNING and not run.stop
         return bool(up and (run.healthy or not self.has_check))
 
     def serving(self):

@@ -1,29 +1,35 @@
-"""One service through good and bad deploys, restarts, scaling, crashes and drains."""
+"""One service through good and bad deploys, restarts, scaling, crashes and drains.
+
+When it has been scaled to nothing, a system job has the cluster.
+"""
 
 from contextlib import contextmanager, suppress
 
-from kairos.core.ports.events import TaskState, Window
+from kairos.core.ports.events import Window
 from kairos.core.settings import Settings
-from kairos.model.errors import NotFound, NotNow
+from kairos.model.errors import NotFound
 from tests.simulation.checks import watch_always
 from tests.simulation.checks.availability import StaysUp
 from tests.simulation.checks.constraints import broken, suits
 from tests.simulation.faults import Fault
 from tests.simulation.mesos import FOR_EVER, Agent
 
+from .rollouts import SETTLES, Operator
+from .system_job import SystemJob
+
 SETTINGS = Settings(reconciliation_interval=30_000, unreachable_grace=20_000, rest_after_failures=0)
 ROOMY = [[], [], [["rack", "LIKE", "r[01]"]]]
 TIGHT = [[["hostname", "UNIQUE"]], [["rack", "MAX_PER", "2"]], *[[["rack", "GROUP_BY"]]] * 2]
 # With these, an offer for an extra task can stay away although there is room.
 HIDES_ROOM = {Fault.LOST_MESSAGE, Fault.PARTITION, Fault.RESCIND}
-SETTLES = 150_000
 
 
-class Service:
+class Service(Operator):
     """The operator, who knows what is wanted and what last worked."""
 
     def __init__(self, world):
-        self.world, self.random = world, (random := world.random)
+        super().__init__(world, "web")
+        random = world.random
         self.versions = 0
         self.count = random.randrange(1, 5)
         self.batch, order = random.choice([1, 1, 2]), random.choice(["start-first", "stop-first"])
@@ -39,7 +45,8 @@ class Service:
             "healthCheck": random.choice([None, {"command": "true"}]),
             "update": update,
         }
-        self.check = world.watch(StaysUp(world, bool(self.stable["healthCheck"]), 2_000, 3_000))
+        has_check = bool(self.stable["healthCheck"])
+        self.check = world.watch(StaysUp(world, "web", has_check, 2_000, 3_000))
         roomy = rules in ROOMY and cpus < 1 and HIDES_ROOM.isdisjoint(world.faults)
         self.check.may_lack = 0 if order == "start-first" and roomy else self.batch
         self.check.wanted = [self.count]
@@ -59,18 +66,21 @@ class Service:
         self._roll(self.random.choice(bad), good=False)
 
     def go_back(self):
-        """Tasks are compared by what they run, so none is restarted."""
+        """Tasks are compared by what they run, so none is restarted, except to even out groups."""
         with self._undisturbed() as calm:
-            before = set(self.world.mesos.live_tasks())
+            before, uneven = set(self.world.mesos.live_tasks()), self._broken()
             self._submit(self.stable)
             self.world.run_for(8_000)
             self._settle(self.stable)
             same = set(self.world.mesos.live_tasks()) == before
-            assert same or not calm(), "tasks were restarted for the version that they ran"
+            assert same or uneven or not calm(), "tasks were restarted for the version they ran"
 
     def restart(self):
         if self.target is not self.stable:
             return self.go_back()
+        self.world.wait_for(
+            lambda: self._detail().service.state != "updating", SETTLES, "a rollout never ended"
+        )
         with self._undisturbed() as calm:
             before = set(self.world.mesos.live_tasks())
             self.world.call_once("RestartJob", name="web", reschedule=self.random.random() < 0.5)
@@ -106,6 +116,59 @@ class Service:
         world.mesos.announce(agent, None)
         world.run_for(40_000)  # Only the master's silence tells Kairos so.
 
+    def drain_as_a_task_fails(self):
+        self._crash_a_task()
+        self.world.run_for(100)
+        self.drain()
+
+    def interrupt_a_deploy(self):
+        meddle = self.random.choice([self._kill, self._change_master])
+        self._roll(self._version(FOR_EVER), good=True, meddle=meddle)
+
+    def disable_during_a_deploy(self):
+        """It comes back on its latest version, unless that had failed already."""
+        world = self.world
+        self._submit(self._version(FOR_EVER))
+        world.run_for(self.random.randrange(8_000))
+        self.check.wanted = [0]
+        world.call("DisableJob", name="web")
+        world.run_for(self.random.randrange(4_000))
+        world.call("EnableJob", name="web")
+        self.check.wanted = [self.count]
+        if self._detail().service.state != "degraded":
+            self.stable = self.target
+        self._settle(self.stable)
+
+    def scale_to_nothing_during_an_update(self):
+        world, command = self.world, self.random.choice([FOR_EVER, "1 fail"])
+        self._submit(self._version(command))
+        world.run_for(self.random.choice([0, self.random.randrange(8_000)]))
+        self._scale_to_nothing()
+        status = self._detail().service
+        ran = any(task.command == self.target["command"] for task in world.mesos.executed.values())
+        assert ran or status.stable_version != status.target_version, "it is stable, and never ran"
+
+    def try_to_cure_a_crash_loop(self):
+        """From nothing, so that no version has proved itself and no task is there to replace."""
+        world = self.world
+        self._submit(self._version("0.5 fail") | {"healthCheck": None})
+        world.call("ScaleJob", name="web", instances=1)
+        world.run_for(self.random.randrange(1_000, 6_000))
+        with self._undisturbed() as calm:
+            self._submit(self._version("0.5 fail") | {"healthCheck": None})
+            rollout = self._end_of_rollout()
+            assert rollout.phase == "failed" or not calm(), f"a false cure ended as {rollout}"
+        self._scale_to_nothing()
+
+    def _scale_to_nothing(self):
+        world = self.world
+        self.check.wanted = [0]
+        world.call("ScaleJob", name="web", instances=0)
+        self._end_of_rollout()
+        world.wait_for(
+            lambda: not (world.unended or world.mesos.live_tasks()), SETTLES, "tasks are left"
+        )
+
     def _version(self, command):
         self.versions += 1
         return self.stable | {"command": f"{command} v{self.versions}"}
@@ -120,17 +183,14 @@ class Service:
         self.world.call("ScaleJob", name="web", instances=self.count)
         self.check.wanted = [self.count]
 
-    def _crash_a_task(self):
-        for task in self.random.sample(tasks := self.world.mesos.live_tasks(), min(1, len(tasks))):
-            self.world.mesos.finish(task, TaskState.FAILED)
+    def _kill(self):
+        self.check.wanted = [0]
+        self.world.call("KillJob", name="web")
+        self.check.wanted = [self.count]
 
     def _drain_briefly(self):
         with self._drained():
             self.world.run_for(self.random.randrange(12_000))
-
-    def _cancel(self):
-        with suppress(NotNow):
-            self.world.call("CancelRollout", name="web")
 
     @contextmanager
     def _drained(self):
@@ -148,17 +208,9 @@ class Service:
             self.check.barred.remove(host)
             world.call("SetEligibility", hostname=host, eligible=True)
 
-    @contextmanager
-    def _undisturbed(self):
-        """Gives a function that says whether no fault has acted since."""
-        began = (
-            self.world.time - 30_000
-        )  # A lost message can be felt until the next reconciliation.
-        yield lambda: self.world.disturbed <= max(began, 1_000)
-
-    def _roll(self, version, good):
+    def _roll(self, version, good, meddle=None):
         world, count = self.world, self.count
-        meddle = self.random.choice(
+        meddle = meddle or self.random.choice(
             [None] * 4 + [self._scale, self._crash_a_task, self._cancel, self._drain_briefly]
         )
         with self._undisturbed() as calm:
@@ -176,7 +228,7 @@ class Service:
                 assert self._detail().service.state != "healthy", "it is not shown as degraded"
             if rollout.phase == "done" and good:
                 self.stable = version
-            elif rollout.phase in ("done", "cancelled"):
+            elif rollout.phase in ("done", "cancelled") or (good and rollout.phase == "blocked"):
                 return self._repair()
             self._settle(self.stable)
             if rollout.phase == "done" and calm() and self.count == count and not meddle:
@@ -196,28 +248,12 @@ class Service:
     def _repair(self):
         """Versions are mixed, or a bad one slipped through while Kairos could not see it fail."""
         self.world.calm()
-        self.world.run_for(self.world.disturbed - self.world.time + 1_000)
+        self.world.run_for(max(0, self.world.disturbed - self.world.time) + 1_000)
         self.stable = self._version(FOR_EVER)
         self._submit(self.stable)
         rollout = self._end_of_rollout()
         assert rollout.phase == "done", f"a good version ended as {rollout}"
         self._settle(self.stable)
-
-    def _detail(self):
-        return self.world.call("GetJob", name="web")
-
-    def _end_of_rollout(self):
-        def rollout():
-            return self.world.call("GetRollout", name="web")
-
-        def over():
-            # A read can show what is yet to be stored, and may never be.
-            return (
-                rollout().phase != "running" and self.world.quiet() and rollout().phase != "running"
-            )
-
-        self.world.wait_for(over, 400_000, lambda: f"{rollout()} never ended")
-        return rollout()
 
     def _closed(self, agent):
         return agent.window or agent.id in self.check.barred
@@ -266,3 +302,11 @@ def play(world):
         world.random.choice(
             [*often, *often, web.go_back, web.restart, web.scale, web.lose_a_task]
         )()
+    crossings = [web.interrupt_a_deploy, web.disable_during_a_deploy]
+    world.random.choice([*crossings, *[web.drain_as_a_task_fails] * 2])()
+    web.scale_to_nothing_during_an_update()
+    if world.random.random() < 0.3:
+        web.try_to_cure_a_crash_loop()
+    daemon = SystemJob(world)
+    for _ in range(2):
+        daemon.act()
