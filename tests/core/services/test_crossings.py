@@ -207,3 +207,23 @@ def test_an_instance_that_is_wanted_again_counts_as_down_until_it_is_back():
     c.edit(command="two")
     assert stopping(c) == ["2"]
     assert (c.finish_rollout(), c.commands(), c.lowest) == ("done", {"two": 3}, 2)
+
+
+def test_an_update_that_only_lacked_room_for_its_first_task_goes_on_when_that_has_started():
+    c = Cluster()
+    c.file, c.refused = W, {"a", "b"}
+    c.edit()
+    c.edit(command="two")
+    assert c.finish_rollout() == "blocked"
+    c.refused = set()
+    c.run_for(10_000)
+    assert (c.rollout.phase, c.condition) == ("done", "healthy")
+
+
+@pytest.mark.parametrize("job", [W, DAEMON])
+def test_a_version_that_fits_nowhere_is_not_tried_again_because_the_list_of_agents_closes(job):
+    c = Cluster(job)
+    c.edit(cpus=99)
+    assert c.finish_rollout() == "blocked"
+    c.tell(ev.InventoryClosed("403"))
+    assert (c.rollout.phase, stopping(c)) == ("blocked", [])

@@ -271,7 +271,10 @@ def _on_deadline(s: State, name: str) -> None:
     else:
         why = "A new task is unreachable." if late else service.stalled or Stall.NO_ROOM
         waited = f"It waited for {format_duration(rollout.timeout)}."
-        rollouts.give_up(s, service, RolloutPhase.BLOCKED, f"{why} {waited}")
+        # With no other version to run, its instances go on waiting, and may yet prove this one.
+        job = service.job
+        resumes = not service.outdated and job.spec_at(service.desired.stable) is job.spec
+        rollouts.give_up(s, service, RolloutPhase.BLOCKED, f"{why} {waited}", resumes=resumes)
 
 
 @Alarm

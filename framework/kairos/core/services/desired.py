@@ -66,7 +66,7 @@ class Desired(Record):
     stable: int = 0  # None has proved itself if this is 0.
     degraded: str = ""  # Why the target is not being rolled out.
     reverting: bool = False  # Tasks of any version but the stable one are to be replaced.
-    resumes: bool = False  # The target only lacks an agent, and is tried again when one comes.
+    resumes: bool = False  # The target only lacks an agent or room, and is tried again with it.
     rebalance: bool = False  # A scaling or an update may have left its groups uneven.
 
     @property

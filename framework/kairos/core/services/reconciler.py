@@ -234,8 +234,9 @@ def _consider_target(s: State, service: Service) -> None:
         s.jobs.edit(job).failing = False
     unproven = desired.stable < job.status.task_version
     if desired.degraded or service.outdated:
+        came_up = not (service.outdated or service.unready or service.empty)
         if (
-            service.recheck
+            (service.recheck or came_up)
             and (desired.resumes or not desired.degraded)
             and _can_update(s, service)
         ):
@@ -255,7 +256,9 @@ def _start_afresh(s: State, service: Service) -> None:
 def _can_update(s: State, service: Service) -> bool:
     """Whether a rollout would now get further, or would at least find out that it is blocked."""
     job, blocked = service.job, bool(service.desired.degraded)
-    if not (s.agents.trusted or s.agents.closed) or (blocked and rollouts.misfit(s, job)):
+    # A list that has closed does not show that what blocked it has gone.
+    sure = s.agents.trusted or (s.agents.closed and not (blocked and service.outdated))
+    if not sure or (blocked and rollouts.misfit(s, job)):
         return False
     for run in map(service.newest.__getitem__, service.outdated):
         # A rollout would not wait for a system job's run that has yet to find room.
