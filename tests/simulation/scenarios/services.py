@@ -110,7 +110,8 @@ class Service(Operator):
 
     def announce_maintenance(self):
         world = self.world
-        agent = self.random.choice([task.agent for task in world.mesos.live_tasks()])
+        busy = [task.agent for task in world.mesos.live_tasks()] or [world.mesos.agents["a0"]]
+        agent = self.random.choice(busy)
         world.mesos.announce(agent, Window(world.wall + 230_000, None))
         self._settle(self.stable)
         world.mesos.announce(agent, None)

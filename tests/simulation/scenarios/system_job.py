@@ -36,7 +36,6 @@ class SystemJob(Operator):
         meddle = self._prepare()
         with self._undisturbed() as calm:
             check.launches.clear()
-            check.watched, check.most_down = check.homes(old) & check.homes(new), 0
             rollout = self._roll(new, meddle)
             if calm() and not meddle and check.homes(new) and not self.world.mesos.closed:
                 assert rollout.phase == "done", f"a good version ended as {rollout}"
@@ -47,8 +46,6 @@ class SystemJob(Operator):
                     host for host in check.homes(old) - check.homes(new) if check.launches[host]
                 ]
                 assert not (again or back) or not calm(), f"needless tasks on {again + back}"
-                within = check.most_down <= self.update["batchSize"]
-                assert within or not calm(), f"{check.most_down} agents were without a task"
         self._conclude(new, good=True)
 
     def deploy_a_bad_version(self):
@@ -124,11 +121,18 @@ class SystemJob(Operator):
         return self.random.choice(ways) if self.random.random() < 0.5 else None
 
     def _roll(self, version, meddle):
-        self._submit(version)
-        if meddle:
-            self.world.run_for(self.random.randrange(8_000))
-            meddle()
-        return self._end_of_rollout()
+        check = self.check
+        check.watched, check.most_down = check.homes(self.stable) & check.homes(version), 0
+        with self._undisturbed() as calm:
+            self._submit(version)
+            if meddle:
+                self.world.run_for(self.random.randrange(8_000))
+                meddle()
+            rollout = self._end_of_rollout()
+            within = check.most_down <= self.update["batchSize"]
+            excused = meddle not in (None, self._cancel, self._add_an_agent) or not calm()
+            assert within or excused, f"{check.most_down} agents were without a task"
+        return rollout
 
     def _cordon(self, host=None):
         host = host or self.random.choice(list(self.world.mesos.agents))
