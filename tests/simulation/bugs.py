@@ -267,6 +267,11 @@ def failures_are_not_retried(patch):
 # Pipelines
 
 
+@caught("pipelines", "the grid shows")
+def a_killed_rerun_forgets_earlier_results(patch):
+    patch.setattr(dependencies, "expect_no_more", nothing)
+
+
 @caught("pipelines", "did not follow its parents")
 def children_are_never_triggered(patch):
     patch.setattr(dependencies, "on_success", nothing)
