@@ -4,6 +4,7 @@ Exits with 1 if a trial failed. A missed target is a result, not a failure.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import signal
@@ -141,6 +142,12 @@ def measure(outcomes: Sequence[report.Outcome], options: argparse.Namespace) -> 
                 attempt(outcome, trial, baseline, repeat, options)
 
 
+def compile_checkouts(baseline: Path | None) -> None:
+    """As an install does. Where Python may not write bytecode, every start would compile it."""
+    for checkout in filter(None, (Path(__file__).parents[2], baseline)):
+        compileall.compile_dir(checkout / "framework", quiet=2)
+
+
 def main() -> int:
     options = parse()
     if options.list:
@@ -150,6 +157,7 @@ def main() -> int:
         sys.exit(f"benchmark: {reason}")
     if options.profile:
         options.profile.mkdir(parents=True, exist_ok=True)
+    compile_checkouts(options.baseline)
     names = options.only or [name for name, each in MEASUREMENTS.items() if each.by_default]
     chosen = [MEASUREMENTS[name] for name in dict.fromkeys(names + ["wide"] * options.wide)]
     outcomes = [report.Outcome(each, options.repeats or each.repeats) for each in chosen]
