@@ -419,11 +419,16 @@ def an_update_does_not_wait_for_the_list_of_agents(patch):
 
 @caught("services", "stopped for a version that fits nowhere")
 def an_ineligible_agent_is_home_enough_for_a_system_job(patch):
-    def lenient(misfit, s, job):
-        why = misfit(s, job)
-        return "" if job.spec.type == "system" and "eligible" in why else why
+    def lenient(misfit, s, service):
+        why = misfit(s, service)
+        return "" if service.job.spec.type == "system" and "eligible" in why else why
 
     wrap(patch, rollouts, "misfit", lenient)
+
+
+@caught("services", "it is done, and never ran")
+def an_update_to_other_agents_is_done_before_it_has_run_there(patch):
+    patch.setattr(batches, "_lacks_a_trial", nothing)
 
 
 @caught("services", "stopped on an ineligible agent")

@@ -14,7 +14,7 @@ QUICK = {
     "queue": 70,
     "holds": 30,
     "pipelines": 50,
-    "services": 60,
+    "services": 90,
     "why": 20,
     "crowd": 40,
     "edits": 10,

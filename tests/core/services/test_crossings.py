@@ -170,7 +170,7 @@ def test_a_version_is_not_made_stable_by_a_run_that_waits_for_room():
     c.refused = {"b"}
     c.add(agent("b"))
     c.edit(command="crash", **only("b"))
-    assert (c.finish_rollout(), reconciler.stable_version(c.s, c.job)) == ("done", 0)
+    assert (c.finish_rollout(), reconciler.stable_version(c.s, c.job)) == ("blocked", 1)
 
 
 def test_an_update_that_resumes_is_not_held_to_what_the_old_version_could_not_have():

@@ -162,3 +162,73 @@ def test_leaving_an_agent_that_the_new_version_does_not_suit_is_no_failure():
     c = serving(agents="ab", more={"type": "system"})
     c.edit(constraints=[["hostname", "EQUALS", "b"]])
     assert (c.finish_rollout(), c.hosts(), c.news()) == ("done", {"b": 1}, [])
+
+
+def moving(agents="abc", old="a", new="[bc]"):
+    """A system job whose update has stopped its tasks, since it suits none of their agents."""
+    c = serving(agents=agents, more={"type": "system", "constraints": [["hostname", "LIKE", old]]})
+    c.edit(constraints=[["hostname", "LIKE", new]])
+    c.confirm_kills()
+    return c
+
+
+def test_an_update_to_other_agents_is_done_only_once_it_is_healthy_there():
+    c = moving()
+    assert c.rollout.phase == "running"
+    c.start("b")
+    c.wait(4_000)
+    assert (c.rollout.phase, reconciler.stable_version(c.s, c.job)) == ("running", 1)
+    c.wait(1_000)
+    assert (c.rollout.phase, reconciler.stable_version(c.s, c.job)) == ("done", 2)
+    assert [run.version for run in c.start("c")] == [2]
+
+
+def test_an_update_that_fails_on_other_agents_returns_to_the_old_ones():
+    c = moving()
+    c.start("c")
+    c.update(*c.offer("b"), "FAILED")
+    c.run_for(10_000)
+    assert (c.rollout.phase, c.hosts()) == ("failed", {"a": 1})
+    assert [run.version for run in c.live("w")] == [1]
+
+
+def test_an_update_that_finds_no_room_on_other_agents_returns_to_the_old_ones():
+    c = moving()
+    c.refused = {"b", "c"}
+    c.run_for(299_000)
+    assert c.rollout.phase == "running"
+    c.run_for(5_000)
+    assert (c.rollout.phase, c.hosts()) == ("blocked", {"a": 1})
+
+
+def test_an_update_whose_other_agents_go_out_of_use_is_blocked_until_one_is_back():
+    c = moving(new="b")
+    c.do(SetEligibility, "b", False)
+    c.run_for(10_000)
+    assert (c.rollout.phase, c.hosts()) == ("blocked", {"a": 1})
+    c.do(SetEligibility, "b", True)
+    c.run_for(20_000)
+    assert (c.rollout.phase, c.hosts()) == ("done", {"b": 1})
+
+
+def test_a_skipped_task_that_serves_does_not_prove_an_update_to_other_agents():
+    only = [["hostname", "LIKE", "[ab]"]]
+    c = serving(agents="abc", more={"type": "system", "constraints": only})
+    c.do(SetEligibility, "a", False)
+    c.refused = {"c"}
+    c.edit(constraints=[["hostname", "EQUALS", "c"]])
+    c.run_for(60_000)
+    assert c.rollout.phase == "running"
+    c.do(SetEligibility, "c", False)
+    c.run_for(300_000)
+    assert (c.rollout.phase, c.hosts()) == ("blocked", {"a": 1, "b": 1})
+
+
+@pytest.mark.parametrize("launched", [False, True])
+def test_an_update_to_other_agents_goes_on_after_a_restart_of_kairos(launched):
+    c = moving()
+    if launched:
+        c.start("b")
+    c.restart()
+    assert c.rollout.phase == "running"
+    assert (c.finish_rollout(), c.hosts()) == ("done", {"b": 1, "c": 1})

@@ -17,12 +17,14 @@ class Covers:
         self.barred = set()  # Hosts that are out of use.
         self.futile = False  # The latest version fits on no eligible agent.
         self.launches = Counter()  # By host, since the operator last cleared it.
+        self.commands = set()  # That any task has run.
         self.most_down = 0  # Of `watched`, likewise.
         self.watched = set()  # Hosts that are to have a task throughout.
 
     def on_execute(self, task):
         if task.job == self.name:
             self.launches[task.agent.id] += 1
+            self.commands.add(task.command)
 
     def on_stored(self, changes):
         for before, run in changes:

@@ -50,10 +50,10 @@ class SystemJob(Operator):
 
     def deploy_a_bad_version(self):
         new = self._version("1 fail")
-        meddle, shared = self._prepare(), self.check.homes(self.stable) & self.check.homes(new)
+        meddle = self._prepare()
         with self._undisturbed() as calm:
             rollout = self._roll(new, meddle)
-            if calm() and not meddle and shared:
+            if calm() and not meddle and self.check.homes(new):
                 assert rollout.phase == "failed", f"a bad version ended as {rollout}"
         self._conclude(new, good=False)
 
@@ -132,6 +132,8 @@ class SystemJob(Operator):
             within = check.most_down <= self.update["batchSize"]
             excused = meddle not in (None, self._cancel, self._add_an_agent) or not calm()
             assert within or excused, f"{check.most_down} agents were without a task"
+            if rollout.phase == "done" and not excused and check.homes(version):
+                assert version["command"] in check.commands, "it is done, and never ran"
         return rollout
 
     def _cordon(self, host=None):

@@ -11,7 +11,7 @@ from kairos.model.jobs.spec import JobType
 from kairos.model.run import PLACED, WAITING, Phase, Run
 from kairos.model.time.durations import format_duration
 
-from . import moves, rollouts
+from . import moves, rollouts, scaling
 from .desired import Desires, RolloutKind, RolloutPhase, Rollouts
 from .instances import WHOLE_JOB, Progress, Service, Services
 from .moves import Stall
@@ -97,11 +97,11 @@ def _rest(s: State, service: Service) -> None:
 
 def _pick(s: State, service: Service) -> list[str]:
     """Instances that are down come first: moving them costs nothing, and may bring them up."""
-    job, progress = service.job, service.progress
+    progress = service.progress
     if _awaits_agents(s, service):
         return []
     updating = progress and progress.updating and (progress.remaining or _is_down(service))
-    if updating and (why := rollouts.misfit(s, job)):
+    if updating and (why := rollouts.misfit(s, service)):
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, why, resumes=True)
         return []
     # A drain has a deadline of its own, and cannot sit out the long wait that a restart may have.
@@ -216,13 +216,28 @@ def _conclude(s: State, service: Service, progress: Progress) -> None:
     progress.remaining.clear()  # They are no tasks, and get the target once it is stable.
     if progress.spoilt:
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, progress.spoilt, resumes=True)
-    else:
+    elif not _lacks_a_trial(service):
         rollouts.succeed(s, service)
+    elif not progress.extending:
+        progress.extending = True
+        set_deadline(s, progress, s.now + progress.rollout.timeout)
+        s.of(Services).review(service, service.unready)
+        scaling.plan(s, service)
+    elif (s.agents.whole or progress.skipped) and not rollouts.has_left_agents(s, service):
+        rollouts.succeed(s, service)  # No agent in use could run either version.
+
+
+def _lacks_a_trial(service: Service) -> bool:
+    """A system job's tasks try the target on their own agents, of which it may suit none."""
+    job = service.job
+    return service.updating and job.spec.type is JobType.SYSTEM and not rollouts.is_tried(job)
 
 
 def _unproven(service: Service, progress: Progress) -> Iterator[Run]:
     """The tasks that stand between a rollout and its end, once it has nothing left to replace."""
     untried = progress.updating and _is_down(service)
+    if progress.extending:  # The tasks that it skipped may be serving.
+        untried = service.serving == sum(each not in service.unready for each in service.outdated)
     for instance in chain(service.warming, service.unready):
         run = service.newest[instance]
         lost = run.phase is Phase.UNREACHABLE and service.job.spec.type is JobType.SYSTEM

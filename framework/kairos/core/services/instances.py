@@ -37,6 +37,7 @@ class Progress:
     finished: int = 0  # Batch runs that were replaced, and have ended since.
     spoilt: str = ""  # Why it cannot end as done.
     fell_back: str = ""  # That some task was stopped first, though its order is start-first.
+    extending: bool = False  # No old task could try the target, so every agent it suits now does.
     updating: bool = field(init=False)  # Or else it is a restart.
 
     def __post_init__(self) -> None:

@@ -32,8 +32,8 @@ class Stall(StrEnum):
 
 def version_for(service: Service, instance: str, old: Run | None) -> int:
     """What the instance's next run is to be, if it follows `old`."""
-    job, stable = service.job, service.desired.stable
-    if service.updating and instance in service.batch:
+    job, stable, progress = service.job, service.desired.stable, service.progress
+    if progress and progress.updating and (instance in service.batch or progress.extending):
         return job.version
     if not stable or job.spec_at(stable) is job.spec:
         return job.version

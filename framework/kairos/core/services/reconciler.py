@@ -258,7 +258,7 @@ def _can_update(s: State, service: Service) -> bool:
     job, blocked = service.job, bool(service.desired.degraded)
     # A list that has closed does not show that what blocked it has gone.
     sure = s.agents.trusted or (s.agents.closed and not (blocked and service.outdated))
-    if not sure or (blocked and rollouts.misfit(s, job)):
+    if not sure or (blocked and rollouts.misfit(s, service)):
         return False
     for run in map(service.newest.__getitem__, service.outdated):
         # A rollout would not wait for a system job's run that has yet to find room.

@@ -78,8 +78,21 @@ def working_version(s: View, service: Service) -> int:
     return max(working, default=0)
 
 
-def misfit(s: View, job: Job) -> str:
+def is_tried(job: Job) -> bool:
+    """Whether some task that is to stay runs the target."""
+    tasks = (run for run in job.runs.values() if run.phase in PLACED and not run.stop)
+    return not all(map(job.outdated, tasks))
+
+
+def has_left_agents(s: View, service: Service) -> bool:
+    """Whether a system job's stable version would have somewhere to return to."""
+    agents = s.of(Homes).usable(service.job.spec_at(service.desired.stable).shape)
+    return any(each.id not in service.newest or each.id in service.retiring for each in agents)
+
+
+def misfit(s: View, service: Service) -> str:
     """Why no agent could take the target, as far as the list of agents proves it."""
+    job = service.job
     if found := fit.judge(s, job.spec, job.instances):
         return found.message
     if not s.agents.trusted or s.of(Homes).has_home(job.spec.shape):
@@ -87,6 +100,7 @@ def misfit(s: View, job: Job) -> str:
     # A system job with tasks on ineligible agents alone has none to lose: they are all skipped.
     agents = filter(None, (s.agents.get(run.agent_id) for run in job.runs.values()))
     harmless = job.spec.type is JobType.SYSTEM and all(map(s.agents.barred, agents))
+    harmless = harmless and not has_left_agents(s, service)
     return "" if harmless else "No agent that suits it is eligible."
 
 
@@ -151,9 +165,8 @@ def succeed(s: State, service: Service) -> None:
         return
     if job.status.unsatisfiable:  # That was said of the old version.
         s.jobs.edit(job).unsatisfiable = ""
-    tasks = [run for run in job.runs.values() if run.phase in PLACED and not run.stop]
     desired = s.of(Desires).edit(service.desired)
-    if not all(map(job.outdated, tasks)):
+    if is_tried(job):
         desired.stable, desired.rebalance = job.version, True
         if job.status.errors_since_last_success:
             s.jobs.clear_errors(job)
@@ -161,9 +174,10 @@ def succeed(s: State, service: Service) -> None:
             s.jobs.edit(job).failing = False
             s.tell(NoticeKind.RECOVERED, job, f"Version {job.version} is healthy.")
         return
-    # Every task was skipped or removed, so nothing has tried the target. The old version goes on
-    # only for the skipped ones, and not if it would return to the agents that it has left.
+    # No agent in use could try the target. The old version goes on only for the tasks that were
+    # skipped, and not if it would come back to agents that the target does not suit.
     old = job.spec_at(desired.stable)
+    tasks = any(run.phase in PLACED and not run.stop for run in job.runs.values())
     if old is not job.spec and not (tasks and old.shape.constraints == job.spec.shape.constraints):
         desired.stable = 0
 
