@@ -28,6 +28,22 @@ def test_a_frozen_agents_service_is_replaced_and_the_surplus_is_killed_on_its_re
         assert it.tasks() == {replacement["id"]: "TASK_RUNNING"}
 
 
+def test_a_launch_that_died_with_its_agent_is_made_again_when_the_agent_is_back(tmp_path):
+    pings = {"agent_ping_timeout": "1secs", "max_agent_ping_timeouts": "10"}
+    with live(tmp_path, *BRISK, hosts="A", **pings, **QUICK) as it:
+        it.submit(WEB)
+        it.running("web")
+        it.nodes["A"].freeze()
+        it.submit({"name": "j", "command": "true", "retries": 0, "unreachableGrace": "1h"})
+        wait_for(lambda: "TASK_STAGING" in it.tasks().values(), "the launch")
+        it.nodes["A"].kill()
+        wait_for(lambda: it.runs("j")[0]["phase"] == "unreachable", "the master to give up")
+        it.nodes["A"].start()
+        it.ended("j", "dropped")
+        (run,) = it.ended("j", "succeeded")
+        assert run["attempt"] == it.job("j")["errorCount"] == 0
+
+
 def test_a_drain_by_mesos_moves_a_batch_run_without_using_a_retry(tmp_path):
     with live(tmp_path, *BRISK, hosts="AB", **QUICK) as it:
         it.submit({"name": "j", "command": "sleep 1000", "retries": 0})

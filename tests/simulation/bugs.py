@@ -13,7 +13,7 @@ from kairos.core.agents import eligibility
 from kairos.core.placement import filling, holds, revives, spares, spread, turns
 from kairos.core.ports.events import TaskState
 from kairos.core.queries import status
-from kairos.core.runs import kills, retries, task_status
+from kairos.core.runs import kills, reconciliation, retries, task_status
 from kairos.core.runs.pool_table import Gated, Pauses, Pools
 from kairos.core.services import batches, moves, reconciler, rollouts, scaling
 from kairos.core.services.desired import Desires, RolloutPhase
@@ -252,6 +252,11 @@ def an_edit_to_run_once_now_waits(patch):
 def an_unreachable_task_is_taken_as_never_started(patch):
     patch.setattr(task_status, "_may_be_alive", nothing)
     patch.setitem(task_status._OUTCOMES, TaskState.UNREACHABLE, Outcome.DROPPED)
+
+
+@caught("churn", "is still unreachable")
+def nobody_asks_about_a_task_whose_agent_is_back(patch):
+    patch.setattr(reconciliation, "watch_silent", nothing)
 
 
 @caught("churn", "but rebuilt")

@@ -91,7 +91,7 @@ class Mesos:
         self.agents = {agent.id: agent for agent in agents}
         self.executed = {}
         self.stream = None
-        self.suppressed = self.closed = self.listing = False
+        self.suppressed = self.closed = self.listing = self.loses_launches = False
         self.epoch = self.counter = self.deaf_until = 0
         self.frameworks = 1
         self.allocate_for_ever()
@@ -266,6 +266,9 @@ class Mesos:
             for task in call.launches:
                 self.invent(task.id, agent.id, TaskState.DROPPED, Reason.INVALID_OFFERS)
             return
+        if self.loses_launches and self.world.unlucky(Fault.PARTITION, 0.05):
+            self.lose_on_the_way(agent, call.launches)
+            return
         left, ports = Size(), {low for offer in offers for low, _ in offer.ports}
         for offer in offers:
             left = left.plus(offer.size)
@@ -359,6 +362,14 @@ class Mesos:
             self.tell_inventory([], [agent.id])
             for task in agent.tasks.values():
                 self.invent(task.id, agent.id, TaskState.UNREACHABLE)
+
+    def lose_on_the_way(self, agent, launches):
+        """The agent restarts before they arrive. Its return brings no news of them."""
+        self.partition(agent)
+        for task in launches:
+            self.invent(task.id, agent.id, TaskState.UNREACHABLE)
+        self.world.later(5_000, self.heal, agent)
+        self.world.disturb(5_000)
 
     def heal(self, agent):
         if not agent.reachable:

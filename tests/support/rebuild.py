@@ -58,6 +58,7 @@ def snapshot(s):
             set(each)
             for each in (runs.unfit, runs.launching, jobs.running_parents, jobs.everywhere)
         ],
+        "unreachable": set(runs.unreachable),
         "kept alive": set(jobs.kept_alive),
         "instances": {
             (name, instance): [run.id for run in service.runs_of(instance)]

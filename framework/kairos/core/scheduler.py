@@ -67,7 +67,7 @@ class Scheduler:
         more_due = not _ring(s, services) or bool(services.postponed)
         pools.step(s)
         offers.step(s, more_due=more_due)
-        reconciliation.watch_launches(s)
+        reconciliation.watch_silent(s)
         _settle(s, services)
 
     def next_step(self) -> int | None:

@@ -184,3 +184,11 @@ def test_why_names_the_last_three_missing_slots_whichever_steps_are_to_blame():
         f"It has not succeeded for the slot {slot(day)}. '{name}' failed: Oops."
         for day, name in ((4, "b"), (3, "a"), (2, "b"))
     ]
+
+
+def test_a_run_with_its_own_arguments_leaves_nothing_missing_in_another_branch():
+    bench = Pipeline({"a": "", "b": "a", "c": "a"})
+    bench.days(1)
+    bench.run("b", arguments="own")
+    bench.work()
+    assert [each.state or "-" for each in newest_squares(bench)] == ["-", "succeeded", "-"]

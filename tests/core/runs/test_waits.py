@@ -9,7 +9,7 @@ from kairos.core.commands.run_commands import Kill
 from kairos.core.ports import calls
 from kairos.core.ports import events as ev
 from kairos.model.run import Phase
-from tests.support.bench import Bench
+from tests.support.bench import Bench, agent
 
 SECOND, MINUTE = 1_000, 60_000
 
@@ -154,6 +154,22 @@ def test_only_a_launch_that_has_been_silent_for_15_s_is_asked_about():
     assert gaps(bench, lambda: asked_about(bench, old), 1) == [15 * SECOND - 1]
     assert not asked_about(bench, new)
     assert gaps(bench, lambda: asked_about(bench, new), 2) == [15 * SECOND] * 2
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_an_unreachable_task_is_asked_about_every_15_s_once_its_agent_may_be_back(closed):
+    bench, run = started()
+    bench.tell(ev.Inventory([], ["a"]))
+    bench.update(run, "UNREACHABLE", by_agent=False)
+    bench.calls.clear()
+    bench.wait(MINUTE)
+    assert not asked_about(bench, run)
+    if closed:
+        bench.tell(ev.InventoryClosed("403"))
+    else:
+        bench.add(agent("a"))
+    first, second = gaps(bench, lambda: asked_about(bench, run), 2)
+    assert first <= second == 15 * SECOND
 
 
 def test_the_master_is_asked_again_every_2_to_60_s_and_afresh_every_10_min():

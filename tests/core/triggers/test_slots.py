@@ -321,3 +321,11 @@ def test_a_slot_that_was_made_while_the_clock_was_a_day_ahead_is_not_the_latest(
     bench.days(2, fails=step("b"))
     bench.restart(after=-DAY - 2 * HOUR)
     assert bench.run("b").context.text == "2026-06-01T02:00:00Z"
+
+
+def test_a_date_means_the_slot_that_ran_under_an_earlier_schedule():
+    bench = Pipeline({"a": "", "b": "a"})
+    bench.days(1)
+    bench.submit(bench.documents["a"] | {"schedule": "0 5 * * *"})
+    run = bench.run("a", slot="2026-06-01")
+    assert run.context.text == "2026-06-01T02:00:00Z"

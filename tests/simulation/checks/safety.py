@@ -1,6 +1,7 @@
 """Nothing is lost, doubled or misreported, whatever goes wrong. See docs/guarantees.md."""
 
 from collections import Counter, defaultdict
+from functools import partial
 
 from kairos.core.ports import calls
 from kairos.core.ports.events import TaskState
@@ -44,6 +45,24 @@ class StoredFirst:
             origins = (run.origin for run in self.world.runs.values())
             stored = forgetful or reply.id in self.world.runs or reply.origin in origins
             assert stored, "a run was acknowledged before it was stored"
+
+
+class NoNeedlessDoubt:
+    """A task does not stay unreachable for long once its agent is back."""
+
+    def __init__(self, world):
+        self.world = world
+
+    def on_stored(self, changes):
+        for before, run in changes:
+            if run.phase is Phase.UNREACHABLE and not (before and before.phase is run.phase):
+                complaint = f"{run.id} is still unreachable, though its agent is not"
+                self.world.expect(16_000, partial(self._is_settled, run), complaint)
+
+    def _is_settled(self, run):
+        now = self.world.unended.get(run.id)
+        in_doubt = now and now.phase is Phase.UNREACHABLE
+        return not (in_doubt and self.world.mesos.agents[run.agent_id].reachable)
 
 
 class NoOverlap:

@@ -29,6 +29,7 @@ SETTINGS = [
     replace(BRISK, node_sizes=NODES, max_nodes=3, max_price=1.0),
     replace(BRISK, revive_for_new_jobs=False, decline_duration=5_000),
     replace(BRISK, min_revive_interval=0),
+    replace(BRISK, unreachable_grace=300_000, reconciliation_interval=600_000),
 ]
 FIRST_SLOT = EPOCH + 2_000
 PERIODS = {"quick": 7, "slow": 11, "failing": 13, "root": 17, "huge": 29}
@@ -43,6 +44,7 @@ def play(world, seconds=60, but=()):
     random = world.random
     agents = [Agent.of(f"a{n}", 8, rack=f"r{n % 2}") for n in range(4)]
     world.begin(random.choice(SETTINGS), agents, but)
+    world.mesos.loses_launches = True
     steady = _steady_jobs(random)
     watch_always(world)
     alone = {job["name"] for job in steady if job.get("overlap") != "allow"}

@@ -48,12 +48,12 @@ def begin_round(s: State, _: str = "") -> None:
     if s.link.subscribed and not s.framework.adopting:
         s.out.calls.append(Reconcile([]))
     _ask(s)
-    watch_launches(s)
+    watch_silent(s)
 
 
-def watch_launches(s: State) -> None:
-    if s.runs.launching and _ask_about_silent_launches.due(s) is None:
-        _ask_about_silent_launches.set(s, s.now + SILENCE)
+def watch_silent(s: State) -> None:
+    if (s.runs.launching or s.runs.unreachable) and _ask_about_silent.due(s) is None:
+        _ask_about_silent.set(s, s.now + SILENCE)
 
 
 def _ask(s: State, _: str = "") -> None:
@@ -73,11 +73,16 @@ def _ask(s: State, _: str = "") -> None:
 
 
 @Alarm
-def _ask_about_silent_launches(s: State, _: str) -> None:
+def _ask_about_silent(s: State, _: str) -> None:
     silent = [run for run in s.runs.launching.values() if abs(s.now - run.launched) >= SILENCE]
+    # When an agent returns, the master says nothing of the tasks that it has come back without.
+    agents = s.agents
+    silent += (
+        run for run in s.runs.unreachable.values() if agents.closed or run.agent_id in agents
+    )
     if silent and s.link.subscribed:
         s.out.calls.append(Reconcile([(run.id, run.agent_id) for run in silent]))
-    watch_launches(s)
+    watch_silent(s)
 
 
 _next_round = Alarm(begin_round)

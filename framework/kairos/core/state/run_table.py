@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Python 3.11 is slow to look up an enum's member, and every move of a run would do so many times.
 _ENDED, _LAUNCHING, _UNFIT, _BLOCKED = Phase.ENDED, Phase.LAUNCHING, Phase.UNFIT, Phase.BLOCKED
+_UNREACHABLE = Phase.UNREACHABLE
 
 
 class Runs(Part, Mapping[str, Run], abstract=True):
@@ -29,6 +30,7 @@ class Runs(Part, Mapping[str, Run], abstract=True):
         super().__init__(s)
         self.on_agent: dict[str, dict[str, Run]] = {}
         self.launching: dict[str, Run] = {}
+        self.unreachable: dict[str, Run] = {}
         self.pinned: dict[str, dict[str, Run]] = {}  # Waiting runs, by the agent that they need.
         self.unfit: dict[str, Run] = {}
         self.orphans: dict[str, dict[str, Run]] = {}  # Tasks of deleted jobs, by the job's name.
@@ -181,6 +183,8 @@ class RunTable(dict[str, Run], Runs):
         if phase in PLACED:
             if phase is _LAUNCHING:
                 self.launching[run.id] = run
+            elif phase is _UNREACHABLE:
+                self.unreachable[run.id] = run
             if before not in PLACED:
                 file_under(self.on_agent, run.agent_id, run.id, run)
                 self._count_placed(job, 1)
@@ -202,7 +206,7 @@ class RunTable(dict[str, Run], Runs):
             for index in self._only[phase][after]:
                 index.left(job, run)
         if phase in PLACED:
-            self.launching.pop(run.id, None)
+            (self.unreachable if phase is _UNREACHABLE else self.launching).pop(run.id, None)
             if after not in PLACED:
                 unfile(self.on_agent, run.agent_id, run.id)
                 self._count_placed(job, -1)
