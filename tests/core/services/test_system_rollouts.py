@@ -232,3 +232,18 @@ def test_an_update_to_other_agents_goes_on_after_a_restart_of_kairos(launched):
     c.restart()
     assert c.rollout.phase == "running"
     assert (c.finish_rollout(), c.hosts()) == ("done", {"b": 1, "c": 1})
+
+
+@pytest.mark.parametrize(("away", "phase"), [(0, "running"), (10_000, "blocked")])
+def test_a_skipped_task_tries_the_update_on_its_return_if_no_other_could(away, phase):
+    c = serving(agents="ab", more={"type": "system"})
+    c.update(silent := c.instance("w", "b"), "UNREACHABLE", by_agent=False)
+    c.edit(constraints=[["hostname", "EQUALS", "b"]])
+    if away:
+        c.tell(ev.Inventory([], ["b"]))
+    c.run_for(10_000)
+    assert c.rollout.phase == phase
+    c.add(agent("b"))
+    c.update(silent, "RUNNING")
+    c.run_for(30_000)
+    assert (c.rollout.phase, [run.version for run in c.live("w")]) == ("done", [2])

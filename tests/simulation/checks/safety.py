@@ -48,7 +48,7 @@ class StoredFirst:
 
 
 class NoNeedlessDoubt:
-    """A task does not stay unreachable for long once its agent is back."""
+    """A task does not stay unreachable for long once its agent is back, and the master can be asked."""
 
     def __init__(self, world):
         self.world = world
@@ -60,9 +60,9 @@ class NoNeedlessDoubt:
                 self.world.expect(16_000, partial(self._is_settled, run), complaint)
 
     def _is_settled(self, run):
-        now = self.world.unended.get(run.id)
+        mesos, now = self.world.mesos, self.world.unended.get(run.id)
         in_doubt = now and now.phase is Phase.UNREACHABLE
-        return not (in_doubt and self.world.mesos.agents[run.agent_id].reachable)
+        return not (in_doubt and mesos.stream and mesos.agents[run.agent_id].reachable)
 
 
 class NoOverlap:

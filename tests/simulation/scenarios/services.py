@@ -207,7 +207,8 @@ class Service(Operator):
         yield
         for host in sorted(self.check.barred):
             self.check.barred.remove(host)
-            world.call("SetEligibility", hostname=host, eligible=True)
+            with suppress(NotFound):  # A repeat of the request, if the agent is unreachable.
+                world.call("SetEligibility", hostname=host, eligible=True)
 
     def _roll(self, version, good, meddle=None):
         world, count = self.world, self.count

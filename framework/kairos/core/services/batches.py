@@ -101,7 +101,7 @@ def _pick(s: State, service: Service) -> list[str]:
     if _awaits_agents(s, service):
         return []
     updating = progress and progress.updating and (progress.remaining or _is_down(service))
-    if updating and (why := rollouts.misfit(s, service)):
+    if (updating or _lacks_a_trial(service)) and (why := rollouts.misfit(s, service)):
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, why, resumes=True)
         return []
     # A drain has a deadline of its own, and cannot sit out the long wait that a restart may have.
@@ -216,8 +216,20 @@ def _conclude(s: State, service: Service, progress: Progress) -> None:
     progress.remaining.clear()  # They are no tasks, and get the target once it is stable.
     if progress.spoilt:
         rollouts.give_up(s, service, RolloutPhase.BLOCKED, progress.spoilt, resumes=True)
-    elif not _lacks_a_trial(service):
+    elif _lacks_a_trial(service):
+        _seek_a_trial(s, service, progress)
+    else:
         rollouts.succeed(s, service)
+
+
+def _seek_a_trial(s: State, service: Service, progress: Progress) -> None:
+    """If none comes by the deadline, the stable version returns to the agents that it has left."""
+    job, tasks = service.job, map(service.newest.__getitem__, progress.skipped)
+    back = [run for run in tasks if not rollouts.obstacle(s, job, RolloutKind.UPDATE, run)[0]]
+    if back:
+        for run in back:
+            del progress.skipped[run.instance]
+            s.of(Services).touch(run)
     elif not progress.extending:
         progress.extending = True
         set_deadline(s, progress, s.now + progress.rollout.timeout)
