@@ -87,7 +87,7 @@ def _results(evidence: Evidence) -> Iterator[str]:
     excused = set(results_lost_by_agents(evidence))
     for run in evidence.history:
         if not run.outcome:
-            yield f"never ended: {run.id}"
+            yield f"never ended: {run.id} is {run.phase} ({run.message})"
         elif run.outcome in NEVER_RAN and run.id in statuses:
             yield f"executed, but recorded as {run.outcome}: {run.id} ({run.message})"
         elif (run.outcome == "succeeded") != (statuses.get(run.id) == 0) and run not in excused:

@@ -36,6 +36,7 @@ class Entry(NamedTuple):
     arguments: str = ""
     message: str = ""
     slot: str = ""
+    phase: str = "ended"
 
     @classmethod
     def of(cls, run: dict[str, Any]) -> Self:

@@ -48,7 +48,7 @@ class StoredFirst:
 
 
 class NoNeedlessDoubt:
-    """A task does not stay unreachable for long once its agent is back, and the master can be asked."""
+    """A task does not stay unreachable for long once its agent and the master are back."""
 
     def __init__(self, world):
         self.world = world
