@@ -271,3 +271,10 @@ def test_only_a_job_for_every_agent_asks_for_offers_to_learn_of_agents(kind, clo
     before = bench.counts["revive_requests"]
     bench.submit(DAILY | {"type": kind})
     assert bench.counts["revive_requests"] - before == asks
+
+
+@pytest.mark.parametrize(("more", "runs"), [({}, 1), ({"successCount": 0, "fired": 0}, 0)])
+def test_an_export_of_a_job_that_waited_for_its_slot_does_not_start_at_once(more, runs):
+    bench = Bench()
+    bench.submit({"name": "j", "schedule": "R//P1D", **more})
+    assert len(bench.live("j")) == runs

@@ -87,7 +87,7 @@ def test_an_edit_is_refused_once_its_job_was_deleted():
 
 @pytest.mark.parametrize(("origins", "where"), [("abcd", r" \(a and c\)"), ([""] * 4, "")])
 def test_a_name_that_is_given_twice_is_refused_with_its_files(origins, where):
-    submissions = [read_job(job(name), JobDefaults()) for name in "jkjj"]
+    submissions = [read_job(job(name), JobDefaults()) for name in "jijj"]
     for submission, origin in zip(submissions, origins, strict=True):
         submission.origin = origin
     with pytest.raises(Invalid, match=f"'j' is given twice{where}$"):

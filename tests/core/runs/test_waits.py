@@ -218,3 +218,10 @@ def test_it_is_judged_within_5_s_once_the_list_of_agents_is_back():
     bench.tell(ev.Subscribed("framework", "master"))
     bench.tell(ev.Inventory(list(bench.agents.values()), [], whole=True))
     assert until(bench, lambda: bench.outcomes("j")) == 5 * SECOND
+
+
+def test_a_kill_is_repeated_from_2_s_again_after_a_restart():
+    bench, _ = started()
+    bench.do(Kill, "j")
+    bench.restart()
+    assert gaps(bench, lambda: bench.sent(calls.Kill), 2) == [2 * SECOND, 4 * SECOND]

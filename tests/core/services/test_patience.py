@@ -1,6 +1,9 @@
 """What a service does not take on trust."""
 
+import pytest
+
 from kairos.core.commands.agent_commands import Drain
+from kairos.model.resources import Size
 from tests.support.cluster import WEB, Cluster, W
 
 
@@ -72,3 +75,15 @@ def test_no_task_is_stopped_to_make_room_on_an_agent_that_is_being_drained():
     c.do(Drain, host, 3_600_000)
     c.run_for(60_000)
     assert c.lowest == 1
+
+
+@pytest.mark.parametrize(("unused", "stopped"), [(1, True), (0.5, False)])
+def test_a_larger_version_stops_first_only_if_the_old_task_and_the_last_offer_would_hold_it(
+    unused, stopped
+):
+    c = Cluster({**WEB, "cpus": 1}, agents="a")
+    (old,) = c.serving()
+    c.edit(cpus=2)
+    c.offer(size=Size.of(cpus=unused, mem=1000, disk=1000))
+    c.wait(40_000)
+    assert bool(old.stop) == stopped

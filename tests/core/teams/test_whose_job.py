@@ -272,3 +272,11 @@ def test_a_secret_stays_while_an_earlier_version_that_uses_it_may_still_run(kind
     bench.update(run, "FINISHED") if kind == "batch" else bench.submit(job(type=kind))
     bench.do(DeleteSecret, "", "key")
     assert not bench.s.of(Secrets).rows
+
+
+def test_a_deleted_job_is_known_by_its_last_version():
+    bench = Bench()
+    for command in ("first", "last"):
+        bench.submit({"name": "j", "schedule": ON_DEMAND, "command": command})
+    bench.do(Delete, "j")
+    assert bench.s.of(DeletedJobs).rows["j"].spec.message.command == "last"
