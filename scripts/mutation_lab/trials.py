@@ -54,6 +54,8 @@ class Tests:
             survey = json.loads(file.read_text())
         self._seconds: dict[str, float] = survey["seconds"]
         self._reaching: dict[str, dict[str, list[str]]] = survey["reaching"]
+        lines = (tests for by_line in self._reaching.values() for tests in by_line.values())
+        self._running_the_core = set[str]().union(*lines)
 
     def judge(self, mutant: Mutant, patience: float) -> Verdict:
         """One that no test has caught after `patience` seconds of CPU has survived."""
@@ -65,7 +67,9 @@ class Tests:
 
     def _chosen(self, mutant: Mutant) -> list[str]:
         by_line = self._reaching.get(str(mutant.path.resolve()), {})
-        return in_order(mutant, by_line, self._seconds)
+        # A test that runs no line of the core is about its constants. It would otherwise come last.
+        tests = in_order(mutant, by_line, self._seconds)
+        return sorted(tests, key=self._running_the_core.__contains__)
 
     def _trial(self, path: Path, source: str, tests: list[str], patience: float) -> int:
         for stream in (1, 2):
