@@ -58,6 +58,7 @@ def test_it_is_never_too_little_and_close_to_the_cheapest():
     [
         ([{"cpus": 1}] * 2, {"small": 1}),
         ([{"cpus": 1}] * 17, {"large": 2, "small": 1}),
+        ([{"cpus": 8}] * 50, {"large": 50}),  # More nodes than are tried for room.
         ([{"cpus": 1, "mem": 4096}] * 8, {"roomy": 2}),
         ([{"cpus": 6}] * 2 + [{"cpus": 1}] * 4, {"large": 2}),
         ([{"cpus": 6}] * 2 + [{"cpus": 1}] * 6, {"large": 2, "small": 1}),
